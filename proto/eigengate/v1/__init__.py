@@ -1,0 +1,1 @@
+"""The Eigengate protocol: `.proto` files and the code generated from them."""
