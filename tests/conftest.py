@@ -1,0 +1,75 @@
+"""Fixtures for the whole suite: data, real servers and clients."""
+
+import contextlib
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.redis import RedisProcess
+from tests.support.server import ServerProcess
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data sets and models."""
+    if not (folder := os.environ.get("EIGENGATE_SHARED")):
+        pytest.skip("set EIGENGATE_SHARED to the folder of data sets and models")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def orl():
+    """Person ("s1" to "s40") -> paths of their intact ORL pictures. Some people have few."""
+    from eigengate.cli.demo import orl_pictures
+
+    return orl_pictures()
+
+
+@contextlib.contextmanager
+def running(process):
+    try:
+        yield process.start()
+    finally:
+        process.stop()
+
+
+@pytest.fixture
+def start_server(tmp_path_factory):
+    """Starts servers that end with the test. Takes ServerProcess's arguments but the folder."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*args, **options):
+            server = ServerProcess(tmp_path_factory.mktemp("server"), *args, **options)
+            return stack.enter_context(running(server))
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server for many tests: leave it running, and name galleries with `gallery_name`."""
+    with running(ServerProcess(tmp_path_factory.mktemp("server"))) as process:
+        yield process
+
+
+@pytest.fixture
+def client(server):
+    with server.client() as connected:
+        yield connected
+
+
+@pytest.fixture
+def gallery_name():
+    return f"gallery-{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def redis_server(tmp_path_factory):
+    with running(RedisProcess(tmp_path_factory.mktemp("redis"))) as process:
+        yield process

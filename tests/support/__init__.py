@@ -1,0 +1,1 @@
+"""Real servers for tests to start, and ways to wait for them."""

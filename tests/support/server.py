@@ -1,0 +1,69 @@
+"""A real `eigengate serve`."""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from tests.support.process import Process
+
+EIGENGATE = Path(sys.executable).with_name("eigengate")
+KEY = "a-key-for-tests-only"
+
+
+def clean_env(**variables):
+    """This process's environment without its Eigengate settings, plus the given variables."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("EIGENGATE_")}
+    return kept | variables
+
+
+class ServerProcess(Process):
+    """Takes a free port at its first start and keeps it. `key=None` lets the server make one."""
+
+    def __init__(self, folder, *args, env=None, data=None, port=0, key=KEY, program=EIGENGATE):
+        variables = {"EIGENGATE_API_KEY": key} if key else {}
+        super().__init__(folder, clean_env(**variables | (env or {})))
+        self.args = args
+        self.data = data or folder / "data"
+        self.port = port
+        self.key = key
+        self.program = program
+
+    @property
+    def address(self):
+        return f"127.0.0.1:{self.port}"
+
+    def command(self):
+        words = [self.program, "serve", "--data", self.data, "--port", self.port, *self.args]
+        return [str(word) for word in words]
+
+    def ready(self):
+        announced = re.search(r"gRPC on 127\.0\.0\.1:(\d+)\s", self.stdout.read_text())
+        if not announced:
+            return False
+        self.port = int(announced[1])
+        with self.channel() as channel:
+            reply = health_pb2_grpc.HealthStub(channel).Check(
+                health_pb2.HealthCheckRequest(), timeout=30, wait_for_ready=True
+            )
+        return reply.status == health_pb2.HealthCheckResponse.SERVING
+
+    def channel(self):
+        """A bare channel, which sends no key."""
+        return grpc.insecure_channel(self.address, options=[("grpc.enable_http_proxy", 0)])
+
+    def client(self):
+        # Imported here so that a fault in the SDK fails only the tests that use it.
+        from eigengate.client import Client
+
+        return Client(self.address, api_key=self.key)
+
+    def events(self, name):
+        """The latest run's log records of one kind."""
+        complete = self.log.read_text().split("\n")[:-1]
+        records = (json.loads(line) for line in complete if line.startswith("{"))
+        return [record for record in records if record.get("event") == name]
