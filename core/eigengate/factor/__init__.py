@@ -1,0 +1,1 @@
+"""Low-rank factorizations: arrays in, arrays out, one sample a column."""

@@ -1,0 +1,93 @@
+"""The truncated SVD, from the eigenvectors of the smaller Gram matrix.
+
+For a tall A, AᵀA = V S² Vᵀ and U = A V / S. Squaring halves the digits of the small singular
+values, so the Gram matrix is float32 only while the wanted ones stay well above its rounding.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigengate.factor.matrix import Matrix, as_matrix, check_rank, squared_norm
+
+# The smallest eigenvalue, as a share of the largest, that a float32 Gram matrix is trusted with.
+_SINGLE_FLOOR = 2e-5
+# Up to this many entries, float64 costs too little to be worth avoiding.
+_SMALL = 1 << 16
+# Rows are widened to float64 this many at a time, so the whole matrix is never copied.
+_BAND = 1024
+
+
+@dataclass(frozen=True)
+class SVD:
+    """X ≈ (U * s) @ Vt, with U m x k, s falling and positive, Vt k x n and total = |X|_F^2."""
+
+    U: Matrix
+    s: Matrix
+    Vt: Matrix
+    total: float
+
+    @property
+    def relative_error(self) -> float:
+        """|X - approximation| / |X|. In float32, values under about 0.001 are rounding."""
+        kept = float(np.square(self.s, dtype=np.float64).sum())
+        return math.sqrt(max(1 - kept / self.total, 0)) if self.total else 0.0
+
+
+def truncated_svd(X: ArrayLike, rank: int | None = None) -> SVD:
+    """Return the `rank` leading singular triplets of X (m x n), or all of them.
+
+    Directions lost in rounding are dropped, so fewer may come back, and none for a zero matrix.
+    The largest entry of each vector on the shorter side is positive.
+    """
+    X = as_matrix(X)
+    if rank is not None:
+        check_rank(rank, X.shape)
+    total = squared_norm(X)
+    m, n = X.shape
+    if total == 0:
+        return SVD(np.zeros((m, 0), X.dtype), np.zeros(0, X.dtype), np.zeros((0, n), X.dtype), 0.0)
+    if m >= n:
+        return SVD(*_tall_svd(X, rank or n, total), total)
+    V, s, Ut = _tall_svd(X.T, rank or m, total)
+    return SVD(Ut.T, s, V.T, total)
+
+
+def _tall_svd(A: Matrix, rank: int, total: float) -> tuple[Matrix, Matrix, Matrix]:
+    m, n = A.shape
+    if A.dtype == np.float32 and A.size > _SMALL and rank < n and 1e-20 < total < 1e30:
+        squares, Vt = _leading_eigenpairs(A.T @ A, rank)
+        if squares[-1] > _SINGLE_FLOOR * squares[0]:
+            s = np.sqrt(squares)
+            return ((Vt / s[:, None]) @ A.T).T, s, Vt
+
+    gram = np.zeros((n, n))
+    for _, band in _double_bands(A):
+        gram += band.T @ band
+    squares, Vt = _leading_eigenpairs(gram, rank)
+    # Rounding comes from the Gram matrix, and from the entries of A themselves.
+    noise = m * max(float(np.finfo(np.float64).eps), float(np.finfo(A.dtype).eps) ** 2)
+    kept = squares > noise * squares[0]
+    s, Vt = np.sqrt(squares[kept]), Vt[kept]
+    to_left = Vt / s[:, None]
+    Ut = np.empty((len(s), m), A.dtype)
+    for rows, band in _double_bands(A):
+        Ut[:, rows] = to_left @ band.T
+    return Ut.T, s.astype(A.dtype), Vt.astype(A.dtype)
+
+
+def _double_bands(A: Matrix) -> Iterator[tuple[slice, Matrix]]:
+    for first in range(0, len(A), _BAND):
+        rows = slice(first, first + _BAND)
+        yield rows, A[rows].astype(np.float64, copy=False)
+
+
+def _leading_eigenpairs(gram: Matrix, count: int) -> tuple[Matrix, Matrix]:
+    """The largest eigenvalues, falling, and their eigenvectors as rows with fixed signs."""
+    values, vectors = np.linalg.eigh(gram)
+    Vt = np.ascontiguousarray(vectors.T[::-1][:count])
+    Vt *= np.sign(np.take_along_axis(Vt, np.abs(Vt).argmax(axis=1, keepdims=True), axis=1))
+    return values[::-1][:count], Vt
