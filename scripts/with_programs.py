@@ -1,0 +1,84 @@
+"""Installs the server programs that the tests start, then runs a command with them on PATH."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Program:
+    """An executable, and the package that holds it for each installer."""
+
+    name: str
+    apt: str
+    brew: str
+    conda: str
+
+
+PROGRAMS = [
+    Program("redis-server", apt="redis-server", brew="redis", conda="redis-server"),
+]
+
+PREFIX = Path(__file__).resolve().parents[1] / ".tools" / "programs"
+
+# Debian's packages start their servers unless policy-rc.d forbids it, and enable them for the
+# next boot. Tests start their own, so both are undone for the units that this install brings.
+APT_INSTALL = r"""
+set -e
+policy=/usr/sbin/policy-rc.d
+if [ ! -e $policy ]; then
+  trap 'rm -f $policy' EXIT
+  trap 'exit 1' HUP INT TERM
+  printf '#!/bin/sh\nexit 101\n' > $policy
+  chmod +x $policy
+fi
+apt-get update -qq || true
+DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$1"
+if [ -d /run/systemd/system ]; then
+  dpkg -L "$1" | grep '/systemd/system/[^/@]*\.service$' | while read -r unit; do
+    systemctl disable "${unit##*/}"
+  done
+fi
+"""
+
+
+def installers(program: Program) -> dict[str, list[str]]:
+    """The commands that could install a program, by the tool that each needs."""
+    as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
+    conda = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+    prefix = str(PREFIX / program.name)
+    return {
+        "apt-get": [*as_root, "sh", "-c", APT_INSTALL, "sh", program.apt],
+        "brew": ["brew", "install", program.brew],
+        "micromamba": ["micromamba", "create", *conda, "--prefix", prefix, program.conda],
+    }
+
+
+def provide(program: Program) -> bool:
+    """Whether the program is on PATH, after trying each installer that this machine has."""
+    os.environ["PATH"] += os.pathsep + str(PREFIX / program.name / "bin")
+    for tool, command in installers(program).items():
+        if shutil.which(program.name):
+            break
+        if shutil.which(tool) and shutil.which(command[0]):
+            print(f"Installing {program.name} with {tool}", flush=True)
+            subprocess.call(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    return shutil.which(program.name) is not None
+
+
+def main() -> None:
+    for program in PROGRAMS:
+        if not provide(program):
+            print(
+                f"Could not install {program.name}, so the tests that need it cannot run. Get it "
+                f"with `sudo apt-get install {program.apt}` or `brew install {program.brew}`.",
+                file=sys.stderr,
+            )
+    os.execvp(sys.argv[1], sys.argv[1:])
+
+
+if __name__ == "__main__":
+    main()
