@@ -1,0 +1,205 @@
+"""Each RPC as a request and a way to read its reply. Nothing here touches the network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from google.protobuf.message import Message
+
+from eigengate.client import _replies, results
+from eigengate.client._enums import FEATURES, FRAMING, METHOD, PICK
+from eigengate.client._pictures import Picture, encode
+from eigengate.client.errors import InvalidRequestError
+from eigengate.v1 import compression_pb2, gallery_pb2, recognition_pb2
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Message)
+Page: TypeAlias = tuple[list[T], str]
+"""Entries, and the token of the next page; the token is empty on the last."""
+
+# The protocol's 64 MiB, less room for names and field headers.
+MAX_PAYLOAD_BYTES = (64 << 20) - (64 << 10)
+_PAGE_SIZE = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Generic[T]):
+    """One RPC, ready for any transport."""
+
+    method: str
+    request: Message
+    parse: Callable[[Any], T]
+    retry_safe: bool = False
+
+
+def _message(kind: type[M], **fields: object) -> M:
+    try:
+        return kind(**fields)
+    except (TypeError, ValueError) as error:
+        raise InvalidRequestError(
+            f"an argument does not fit {kind.__name__}: {error}", "INVALID_REQUEST"
+        ) from error
+
+
+def _nothing(reply: Message) -> None:
+    return None
+
+
+def settings(
+    framing: str | None,
+    features: str | None,
+    method: str | None,
+    rank: int | None,
+    false_accept_rate: float | None,
+) -> gallery_pb2.GallerySettings:
+    return _message(
+        gallery_pb2.GallerySettings,
+        framing=FRAMING.to_wire(framing, "INVALID_SETTINGS"),
+        features=FEATURES.to_wire(features, "INVALID_SETTINGS"),
+        method=METHOD.to_wire(method, "INVALID_SETTINGS"),
+        rank=rank,
+        false_accept_rate=false_accept_rate,
+    )
+
+
+def create_gallery(gallery: str, chosen: gallery_pb2.GallerySettings) -> Call[results.GalleryInfo]:
+    request = _message(gallery_pb2.CreateGalleryRequest, gallery=gallery, settings=chosen)
+    return Call("CreateGallery", request, lambda reply: _replies.gallery(reply.gallery))
+
+
+def get_gallery(gallery: str) -> Call[results.GalleryInfo]:
+    request = _message(gallery_pb2.GetGalleryRequest, gallery=gallery)
+    return Call(
+        "GetGallery", request, lambda reply: _replies.gallery(reply.gallery), retry_safe=True
+    )
+
+
+def delete_gallery(gallery: str) -> Call[None]:
+    request = _message(gallery_pb2.DeleteGalleryRequest, gallery=gallery)
+    return Call("DeleteGallery", request, _nothing)
+
+
+def create_person(gallery: str, person_id: str) -> Call[results.Person]:
+    request = _message(gallery_pb2.CreatePersonRequest, gallery=gallery, person_id=person_id)
+    return Call("CreatePerson", request, lambda reply: _replies.person(reply.person))
+
+
+def get_person(gallery: str, person_id: str) -> Call[results.Person]:
+    request = _message(gallery_pb2.GetPersonRequest, gallery=gallery, person_id=person_id)
+    return Call("GetPerson", request, lambda reply: _replies.person(reply.person), retry_safe=True)
+
+
+def delete_person(gallery: str, person_id: str) -> Call[None]:
+    request = _message(gallery_pb2.DeletePersonRequest, gallery=gallery, person_id=person_id)
+    return Call("DeletePerson", request, _nothing)
+
+
+def face_image(gallery: str, face_id: int) -> Call[bytes]:
+    request = _message(gallery_pb2.GetFaceRequest, gallery=gallery, face_id=face_id)
+    return Call("GetFace", request, lambda reply: reply.image, retry_safe=True)
+
+
+def delete_face(gallery: str, face_id: int) -> Call[None]:
+    request = _message(gallery_pb2.DeleteFaceRequest, gallery=gallery, face_id=face_id)
+    return Call("DeleteFace", request, _nothing)
+
+
+def _listing(
+    method: str,
+    kind: type[Message],
+    entries: Callable[[Any], list[T]],
+    token: str,
+    **fields: object,
+) -> Call[Page[T]]:
+    request = _message(kind, page_size=_PAGE_SIZE, page_token=token, **fields)
+    return Call(
+        method, request, lambda reply: (entries(reply), reply.next_page_token), retry_safe=True
+    )
+
+
+def list_galleries(token: str) -> Call[Page[results.GalleryInfo]]:
+    return _listing(
+        "ListGalleries",
+        gallery_pb2.ListGalleriesRequest,
+        lambda reply: [_replies.gallery(one) for one in reply.galleries],
+        token,
+    )
+
+
+def list_people(gallery: str, search: str, token: str) -> Call[Page[results.Person]]:
+    return _listing(
+        "ListPeople",
+        gallery_pb2.ListPeopleRequest,
+        lambda reply: [_replies.person(one) for one in reply.people],
+        token,
+        gallery=gallery,
+        search=search,
+    )
+
+
+def list_faces(gallery: str, person_id: str, token: str) -> Call[Page[results.Face]]:
+    return _listing(
+        "ListFaces",
+        gallery_pb2.ListFacesRequest,
+        lambda reply: [_replies.face(one) for one in reply.faces],
+        token,
+        gallery=gallery,
+        person_id=person_id,
+    )
+
+
+def enroll(
+    gallery: str, person_id: str, images: dict[int, bytes], pick: str | None
+) -> Call[results.Enrollment]:
+    """`images` is keyed by position in the caller's list."""
+    request = _message(
+        recognition_pb2.EnrollRequest,
+        gallery=gallery,
+        person_id=person_id,
+        images=images.values(),
+        pick=PICK.to_wire(pick, "INVALID_REQUEST"),
+    )
+    indexes = list(images)
+    return Call(
+        "Enroll", request, lambda reply: _replies.enrollment(reply, indexes), retry_safe=True
+    )
+
+
+def train(
+    gallery: str, chosen: gallery_pb2.GallerySettings
+) -> Call[results.Progress | results.Model]:
+    request = _message(recognition_pb2.TrainRequest, gallery=gallery, settings=chosen)
+    return Call("Train", request, _replies.training_event)
+
+
+def identify(gallery: str, picture: Picture, top: int) -> Call[results.Identification]:
+    request = _message(
+        recognition_pb2.IdentifyRequest, gallery=gallery, image=encode(picture), top=top
+    )
+    return Call("Identify", request, _replies.identification, retry_safe=True)
+
+
+def verify(gallery: str, person_id: str, picture: Picture) -> Call[results.Verification]:
+    request = _message(
+        recognition_pb2.VerifyRequest, gallery=gallery, person_id=person_id, image=encode(picture)
+    )
+    return Call("Verify", request, _replies.verification, retry_safe=True)
+
+
+def compress(picture: Picture, method: str, rank: int) -> Call[results.Compressed]:
+    request = _message(
+        compression_pb2.CompressRequest,
+        image=encode(picture),
+        method=METHOD.to_wire(method, "INVALID_REQUEST"),
+        rank=rank,
+    )
+    return Call("Compress", request, _replies.compressed, retry_safe=True)
+
+
+def decompress(data: bytes) -> Call[bytes]:
+    if len(data) > MAX_PAYLOAD_BYTES:
+        raise InvalidRequestError(
+            "the compressed data does not fit in a request of 64 MiB", "BAD_COMPRESSED_DATA"
+        )
+    request = _message(compression_pb2.DecompressRequest, data=data)
+    return Call("Decompress", request, lambda reply: reply.image, retry_safe=True)

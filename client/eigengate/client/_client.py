@@ -1,0 +1,75 @@
+"""The connection to a server, and the calls that concern no single gallery."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from eigengate.client import _calls, results
+from eigengate.client._gallery import Gallery
+from eigengate.client._pictures import Picture
+from eigengate.client._transport import Transport
+
+
+class Client:
+    """A connection to an Eigengate server, opened on first use. Threads may share it.
+
+    `api_key` defaults to EIGENGATE_API_KEY. `timeout` bounds each request with its retries, and
+    `train_timeout` bounds `train`. An unreachable or busy server is tried again for `retry_for`.
+    All three are in seconds.
+    """
+
+    def __init__(
+        self,
+        address: str = "127.0.0.1:50051",
+        api_key: str | None = None,
+        *,
+        timeout: float = 60.0,
+        train_timeout: float = 3600.0,
+        retry_for: float = 3.0,
+    ) -> None:
+        self._transport = Transport(address, api_key, timeout, train_timeout, retry_for)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connection, cancelling any call under way."""
+        self._transport.close()
+
+    def create_gallery(
+        self,
+        name: str,
+        *,
+        framing: results.Framing | str | None = None,
+        features: results.Features | str | None = None,
+        method: results.Method | str | None = None,
+        rank: int | None = None,
+        false_accept_rate: float | None = None,
+    ) -> Gallery:
+        """Create an empty gallery. A setting left out takes the server's default."""
+        chosen = _calls.settings(framing, features, method, rank, false_accept_rate)
+        return self.gallery(self._transport.run(_calls.create_gallery(name, chosen)).name)
+
+    def gallery(self, name: str) -> Gallery:
+        """Return a handle, without asking the server whether the gallery exists."""
+        return Gallery(self._transport, name)
+
+    def galleries(self) -> Iterator[results.GalleryInfo]:
+        """Iterate over the galleries by name."""
+        return self._transport.pages(_calls.list_galleries)
+
+    def delete_gallery(self, name: str) -> None:
+        """Delete a gallery with its people, faces and models."""
+        self._transport.run(_calls.delete_gallery(name))
+
+    def compress(
+        self, picture: Picture, *, method: results.Method | str = "svd", rank: int
+    ) -> results.Compressed:
+        """Compress a picture by "svd" or "nmf" at a rank."""
+        return self._transport.run(_calls.compress(picture, method, rank))
+
+    def decompress(self, data: bytes) -> bytes:
+        """Turn the `data` that `compress` returned into a PNG."""
+        return self._transport.run(_calls.decompress(data))

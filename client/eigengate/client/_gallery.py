@@ -1,0 +1,106 @@
+"""The calls that concern one gallery."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from eigengate.client import _calls, _enrollment, results
+from eigengate.client._pictures import Picture
+from eigengate.client._transport import Transport
+from eigengate.client.errors import EigengateError
+
+
+class Gallery:
+    """A handle on a gallery, from `Client.gallery` or `Client.create_gallery`."""
+
+    def __init__(self, transport: Transport, name: str) -> None:
+        self._transport = transport
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"Gallery({self.name!r})"
+
+    def info(self) -> results.GalleryInfo:
+        """Return the gallery's settings, its counts and the state of its model."""
+        return self._transport.run(_calls.get_gallery(self.name))
+
+    def enroll(
+        self,
+        person_id: str,
+        pictures: Picture | Iterable[Picture],
+        *,
+        pick: results.Pick | str | None = None,
+    ) -> results.Enrollment:
+        """Store pictures of one person, who is recognized from then on.
+
+        A picture that cannot be used is a rejection, not an error. One that shows several faces
+        is rejected unless `pick` is "largest". Repeating the call stores nothing twice.
+        """
+        refused: list[results.Rejection] = []
+        parts = [
+            self._transport.run(_calls.enroll(self.name, person_id, batch, pick))
+            for batch in _enrollment.batches(pictures, refused)
+        ]
+        # With nothing to send, asking still reveals an unknown gallery or a wrong key.
+        revision = parts[-1].revision if parts else self.info().revision
+        return _enrollment.join(parts, refused, revision)
+
+    def train(
+        self,
+        *,
+        framing: results.Framing | str | None = None,
+        features: results.Features | str | None = None,
+        method: results.Method | str | None = None,
+        rank: int | None = None,
+        false_accept_rate: float | None = None,
+        on_progress: Callable[[results.Progress], object] | None = None,
+    ) -> results.Model:
+        """Refit from scratch and wait for the model. A setting left out stays as it is."""
+        models: list[results.Model] = []
+
+        def on_event(event: results.Progress | results.Model) -> None:
+            if isinstance(event, results.Model):
+                models.append(event)
+            elif on_progress:
+                on_progress(event)
+
+        chosen = _calls.settings(framing, features, method, rank, false_accept_rate)
+        self._transport.follow(_calls.train(self.name, chosen), on_event)
+        if not models:
+            raise EigengateError("the server ended the fit without a model", "FIT_FAILED")
+        return models[-1]
+
+    def identify(self, picture: Picture, *, top: int = 3) -> results.Identification:
+        """Search the gallery for every face in a picture, with `top` candidates for each."""
+        return self._transport.run(_calls.identify(self.name, picture, top))
+
+    def verify(self, person_id: str, picture: Picture) -> results.Verification:
+        """Compare the largest face in a picture with one person."""
+        return self._transport.run(_calls.verify(self.name, person_id, picture))
+
+    def people(self, *, search: str = "") -> Iterator[results.Person]:
+        """Iterate by id over the people whose id contains `search`, in any case."""
+        return self._transport.pages(partial(_calls.list_people, self.name, search))
+
+    def person(self, person_id: str) -> results.Person:
+        """Return one person."""
+        return self._transport.run(_calls.get_person(self.name, person_id))
+
+    def create_person(self, person_id: str) -> results.Person:
+        """Create a person with no faces. `enroll` creates its person by itself."""
+        return self._transport.run(_calls.create_person(self.name, person_id))
+
+    def delete_person(self, person_id: str) -> None:
+        """Delete a person and their faces. No later call names them."""
+        self._transport.run(_calls.delete_person(self.name, person_id))
+
+    def faces(self, person_id: str) -> Iterator[results.Face]:
+        """Iterate over a person's faces, oldest first."""
+        return self._transport.pages(partial(_calls.list_faces, self.name, person_id))
+
+    def face_image(self, face_id: int) -> bytes:
+        """Return a face's stored crop as a PNG."""
+        return self._transport.run(_calls.face_image(self.name, face_id))
+
+    def delete_face(self, face_id: int) -> None:
+        """Delete one face."""
+        self._transport.run(_calls.delete_face(self.name, face_id))

@@ -1,0 +1,220 @@
+"""What calls return: immutable records and string enums, free of protobuf."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum, auto
+
+
+class Framing(StrEnum):
+    """Whether the server finds the face, or the picture is the face."""
+
+    DETECT = auto()
+    CROPPED = auto()
+
+
+class Features(StrEnum):
+    """What is measured on a face."""
+
+    AUTO = auto()
+    PIXELS = auto()
+    TEXTURE = auto()
+    NEURAL = auto()
+
+
+class Method(StrEnum):
+    """A factorization. `METRIC` is for galleries only."""
+
+    METRIC = auto()
+    SVD = auto()
+    NMF = auto()
+
+
+class Pick(StrEnum):
+    """Which face to enrol from a picture that shows several."""
+
+    LARGEST = auto()
+
+
+class Verdict(StrEnum):
+    """The answer for one face."""
+
+    MATCH = auto()
+    UNKNOWN = auto()
+    NO_FACE = auto()
+    POOR_QUALITY = auto()
+
+
+class RejectionReason(StrEnum):
+    """Why a picture was not enrolled."""
+
+    UNREADABLE = auto()
+    TOO_LARGE = auto()
+    NO_FACE = auto()
+    SEVERAL_FACES = auto()
+    TOO_SMALL = auto()
+    TOO_BLURRED = auto()
+    TOO_DARK = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """How a gallery recognizes. A `rank` of 0 is chosen from the data."""
+
+    framing: Framing
+    features: Features
+    method: Method
+    rank: int
+    false_accept_rate: float
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """The outcome of one fit. `relative_error` is |X - approximation| / |X|."""
+
+    revision: int
+    settings: Settings
+    extractor: str
+    rank: int
+    relative_error: float
+    people: int
+    faces: int
+    threshold: float
+    seconds: float
+    warm_started: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How far a fit has come; `fraction` runs from 0 to 1 over all its stages."""
+
+    stage: str
+    fraction: float
+
+
+@dataclass(frozen=True, slots=True)
+class GalleryInfo:
+    """A gallery at one moment. A refit is due while `revision` is ahead of the model's."""
+
+    name: str
+    settings: Settings
+    revision: int
+    people: int
+    faces: int
+    model: Model | None
+    fit_error: str | None
+    create_time: datetime
+    fits: int
+    progress: Progress | None
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """Someone known to a gallery, with the count of their faces."""
+
+    person_id: str
+    faces: int
+    create_time: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    """One enrolled picture."""
+
+    face_id: int
+    person_id: str
+    create_time: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Acceptance:
+    """A picture that is in the gallery; a `duplicate` was there already."""
+
+    index: int
+    face_id: int
+    duplicate: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """A picture that was refused."""
+
+    index: int
+    reason: RejectionReason
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Enrollment:
+    """The fate of each picture, in order. An `index` is a position in the caller's list."""
+
+    accepted: list[Acceptance]
+    rejected: list[Rejection]
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """A rectangle in the pixels of the upright picture."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A person who may be the one in the picture; a higher score is more alike."""
+
+    person_id: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """The answer for one face of a picture. `person_id` is None unless it is a match."""
+
+    verdict: Verdict
+    person_id: str | None
+    candidates: list[Candidate]
+    box: Box
+
+
+@dataclass(frozen=True, slots=True)
+class Identification:
+    """Every face of a picture, largest first; the first three fields are the largest one's."""
+
+    verdict: Verdict
+    person_id: str | None
+    candidates: list[Candidate]
+    faces: list[Sighting]
+    threshold: float
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    """One face against one person. `score` is None if nothing could be compared."""
+
+    verdict: Verdict
+    score: float | None
+    threshold: float
+    box: Box | None
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Compressed:
+    """A compressed picture. `mse` and `psnr` describe `data` once decoded.
+
+    `truncation_mse` is the error before quantization, and `thesis_ratio` is mn / k(m+n+1).
+    """
+
+    data: bytes = field(repr=False)
+    rank: int
+    mse: float
+    psnr: float
+    truncation_mse: float
+    thesis_ratio: float
+    width: int
+    height: int
