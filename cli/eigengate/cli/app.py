@@ -1,0 +1,44 @@
+"""The tree of commands. Their modules import anything heavy inside a command, to start fast."""
+
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from eigengate.cli import compression, galleries, people, recognition
+from eigengate.cli.demo import demo
+from eigengate.cli.enroll import enroll
+from eigengate.cli.serve import serve, worker
+
+
+class _ListsByDefault(TyperGroup):
+    """A group that runs `list` when no subcommand is named."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        named = bool(args) and args[0] in {*self.commands, *ctx.help_option_names}
+        return super().parse_args(ctx, args if named else ["list", *args])
+
+
+app = typer.Typer(
+    help="Face recognition and picture compression by low-rank factorization.",
+    no_args_is_help=True,
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    # Plain help starts faster, and a plain traceback shows no local variable, such as a key.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    serve,
+    worker,
+    demo,
+    enroll,
+    recognition.train,
+    recognition.identify,
+    recognition.verify,
+    compression.compress,
+    compression.decompress,
+):
+    app.command()(command)
+app.add_typer(galleries.app, name="galleries", cls=_ListsByDefault)
+app.add_typer(people.app, name="people", cls=_ListsByDefault)

@@ -1,0 +1,119 @@
+"""`eigengate enroll`: files and folders into a gallery."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from eigengate.cli import options, output
+from eigengate.cli.folders import HIDDEN, Findings
+from eigengate.cli.session import Exit, bad_input, connect
+
+if TYPE_CHECKING:
+    from eigengate.client import Client, Gallery
+
+# Few enough for the bar to move, and for large photographs to meet a request's deadline.
+_FILES_PER_CALL = 16
+
+
+@dataclass(frozen=True)
+class _Enrolled:
+    path: str
+    person_id: str
+    face_id: int
+    duplicate: bool
+
+
+def enroll(
+    gallery: options.GalleryName,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...",
+            readable=False,
+            help="Folders with one subfolder a person; with --person, any files and folders.",
+        ),
+    ],
+    person: Annotated[str | None, typer.Option(metavar="ID", help="Whose pictures.")] = None,
+    create: Annotated[
+        bool,
+        typer.Option("--create", envvar="EIGENGATE_CREATE", help="Create a missing gallery."),
+    ] = False,
+    pick: Annotated[
+        str | None,
+        typer.Option(envvar="EIGENGATE_PICK", help="'largest' takes one face out of several."),
+    ] = None,
+    server: options.Server = None,
+    data: options.Data = options.DEFAULT_DATA,
+    as_json: options.Json = False,
+) -> None:
+    """Enrol pictures. Safe to repeat."""
+    found = Findings()
+    for path in paths:
+        found.add(path, person)
+    enrolled: list[_Enrolled] = []
+    with connect(server, data, as_json) as client:
+        try:
+            if not found.people:
+                raise bad_input(
+                    "no pictures to enrol: give files with --person ID, "
+                    "or a folder with one subfolder a person"
+                )
+            enrolled.extend(_send(_open(client, gallery, create), found, pick))
+        finally:
+            for one in found.skipped:
+                output.say(f"skipped {one.path}: {one.message}", err=True)
+    new = [one for one in enrolled if not one.duplicate]
+    people = output.count(len({one.person_id for one in new}), "person", "people")
+    output.report(
+        as_json,
+        {"gallery": gallery, "accepted": enrolled, "skipped": found.skipped},
+        f"Enrolled {output.count(len(new), 'picture')} of {people} in {gallery}; "
+        f"{len(enrolled) - len(new)} already there, {len(found.skipped)} skipped.",
+    )
+    if any(one.reason != HIDDEN for one in found.skipped):
+        raise typer.Exit(Exit.NEGATIVE)
+
+
+def _open(client: "Client", name: str, create: bool) -> "Gallery":
+    from eigengate.client import AlreadyExistsError, NotFoundError
+
+    gallery = client.gallery(name)
+    try:
+        gallery.info()
+    except NotFoundError as error:
+        if not create:
+            hint = "add --create, or choose its settings with `eigengate galleries create`"
+            raise NotFoundError(f"{error.message}; {hint}", error.reason) from error
+        with suppress(AlreadyExistsError):
+            client.create_gallery(name)
+    return gallery
+
+
+def _send(gallery: "Gallery", found: Findings, pick: str | None) -> Iterator[_Enrolled]:
+    from eigengate.client import InvalidRequestError
+
+    calls = [
+        (person, files[start : start + _FILES_PER_CALL])
+        for person, files in found.people.items()
+        for start in range(0, len(files), _FILES_PER_CALL)
+    ]
+    with output.progress() as advance:
+        for number, (person, files) in enumerate(calls):
+            advance(person, number / len(calls))
+            try:
+                done = gallery.enroll(person, files, pick=pick)
+            except InvalidRequestError as error:
+                # One badly named folder must not stop the others.
+                if error.reason != "INVALID_NAME" or len(found.people) == 1:
+                    raise
+                for file in files:
+                    found.skip(file, "invalid_name", error.message)
+                continue
+            for refused in done.rejected:
+                found.skip(files[refused.index], refused.reason, refused.message)
+            for one in done.accepted:
+                yield _Enrolled(str(files[one.index]), person, one.face_id, one.duplicate)

@@ -1,0 +1,106 @@
+"""Everything that the commands print. Users' text passes through `plain` on its way out."""
+
+import dataclasses
+import json
+import math
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+
+import typer
+
+# Persian and Indic names, and emoji, are spelled with these.
+_JOINERS = "\u200c\u200d"
+
+
+def plain(value: object) -> str:
+    """Return `value` as one line that a terminal shows and does not obey."""
+    return "".join(
+        char
+        if char.isprintable() or char in _JOINERS or unicodedata.category(char) == "Zs"
+        else ascii(char)[1:-1]
+        for char in str(value)
+    )
+
+
+def say(line: str, *, err: bool = False) -> None:
+    typer.echo(plain(line), err=err)
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def print_json(value: object) -> None:
+    typer.echo(json.dumps(_jsonable(value), indent=2, allow_nan=False))
+
+
+def report(as_json: bool, value: object, line: str) -> None:
+    """Print `value` for a script, or `line` for a person."""
+    if as_json:
+        print_json(value)
+    else:
+        say(line)
+
+
+def _jsonable(value: object) -> object:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = dataclasses.asdict(value)
+    if isinstance(value, dict):
+        return {key: _jsonable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_jsonable(item) for item in value]
+    if isinstance(value, datetime):
+        return value.isoformat()
+    # JSON has no infinity, which is the PSNR of an exact picture.
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows in columns, under `headers` if there are any."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    cells = [[Text(plain(cell)) for cell in row] for row in rows]
+    if not cells:
+        return
+    columns = [Column(header, overflow="fold") for header in headers or [""] * len(cells[0])]
+    grid = Table(*columns, box=None, pad_edge=False, show_header=bool(headers))
+    for row in cells:
+        grid.add_row(*row)
+    # In a pipe, a row stays on one line for grep.
+    Console(width=None if sys.stdout.isatty() else 10_000).print(grid)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, float], None]]:
+    """Yield a function of a label and a fraction, which moves a bar on a terminal's stderr."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    with Progress(
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    ) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda label, fraction: bar.update(task, description=plain(label), completed=fraction)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Ask before a deletion, if someone is there to answer."""
+    if not yes and sys.stdin.isatty():
+        typer.confirm(plain(question), abort=True, err=True)

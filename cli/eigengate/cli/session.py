@@ -1,0 +1,81 @@
+"""A command's connection to the server, and how its failures end the process."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from eigengate.cli import output
+
+if TYPE_CHECKING:
+    from eigengate.client import Client
+
+
+class Exit(IntEnum):
+    """Exit codes. Typer also ends with 2 on a usage error."""
+
+    NEGATIVE = 1
+    BAD_INPUT = 2
+    WRONG_STATE = 3
+    BAD_KEY = 4
+    UNAVAILABLE = 5
+    FAILED = 6
+
+
+@contextmanager
+def connect(server: str | None, data: Path, as_json: bool) -> Iterator["Client"]:
+    """Yield a client, and turn any SDK error in the block into one line and an exit code."""
+    import eigengate.client as sdk
+
+    exits = {
+        sdk.InvalidRequestError: Exit.BAD_INPUT,
+        sdk.NotFoundError: Exit.WRONG_STATE,
+        sdk.AlreadyExistsError: Exit.WRONG_STATE,
+        sdk.FailedPreconditionError: Exit.WRONG_STATE,
+        sdk.AuthenticationError: Exit.BAD_KEY,
+        sdk.UnavailableError: Exit.UNAVAILABLE,
+        sdk.DeadlineExceededError: Exit.UNAVAILABLE,
+    }
+    address = server or f"127.0.0.1:{os.environ.get('EIGENGATE_PORT') or 50051}"
+    try:
+        with sdk.Client(address, api_key(address, data)) as client:
+            yield client
+    except sdk.EigengateError as error:
+        output.say(f"error: {error.message}", err=True)
+        if as_json:
+            details = {"code": error.code.name, "reason": error.reason, "message": error.message}
+            output.print_json({"error": details})
+        raise typer.Exit(exits.get(type(error), Exit.FAILED)) from error
+
+
+def api_key(address: str, data: Path) -> str:
+    """Return the key for `address`. The data folder's key never leaves this machine."""
+    from eigengate.client import AuthenticationError, is_loopback
+
+    if key := os.environ.get("EIGENGATE_API_KEY"):
+        return key
+    file = data / "admin.key"
+    if not is_loopback(address):
+        raise AuthenticationError(
+            f"no API key for {address}: set EIGENGATE_API_KEY ({file} is only sent to loopback)",
+            "BAD_KEY",
+        )
+    try:
+        return file.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise AuthenticationError(
+            f"no API key: cannot read {file} ({error.strerror}). Start `eigengate serve`, "
+            "name its folder with --data, or set EIGENGATE_API_KEY",
+            "BAD_KEY",
+        ) from error
+
+
+def bad_input(message: str) -> Exception:
+    """Return the error to raise, inside `connect`, for input that the command itself refuses."""
+    from eigengate.client import InvalidRequestError
+
+    return InvalidRequestError(message, "INVALID_REQUEST")
