@@ -1,0 +1,61 @@
+"""A model as bytes: a NumPy archive of its arrays, with the rest as JSON. Nothing is pickled."""
+
+import io
+import json
+from dataclasses import asdict, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from eigengate.recognition.calibration import Strangers
+from eigengate.recognition.model import Factors, Model
+from eigengate.recognition.plain import Correlation
+from eigengate.recognition.recognizer import Templates
+from eigengate.recognition.subspace import Eigenfaces, Parts
+from eigengate.recognition.summary import Summary
+
+VERSION = 1
+
+_RECORDS = {
+    record.__name__: record
+    for record in (Model, Factors, Templates, Strangers, Correlation, Eigenfaces, Parts)
+}
+
+
+def dumps(model: Model) -> bytes:
+    arrays: dict[str, Any] = {}
+    names: dict[int, str] = {}
+
+    def encode(value: object) -> object:
+        if isinstance(value, np.ndarray):
+            name = names.setdefault(id(value), f"array{len(names)}")
+            arrays[name] = value
+            return {"array": name}
+        if isinstance(value, Summary):
+            return {"summary": asdict(value)}
+        if is_dataclass(value):
+            members = {field.name: getattr(value, field.name) for field in fields(value)}
+            return {"record": type(value).__name__, "members": members}
+        raise TypeError(f"a model cannot hold {type(value).__name__}")
+
+    document = json.dumps({"version": VERSION, "model": model}, default=encode).encode()
+    out = io.BytesIO()
+    np.savez(out, document=np.frombuffer(document, np.uint8), **arrays)
+    return out.getvalue()
+
+
+def loads(data: bytes) -> Model:
+    with np.load(io.BytesIO(data), allow_pickle=False) as archive:
+        arrays = dict(archive)
+
+    def decode(value: dict[str, Any]) -> object:
+        if value.keys() == {"array"}:
+            return arrays[value["array"]]
+        if value.keys() == {"summary"}:
+            return Summary.parse(value["summary"])
+        if value.keys() == {"record", "members"}:
+            return _RECORDS[value["record"]](**value["members"])
+        return value
+
+    model: Model = json.loads(arrays["document"].tobytes(), object_hook=decode)["model"]
+    return model

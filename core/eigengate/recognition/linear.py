@@ -1,0 +1,32 @@
+"""Small array operations that the recognizers share."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigengate.recognition.sample import Floats
+
+_BATCH = 2048
+
+
+def squares(rows: Floats) -> Floats:
+    """(m, 1) the squared length of each row."""
+    lengths: Floats = np.vecdot(rows, rows)[..., None]
+    return lengths
+
+
+def unit(rows: Floats) -> Floats:
+    """Each row at length 1; a zero row stays zero."""
+    return rows / np.sqrt(squares(rows) + np.float32(1e-12))
+
+
+def stretch(cosines: Floats) -> Floats:
+    """Fisher's transform, which makes cosines near to normal. It stays finite at 1."""
+    return np.arctanh(cosines * np.float32(0.999))
+
+
+def in_batches(function: Callable[[Floats], Floats], features: NDArray[np.float16]) -> Floats:
+    """`function` of all rows, without ever widening all of them to float32."""
+    starts = range(0, max(len(features), 1), _BATCH)
+    return np.concatenate([function(features[i : i + _BATCH].astype(np.float32)) for i in starts])

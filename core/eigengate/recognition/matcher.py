@@ -1,0 +1,139 @@
+"""Matching against a model and the changes since it was fitted."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigengate.recognition.model import Model
+from eigengate.recognition.recognizer import Probes, Templates
+from eigengate.recognition.sample import Floats, Sample
+
+
+class Verdict(StrEnum):
+    MATCH = "match"
+    UNKNOWN = "unknown"
+    NO_FACE = "no_face"
+    POOR_QUALITY = "poor_quality"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    person_id: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdict: Verdict
+    candidates: list[Candidate]
+
+    @property
+    def person_id(self) -> str | None:
+        return self.candidates[0].person_id if self.verdict is Verdict.MATCH else None
+
+
+def _extended(array: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
+    """`array` then `more`. It fills spare room behind `array`, which holders of `array` do not
+    see, so on average nothing is copied."""
+    size, buffer = len(array) + len(more), array.base
+    if not len(array) or not isinstance(buffer, np.ndarray) or len(buffer) < size:
+        buffer = np.empty((2 * size, *more.shape[1:]), more.dtype)
+        buffer[: len(array)] = array.reshape(len(array), *more.shape[1:])
+    buffer[len(array) : size] = more
+    return buffer[:size]
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """A model, the people who changed since, and a mask over entries that no longer count.
+
+    An entry is a person's place among the model's people followed by the late ones. `updated`
+    gives a successor without copying; call it on the newest matcher only. `names` and `entries`
+    are shared along that line: the first only grows, and the second only `updated` reads.
+    """
+
+    model: Model
+    late: Templates
+    masked: NDArray[np.intp]
+    names: list[str]
+    entries: dict[int, int]
+    by_name: dict[str, int]
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        nobody = np.zeros(0, np.intp)
+        late = Templates(np.zeros(0, np.float32), nobody, whole=True)
+        places = range(len(model.names))
+        entries = dict(zip(model.keys.tolist(), places, strict=True))
+        by_name = dict(zip(model.names, places, strict=True))
+        return cls(model, late, nobody, list(model.names), entries, by_name)
+
+    def updated(self, changed: Iterable[int], present: Sample) -> Self:
+        """Masks the people whose keys are `changed`, and adds those still `present` anew."""
+        late = self.late
+        if present.people:
+            new = self.model.recognizer.templates(present, whole=True)
+            starts = _extended(late.starts, new.starts + len(late.rows))
+            late = Templates(_extended(late.rows, new.rows), starts, whole=True)
+        gone = [self.entries.pop(key) for key in changed if key in self.entries]
+        for key, name in zip(present.keys.tolist(), present.names, strict=True):
+            self.entries[key] = self.by_name[name] = len(self.names)
+            self.names.append(name)
+        return replace(self, late=late, masked=_extended(self.masked, np.array(gone, np.intp)))
+
+    @property
+    def people(self) -> int:
+        return len(self.model.names) + len(self.late.starts) - len(self.masked)
+
+    @cached_property
+    def threshold(self) -> float:
+        """For a search of everyone."""
+        return self._threshold(self.people)
+
+    @cached_property
+    def pair_threshold(self) -> float:
+        """For one comparison."""
+        return self._threshold(1)
+
+    def identify(self, features: Floats, top: int) -> Answer:
+        probes = self.model.recognizer.probes(features[None])
+        scores = self._scores(probes)
+        count = min(top, self.people)
+        best = np.argpartition(scores, -count)[-count:].tolist() if count else []
+        found = [Candidate(self.names[entry], float(scores[entry])) for entry in best]
+        found.sort(key=lambda candidate: -candidate.score)
+        return self._answer(probes, found, self.threshold)
+
+    def verify(self, features: Floats, person_id: str) -> Answer:
+        probes = self.model.recognizer.probes(features[None])
+        scores = self._scores(probes)
+        entry = self.by_name.get(person_id, len(scores))
+        if entry >= len(scores):
+            # Enrolled again since this matcher was made, or without faces.
+            entries = (i for i in reversed(range(len(scores))) if self.names[i] == person_id)
+            entry = next(entries, entry)
+        known = entry < len(scores) and np.isfinite(scores[entry])
+        found = [Candidate(person_id, float(scores[entry]))] if known else []
+        return self._answer(probes, found, self.pair_threshold)
+
+    def _threshold(self, people: int) -> float:
+        rate = self.model.summary.settings.false_accept_rate
+        return self.model.strangers.threshold(rate, people)
+
+    def _scores(self, probes: Probes) -> Floats:
+        groups = [group for group in (self.model.templates, self.late) if len(group.starts)]
+        parts = [self.model.recognizer.scores(probes, group)[0] for group in groups]
+        scores = np.concatenate(parts) if parts else np.zeros(0, np.float32)
+        scores[self.masked] = -np.inf
+        return scores
+
+    def _answer(self, probes: Probes, found: list[Candidate], threshold: float) -> Answer:
+        if found and found[0].score >= threshold:
+            return Answer(Verdict.MATCH, found)
+        is_face = self.model.recognizer.is_face(probes)
+        return Answer(Verdict.UNKNOWN if is_face else Verdict.NO_FACE, found)

@@ -1,0 +1,61 @@
+"""The features of a set of people."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """p people with n faces of d features, each person's faces in consecutive rows.
+
+    keys: (p,) numbers that never pass to another person.
+    names: (p,) their ids.
+    starts: (p,) the row of each person's first face.
+    features: (n, d), in half precision as stored, so that a large gallery fits in memory.
+    """
+
+    keys: NDArray[np.int64]
+    names: list[str]
+    starts: Indices
+    features: NDArray[np.float16]
+
+    @property
+    def people(self) -> int:
+        return len(self.keys)
+
+    @property
+    def faces(self) -> int:
+        return len(self.features)
+
+    @cached_property
+    def counts(self) -> Indices:
+        """(p,) how many faces each person has."""
+        return np.diff(self.starts, append=self.faces)
+
+    @cached_property
+    def owners(self) -> Indices:
+        """(n,) the person of each face."""
+        return np.repeat(np.arange(self.people), self.counts)
+
+    def of(self, people: Indices, each: int | None = None) -> "Sample":
+        """The sample of some people, with at most `each` faces of each."""
+        counts = self.counts[people] if each is None else np.minimum(self.counts[people], each)
+        starts = np.cumsum(counts) - counts
+        rows = np.repeat(self.starts[people] - starts, counts) + np.arange(counts.sum())
+        names = [self.names[person] for person in people]
+        return Sample(self.keys[people], names, starts, self.features[rows])
+
+    def at_most(self, faces: int) -> "Sample":
+        """A repeatable random part of about that many faces, spread over many people."""
+        if self.faces <= faces:
+            return self
+        each = max(5, faces // self.people)
+        order = np.random.default_rng(0).permutation(self.people)
+        fitting = np.cumsum(np.minimum(self.counts[order], each)) <= faces
+        return self.of(np.sort(order[fitting]), each)

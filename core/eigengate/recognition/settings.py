@@ -1,0 +1,45 @@
+"""A gallery's settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Self
+
+from eigengate.vision.pipeline import Features, Framing
+
+MAX_RANK = 2000
+
+
+class InvalidSettings(ValueError):
+    pass
+
+
+class Method(StrEnum):
+    METRIC = "metric"
+    SVD = "svd"
+    NMF = "nmf"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`rank` 0 chooses the rank from the data."""
+
+    framing: Framing = Framing.DETECT
+    features: Features = Features.AUTO
+    method: Method = Method.METRIC
+    rank: int = 0
+    false_accept_rate: float = 0.003
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.rank <= MAX_RANK:
+            raise InvalidSettings(f"rank must be from 0 (automatic) to {MAX_RANK}, not {self.rank}")
+        if not 1e-9 <= self.false_accept_rate <= 0.5:
+            raise InvalidSettings(
+                f"false_accept_rate must be from 1e-9 to 0.5, not {self.false_accept_rate}"
+            )
+
+    @classmethod
+    def parse(cls, plain: Mapping[str, Any]) -> Self:
+        """The inverse of `dataclasses.asdict` after a trip through JSON."""
+        kinds = {"framing": Framing, "features": Features, "method": Method}
+        return cls(**{key: kinds[key](x) if key in kinds else x for key, x in plain.items()})

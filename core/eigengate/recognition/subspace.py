@@ -1,0 +1,77 @@
+"""The thesis's two recognizers, which find the nearest face in a subspace (ch. 1 §4, ch. 4 §3.2)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigengate.recognition.linear import in_batches, squares, stretch, unit
+from eigengate.recognition.recognizer import Probes, Templates
+from eigengate.recognition.sample import Floats, Sample
+
+
+@dataclass(frozen=True)
+class FaceSpace:
+    """The plane through `mean` (d,) along the orthonormal rows of `basis` (k, d).
+
+    `face_limit` is the thesis's ε1, on the scale of `remoteness`.
+    """
+
+    mean: Floats
+    basis: Floats
+    face_limit: float
+
+    def probes(self, features: Floats) -> Probes:
+        whole = features - self.mean
+        return Probes(whole @ self.basis.T, whole)
+
+    def contrast(self, probes: Probes) -> Floats:
+        """(m, 1) each picture's own variation. Distances are relative to it, or all dim pictures
+        would be near to each other."""
+        features = probes.whole + self.mean
+        return squares(features - features.mean(axis=1, keepdims=True)) + np.float32(1e-6)
+
+    def remoteness(self, probes: Probes) -> Floats:
+        """(m, 1) the logarithm of the relative squared distance to face space."""
+        outside = np.maximum(squares(probes.whole) - squares(probes.coding), 0)
+        return np.log(outside / self.contrast(probes) + np.float32(1e-3))
+
+    def is_face(self, probes: Probes) -> bool:
+        return bool(self.remoteness(probes)[0, 0] <= self.face_limit)
+
+    def _rows(self, sample: Sample, whole: bool) -> Floats:
+        return in_batches(
+            lambda x: x - self.mean if whole else self.probes(x).coding, sample.features
+        )
+
+
+class Eigenfaces(FaceSpace):
+    """Euclidean distance from the probe to each face as the basis redraws it.
+
+    That is the distance between codings, with the probe's distance to face space added in squares.
+    """
+
+    def templates(self, sample: Sample, *, whole: bool) -> Templates:
+        rows = self._rows(sample, whole)
+        # -|z - t|² = 2 z·t - |t|² - |z|², so |t|² rides along as a last column.
+        return Templates(np.hstack([2 * rows, squares(rows)]), sample.starts, whole)
+
+    def scores(self, probes: Probes, templates: Templates) -> Floats:
+        z, rows = probes.whole if templates.whole else probes.coding, templates.rows
+        distances = squares(probes.whole) - templates.best(z @ rows[:, :-1].T - rows[:, -1])
+        return -np.log(np.maximum(distances, 0) / self.contrast(probes) + np.float32(1e-3))
+
+
+class Parts(FaceSpace):
+    """Cosine between least-squares codings on W, under the metric WᵀW.
+
+    Parts overlap, so the plain cosine of codings counts shared pixels twice and gets worse with
+    the rank. Under WᵀW it is the cosine in any orthonormal basis of W's span, which `basis` is.
+    """
+
+    def templates(self, sample: Sample, *, whole: bool) -> Templates:
+        return Templates(unit(self._rows(sample, whole)), sample.starts, whole)
+
+    def scores(self, probes: Probes, templates: Templates) -> Floats:
+        z = probes.whole if templates.whole else probes.coding
+        length = np.sqrt(squares(probes.whole) + np.float32(1e-12))
+        return stretch(templates.best(z @ templates.rows.T) / length)

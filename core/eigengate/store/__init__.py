@@ -1,0 +1,1 @@
+"""The record: SQL tables, their migrations, and the Redis cache in front of the models."""

@@ -1,0 +1,196 @@
+"""Connections and transactions: all that differs between SQLite and PostgreSQL."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Self, TypeVar, cast
+
+import filelock
+import sqlalchemy as sa
+
+from eigengate.store.errors import StoreError, Unavailable
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+_MIGRATION_LOCK = 0x656967656E  # Any number that all servers agree on.
+
+
+def sqlite_url(folder: Path) -> str:
+    """The URL of the database in a data folder."""
+    path = folder.resolve() / "eigengate.db"
+    return sa.URL.create("sqlite", database=str(path)).render_as_string()
+
+
+class Database:
+    """A database that is migrated and ready.
+
+    A SQLite file has one writing process, which holds a lock beside it; any other opens it with
+    `read_only`.
+    """
+
+    def __init__(self, url: str, *, read_only: bool = False) -> None:
+        self.url = url
+        parsed = _parse(url)
+        self.shared = parsed.get_backend_name() == "postgresql"
+        self._commits = 0
+        self._confirmed: tuple[int, dict[Hashable, object]] = (0, {})
+        self._file_lock: filelock.BaseFileLock | None = None
+        self._turn: AbstractContextManager[object] = nullcontext()
+        if self.shared:
+            self._writer = _postgresql(parsed)
+            self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
+            self._glancer = self._writer.execution_options(isolation_level="AUTOCOMMIT")
+        else:
+            path = Path(parsed.database or "")
+            self._turn = threading.Lock()
+            self._reader = self._glancer = self._writer = _sqlite(path, writable=False)
+            if not read_only:
+                self._file_lock = _lock(path)
+                self._writer = _sqlite(path, writable=True)
+        if not read_only:
+            try:
+                self._migrate()
+            except BaseException:
+                self.close()
+                raise
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """A transaction that sees one consistent state."""
+        with _reachable(), self._reader.begin() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction that is durable once the block ends."""
+        with _reachable(), self._turn:
+            try:
+                with self._writer.begin() as connection:
+                    yield connection
+            finally:
+                self._commits += 1
+
+    def confirm(self, query: Callable[[sa.Connection, K], T], argument: K) -> T:
+        """The current answer to a one-statement query, for the request path.
+
+        With SQLite this process is the only writer, so an answer holds until its next commit.
+        """
+        commits, answers = self._confirmed
+        if self.shared or commits != self._commits:
+            commits, answers = self._confirmed = self._commits, {}
+        key = (query, argument)
+        if key not in answers:
+            with _reachable(), self._glancer.connect() as connection:
+                answer = query(connection, argument)
+            if not self.shared:
+                answers[key] = answer
+            return answer
+        return cast(T, answers[key])
+
+    def close(self) -> None:
+        self._reader.engine.dispose()
+        self._writer.dispose()
+        if self._file_lock:
+            self._file_lock.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _migrate(self) -> None:
+        # Imported here because fit processes, which never migrate, start faster without it.
+        from alembic import command, config, util
+
+        settings = config.Config()
+        settings.set_main_option("script_location", "eigengate.store:migrations")
+        with self.write() as connection:
+            if self.shared:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            settings.attributes["connection"] = connection
+            try:
+                command.upgrade(settings, "head")
+            except util.CommandError as error:
+                message = f"the database was written by a later Eigengate: {error}"
+                raise StoreError("DATABASE_TOO_NEW", message) from error
+
+
+@contextmanager
+def _reachable() -> Iterator[None]:
+    try:
+        yield
+    except (sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataError):
+        raise  # Faults of the statement, which waiting does not mend.
+    except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise Unavailable("STORE_UNAVAILABLE", f"the database is unavailable: {cause}") from error
+
+
+def _parse(url: str) -> sa.URL:
+    if not url.startswith(("postgresql://", "postgres://", "sqlite:///")):
+        raise StoreError("INVALID_URL", "a database URL begins with postgresql:// or sqlite:///")
+    try:
+        parsed = sa.make_url(url)
+    except ValueError as error:
+        raise StoreError("INVALID_URL", "the database URL's port is not a number") from error
+    return parsed if url.startswith("sqlite") else parsed.set(drivername="postgresql+psycopg")
+
+
+def _postgresql(url: sa.URL) -> sa.Engine:
+    limits = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
+    return sa.create_engine(
+        url.set(query={**limits, **url.query}),
+        pool_size=8,
+        max_overflow=16,
+        pool_timeout=5,
+        hide_parameters=True,
+    )
+
+
+def _lock(path: Path) -> filelock.BaseFileLock:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = filelock.FileLock(path.with_suffix(".lock"), thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise Unavailable(
+            "DATA_FOLDER_LOCKED",
+            f"another Eigengate process is using {path.parent}; to run several, use PostgreSQL",
+        ) from None
+    if not path.exists():
+        path.touch(mode=0o600)  # SQLite gives its journal files the database's mode.
+    return lock
+
+
+def _sqlite(path: Path, *, writable: bool) -> sa.Engine:
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            f"{path.resolve().as_uri()}?mode={'rw' if writable else 'ro'}",
+            uri=True,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        if writable:
+            with closing(connection.cursor()) as cursor:
+                for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"):
+                    cursor.execute(f"PRAGMA {pragma}")
+                cursor.execute("PRAGMA foreign_keys=ON")
+        return connection
+
+    pool: dict[str, Any] = (
+        {"pool_size": 1, "max_overflow": 0} if writable else {"pool_size": 8, "max_overflow": -1}
+    )
+    engine = sa.create_engine(
+        "sqlite://", creator=connect, poolclass=sa.QueuePool, hide_parameters=True, **pool
+    )
+
+    # The driver begins a transaction only before a write, so reads would share no snapshot.
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        connection.exec_driver_sql("BEGIN")
+
+    return engine

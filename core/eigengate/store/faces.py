@@ -1,0 +1,160 @@
+"""Enrolled faces: a crop, to measure again if the extractor changes, and its features."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from eigengate.recognition.sample import Sample
+from eigengate.store import paging, people
+from eigengate.store.errors import NotFound
+from eigengate.store.galleries import Gallery
+from eigengate.store.people import Person
+from eigengate.store.tables import faces as table
+from eigengate.store.tables import people as people_table
+from eigengate.vision.pipeline import Pipeline, Vector
+
+_STORED = np.dtype("<f2")
+
+
+@dataclass(frozen=True)
+class NewFace:
+    digest: str
+    crop: bytes
+    extractor: str
+    features: Vector
+
+
+@dataclass(frozen=True)
+class Face:
+    id: int
+    person_id: str
+    created_at: float
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """Faces to fit or to match. `remeasured` maps the id of each face whose stored features
+    came from another extractor to its row in the sample."""
+
+    sample: Sample
+    remeasured: dict[int, int]
+
+
+_FACES = sa.select(table.c.id, people_table.c.person_id, table.c.created_at).join(people_table)
+_DIGESTS = sa.select(table.c.digest, table.c.id).where(table.c.person_key == sa.bindparam("person"))
+
+
+def _record(row: sa.Row[Any]) -> Face:
+    return Face(row.id, row.person_id, row.created_at)
+
+
+def digests(connection: sa.Connection, person: Person) -> dict[str, int]:
+    """The ids of a person's faces, by the digest of their pixels."""
+    return {row.digest: row.id for row in connection.execute(_DIGESTS, {"person": person.key})}
+
+
+def add(
+    connection: sa.Connection, gallery: Gallery, person: Person, new: Sequence[NewFace]
+) -> tuple[list[int], int]:
+    """Stores faces, and returns their ids and the gallery's new revision."""
+    rows = [
+        {
+            "person_key": person.key,
+            "digest": face.digest,
+            "created_at": time.time(),
+            "extractor": face.extractor,
+            "features": face.features.astype(_STORED).tobytes(),
+            "crop": face.crop,
+        }
+        for face in new
+    ]
+    insert = table.insert().returning(table.c.id, sort_by_parameter_order=True)
+    ids = list(connection.scalars(insert, rows))
+    return ids, people.count_faces(connection, gallery, person, len(rows))
+
+
+def get(connection: sa.Connection, gallery: Gallery, face_id: int) -> Face:
+    query = _FACES.where(people_table.c.gallery_id == gallery.id, table.c.id == face_id)
+    if row := connection.execute(query).first():
+        return _record(row)
+    raise NotFound("FACE_NOT_FOUND", f"the gallery {gallery.name!r} has no face {face_id}")
+
+
+def crop(connection: sa.Connection, face_id: int) -> bytes:
+    found: bytes = connection.execute(
+        sa.select(table.c.crop).where(table.c.id == face_id)
+    ).scalar_one()
+    return found
+
+
+def page(connection: sa.Connection, person: Person, wanted: paging.Paging) -> paging.Page[Face]:
+    query = _FACES.where(table.c.person_key == person.key)
+    return paging.fetch(connection, query, table.c.id, wanted, _record)
+
+
+def delete(connection: sa.Connection, gallery: Gallery, face: Face) -> int:
+    """Deletes a face, and returns the gallery's new revision."""
+    connection.execute(table.delete().where(table.c.id == face.id))
+    person = people.get(connection, gallery, face.person_id)
+    return people.count_faces(connection, gallery, person, -1)
+
+
+_CHANGED = sa.and_(
+    people_table.c.gallery_id == sa.bindparam("gallery"),
+    people_table.c.revision > sa.bindparam("since"),
+)
+_COUNT = sa.select(sa.func.coalesce(sa.func.sum(people_table.c.faces), 0)).where(_CHANGED)
+# The order follows the index on revisions, so that the database sorts no blobs.
+_FEATURES = (
+    sa.select(
+        people_table.c.key,
+        people_table.c.person_id,
+        table.c.id,
+        table.c.extractor,
+        table.c.features,
+    )
+    .join_from(people_table, table)
+    .where(_CHANGED)
+    .order_by(people_table.c.revision, people_table.c.key)
+)
+
+
+def count_since(connection: sa.Connection, gallery: Gallery, since: int) -> int:
+    """How many faces `load` would return."""
+    return int(connection.execute(_COUNT, {"gallery": gallery.id, "since": since}).scalar_one())
+
+
+def load(connection: sa.Connection, gallery: Gallery, pipeline: Pipeline, since: int = 0) -> Loaded:
+    """All faces of the people who changed after revision `since`, as `pipeline` measures them."""
+    features = np.empty((count_since(connection, gallery, since), pipeline.size), np.float16)
+    query = _FEATURES.execution_options(yield_per=500) if len(features) > 500 else _FEATURES
+    keys: list[int] = []
+    names: list[str] = []
+    starts: list[int] = []
+    remeasured: dict[int, int] = {}
+    rows = connection.execute(query, {"gallery": gallery.id, "since": since})
+    for at, (key, name, face_id, extractor, stored) in enumerate(rows):
+        if not keys or keys[-1] != key:
+            keys.append(key)
+            names.append(name)
+            starts.append(at)
+        if extractor == pipeline.name:
+            features[at] = np.frombuffer(stored, _STORED)
+        else:
+            features[at] = pipeline.remeasure(crop(connection, face_id))
+            remeasured[face_id] = at
+    sample = Sample(np.array(keys, np.int64), names, np.array(starts, np.intp), features)
+    return Loaded(sample, remeasured)
+
+
+def replace_features(
+    connection: sa.Connection, extractor: str, features: dict[int, Vector]
+) -> None:
+    """Stores new features by face id. A face deleted meanwhile stays deleted."""
+    update = table.update().where(table.c.id == sa.bindparam("face")).values(extractor=extractor)
+    rows = [{"face": id_, "features": f.astype(_STORED).tobytes()} for id_, f in features.items()]
+    connection.execute(update, rows)

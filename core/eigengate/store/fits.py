@@ -1,0 +1,125 @@
+"""Claiming a gallery's refit and publishing its model.
+
+There is no queue: a refit is due while a gallery's revision is ahead of its model's. A claim is a
+lease with a fencing token, so a worker that stalls past its lease can no longer write.
+"""
+
+import time
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+
+from eigengate.recognition.summary import Summary
+from eigengate.store import galleries
+from eigengate.store.blob import Blob
+from eigengate.store.galleries import Gallery, Progress
+from eigengate.store.tables import galleries as table
+from eigengate.store.tables import model_chunks
+
+# A steady stream of changes delays a refit by at most this many debounce delays.
+_PATIENCE = 10
+_LONGEST_BACK_OFF = 600.0
+
+
+@dataclass(frozen=True)
+class Claim:
+    gallery: Gallery
+    token: int
+    failures: int
+
+
+def _unclaimed(now: float) -> sa.ColumnElement[bool]:
+    return sa.and_(
+        table.c.revision > table.c.model_revision,
+        sa.func.coalesce(table.c.lease_until, 0) < now,
+        sa.func.coalesce(table.c.retry_at, 0) <= now,
+    )
+
+
+def _held(claim: Claim) -> sa.Update:
+    return table.update().where(table.c.id == claim.gallery.id, table.c.fit_token == claim.token)
+
+
+def due(connection: sa.Connection, delay: float) -> list[str]:
+    """The ids of the galleries to refit, longest waiting first, and those that fail last."""
+    now = time.time()
+    settled = sa.or_(
+        table.c.changed_at <= now - delay, table.c.stale_since <= now - _PATIENCE * delay
+    )
+    query = sa.select(table.c.id).where(_unclaimed(now), settled)
+    return list(connection.scalars(query.order_by(table.c.failures, table.c.stale_since)))
+
+
+def claim(connection: sa.Connection, gallery_id: str, lease: float) -> Claim | None:
+    """Takes a refit, unless another worker was first."""
+    now = time.time()
+    taken = (
+        table.update()
+        .where(table.c.id == gallery_id, _unclaimed(now))
+        .values(
+            fit_token=table.c.fit_token + 1,
+            lease_until=now + lease,
+            fit_stage="loading",
+            fit_fraction=0.0,
+            # Changes from here on wait their own turn; one that is lost with this fit does not.
+            stale_since=now,
+        )
+    )
+    row = connection.execute(taken.returning(table)).first()
+    return Claim(galleries.record(row), row.fit_token, row.failures) if row else None
+
+
+def renew(connection: sa.Connection, claim: Claim, lease: float, progress: Progress) -> bool:
+    """Extends a lease. False means that the claim is lost."""
+    update = _held(claim).values(
+        lease_until=time.time() + lease, fit_stage=progress.stage, fit_fraction=progress.fraction
+    )
+    return connection.execute(update).rowcount == 1
+
+
+def release(connection: sa.Connection, claim: Claim | None = None) -> None:
+    """Gives up a claim, or all claims."""
+    update = _held(claim) if claim else table.update().where(table.c.lease_until.is_not(None))
+    connection.execute(update.values(lease_until=None))
+
+
+def publish(connection: sa.Connection, claim: Claim, summary: Summary, blob: Blob) -> bool:
+    """Replaces the gallery's model. False means that the claim is lost, and nothing changed."""
+    update = _held(claim).values(
+        fits=table.c.fits + 1,
+        model_revision=summary.revision,
+        model_digest=blob.digest,
+        model_summary=asdict(summary),
+        stale_since=sa.case((table.c.revision > summary.revision, table.c.stale_since)),
+        lease_until=None,
+        failures=0,
+        fit_error=None,
+        retry_at=None,
+    )
+    if connection.execute(update).rowcount != 1:
+        return False
+    gallery_id = claim.gallery.id
+    connection.execute(model_chunks.delete().where(model_chunks.c.gallery_id == gallery_id))
+    for position, data in enumerate(blob.chunks()):
+        chunk = {"gallery_id": gallery_id, "position": position, "data": data}
+        connection.execute(model_chunks.insert(), chunk)
+    return True
+
+
+def fail(connection: sa.Connection, claim: Claim, error: str) -> None:
+    """Records a failed fit, and backs off unless a Train call came in meanwhile."""
+    retry_at = time.time() + min(2.0 ** min(claim.failures + 1, 20), _LONGEST_BACK_OFF)
+    update = _held(claim).values(
+        lease_until=None,
+        failures=table.c.failures + 1,
+        failed_revision=claim.gallery.revision,
+        fit_error=error,
+        retry_at=sa.case((table.c.stale_since > 0, retry_at)),
+    )
+    connection.execute(update)
+
+
+def published(connection: sa.Connection, gallery: Gallery) -> Blob:
+    """The bytes of the gallery's model."""
+    query = sa.select(model_chunks.c.data).where(model_chunks.c.gallery_id == gallery.id)
+    return Blob(b"".join(connection.scalars(query.order_by(model_chunks.c.position))))

@@ -1,0 +1,114 @@
+"""The people of a gallery. A change needs the gallery locked: see `galleries.get`."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from eigengate.store import galleries, paging, text
+from eigengate.store.errors import Conflict, NotFound
+from eigengate.store.galleries import Gallery
+from eigengate.store.tables import people as table
+from eigengate.store.tables import removals
+
+
+@dataclass(frozen=True)
+class Person:
+    key: int
+    person_id: str
+    faces: int
+    created_at: float
+
+
+def _record(row: sa.Row[Any]) -> Person:
+    return Person(row.key, row.person_id, row.faces, row.created_at)
+
+
+def normalized(person_id: str) -> str:
+    return text.name(person_id, "the person's id")
+
+
+_BY_ID = table.select().where(
+    table.c.gallery_id == sa.bindparam("gallery"), table.c.person_id == sa.bindparam("person")
+)
+
+
+def find(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person | None:
+    wanted = {"gallery": gallery.id, "person": normalized(person_id)}
+    row = connection.execute(_BY_ID, wanted).first()
+    return _record(row) if row else None
+
+
+def get(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person:
+    if person := find(connection, gallery, person_id):
+        return person
+    raise NotFound("PERSON_NOT_FOUND", f"the gallery {gallery.name!r} has no person {person_id!r}")
+
+
+def create(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person:
+    person_id = normalized(person_id)
+    values = {
+        "gallery_id": gallery.id,
+        "person_id": person_id,
+        "search_text": text.folded(person_id),
+        "created_at": time.time(),
+    }
+    try:
+        row = connection.execute(table.insert().returning(table), values).one()
+    except sa.exc.IntegrityError:
+        message = f"the gallery {gallery.name!r} has a person {person_id!r} already"
+        raise Conflict("PERSON_EXISTS", message) from None
+    galleries.count_person(connection, gallery)
+    return _record(row)
+
+
+def page(
+    connection: sa.Connection, gallery: Gallery, wanted: paging.Paging, search: str = ""
+) -> paging.Page[Person]:
+    query = table.select().where(table.c.gallery_id == gallery.id)
+    if search:
+        part = text.folded(text.clean(search, "the search"))
+        query = query.where(table.c.search_text.contains(part, autoescape=True))
+    return paging.fetch(connection, query, table.c.person_id, wanted, _record)
+
+
+def delete(connection: sa.Connection, gallery: Gallery, person: Person) -> int:
+    """Deletes a person with their faces, and returns the gallery's new revision."""
+    revision = galleries.bump(
+        connection, gallery, people=-1, faces=-person.faces, from_scratch=True
+    )
+    connection.execute(table.delete().where(table.c.key == person.key))
+    removal = {"gallery_id": gallery.id, "revision": revision, "person_key": person.key}
+    connection.execute(removals.insert(), removal)
+    return revision
+
+
+_COUNT_FACES = (
+    table.update()
+    .where(table.c.key == sa.bindparam("person"))
+    .values(faces=table.c.faces + sa.bindparam("more"), revision=sa.bindparam("at"))
+)
+
+
+def count_faces(connection: sa.Connection, gallery: Gallery, person: Person, more: int) -> int:
+    """Records that a person gained or lost faces, and returns the gallery's new revision."""
+    revision = galleries.bump(connection, gallery, faces=more, from_scratch=more < 0)
+    connection.execute(_COUNT_FACES, {"person": person.key, "more": more, "at": revision})
+    return revision
+
+
+_CHANGED = sa.union_all(
+    *(
+        sa.select(key).where(
+            key.table.c.gallery_id == sa.bindparam("gallery"),
+            key.table.c.revision > sa.bindparam("since"),
+        )
+        for key in (table.c.key, removals.c.person_key)
+    )
+)
+
+
+def changed_since(connection: sa.Connection, gallery: Gallery, revision: int) -> list[int]:
+    """The keys of those who were deleted, or whose faces changed, after `revision`."""
+    return list(connection.scalars(_CHANGED, {"gallery": gallery.id, "since": revision}))

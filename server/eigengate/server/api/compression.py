@@ -1,0 +1,32 @@
+"""CompressionService. It needs no state, so it calls the codec directly."""
+
+from eigengate.factor import codec
+from eigengate.factor.codec import Factorization
+from eigengate.server.api import convert
+from eigengate.server.api.service import Service
+from eigengate.server.call import Call
+from eigengate.server.errors import invalid
+from eigengate.v1 import compression_pb2 as pb
+from eigengate.v1 import gallery_pb2
+from eigengate.vision import pictures
+
+service = Service(pb.DESCRIPTOR)
+
+_METHODS = convert.Enumeration(Factorization, gallery_pb2.Method.DESCRIPTOR)
+
+
+@service.rpc
+def compress(call: Call, request: pb.CompressRequest) -> pb.CompressResponse:
+    if not request.HasField("target"):
+        raise invalid("a rank is required")
+    method = _METHODS.member(request.method or gallery_pb2.METHOD_SVD)
+    picture = pictures.decode(request.image)
+    small = codec.compress(picture.pixels, method, rank=request.rank)
+    return pb.CompressResponse(
+        **vars(small), psnr=small.psnr, width=picture.width, height=picture.height
+    )
+
+
+@service.rpc
+def decompress(call: Call, request: pb.DecompressRequest) -> pb.DecompressResponse:
+    return pb.DecompressResponse(image=pictures.png(codec.decompress(request.data)))

@@ -1,0 +1,77 @@
+"""Conversions that several services share."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Any, Generic, Protocol, TypeVar
+
+from google.protobuf.descriptor import EnumDescriptor
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from eigengate.recognition.settings import Method, Settings
+from eigengate.recognition.summary import Summary
+from eigengate.server.errors import invalid
+from eigengate.store.galleries import Progress
+from eigengate.store.paging import Paging
+from eigengate.v1 import gallery_pb2 as pb
+from eigengate.vision.pipeline import Features, Framing
+
+E = TypeVar("E", bound=StrEnum)
+
+
+class Enumeration(Generic[E]):
+    """Pairs the members of one of our enums with the protocol's values of the same names."""
+
+    def __init__(self, ours: type[E], theirs: EnumDescriptor) -> None:
+        prefix = theirs.values[0].name.removesuffix("UNSPECIFIED")
+        self._name = prefix.rstrip("_").lower()
+        self._numbers = {item: theirs.values_by_name[prefix + item.name].number for item in ours}
+        self._members = {number: item for item, number in self._numbers.items()}
+        self.number: Callable[[E], Any] = self._numbers.__getitem__
+
+    def member(self, number: int) -> E:
+        if number not in self._members:
+            raise invalid(f"{self._name} must be one of: {', '.join(self._numbers)}")
+        return self._members[number]
+
+
+_CHOICES: dict[str, Enumeration[Any]] = {
+    "framing": Enumeration(Framing, pb.Framing.DESCRIPTOR),
+    "features": Enumeration(Features, pb.Features.DESCRIPTOR),
+    "method": Enumeration(Method, pb.Method.DESCRIPTOR),
+}
+
+
+def changes(message: pb.GallerySettings) -> dict[str, Any]:
+    """The settings that a request sets."""
+    given = {field.name: value for field, value in message.ListFields()}
+    return {key: _CHOICES[key].member(x) if key in _CHOICES else x for key, x in given.items()}
+
+
+def settings(record: Settings) -> pb.GallerySettings:
+    values = vars(record).items()
+    return pb.GallerySettings(
+        **{k: _CHOICES[k].number(x) if k in _CHOICES else x for k, x in values}
+    )
+
+
+def model(summary: Summary) -> pb.Model:
+    return pb.Model(**{**vars(summary), "settings": settings(summary.settings)})
+
+
+def progress(record: Progress) -> pb.Progress:
+    return pb.Progress(stage=record.stage, fraction=record.fraction)
+
+
+def timestamp(seconds: float) -> Timestamp:
+    stamp = Timestamp()
+    stamp.FromMicroseconds(round(seconds * 1e6))
+    return stamp
+
+
+class _Paged(Protocol):
+    page_size: int
+    page_token: str
+
+
+def paging(request: _Paged) -> Paging:
+    return Paging(request.page_size, request.page_token)

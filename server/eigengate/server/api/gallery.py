@@ -1,0 +1,110 @@
+"""GalleryService."""
+
+from eigengate.recognition.settings import Settings
+from eigengate.server import catalog
+from eigengate.server.api import convert
+from eigengate.server.api.service import Service
+from eigengate.server.call import Call
+from eigengate.store.faces import Face
+from eigengate.store.galleries import Gallery
+from eigengate.store.people import Person
+from eigengate.v1 import gallery_pb2 as pb
+
+service = Service(pb.DESCRIPTOR)
+
+
+@service.rpc
+def create_gallery(call: Call, request: pb.CreateGalleryRequest) -> pb.CreateGalleryResponse:
+    settings = Settings(**convert.changes(request.settings))
+    gallery = catalog.create_gallery(call, request.gallery, settings)
+    return pb.CreateGalleryResponse(gallery=_gallery(gallery))
+
+
+@service.rpc
+def get_gallery(call: Call, request: pb.GetGalleryRequest) -> pb.GetGalleryResponse:
+    return pb.GetGalleryResponse(gallery=_gallery(catalog.get_gallery(call, request.gallery)))
+
+
+@service.rpc
+def list_galleries(call: Call, request: pb.ListGalleriesRequest) -> pb.ListGalleriesResponse:
+    page = catalog.list_galleries(call, convert.paging(request))
+    return pb.ListGalleriesResponse(
+        galleries=map(_gallery, page.items), next_page_token=page.next_token
+    )
+
+
+@service.rpc
+def delete_gallery(call: Call, request: pb.DeleteGalleryRequest) -> pb.DeleteGalleryResponse:
+    catalog.delete_gallery(call, request.gallery)
+    return pb.DeleteGalleryResponse()
+
+
+@service.rpc
+def create_person(call: Call, request: pb.CreatePersonRequest) -> pb.CreatePersonResponse:
+    person = catalog.create_person(call, request.gallery, request.person_id)
+    return pb.CreatePersonResponse(person=_person(person))
+
+
+@service.rpc
+def get_person(call: Call, request: pb.GetPersonRequest) -> pb.GetPersonResponse:
+    person = catalog.get_person(call, request.gallery, request.person_id)
+    return pb.GetPersonResponse(person=_person(person))
+
+
+@service.rpc
+def list_people(call: Call, request: pb.ListPeopleRequest) -> pb.ListPeopleResponse:
+    page = catalog.list_people(call, request.gallery, convert.paging(request), request.search)
+    return pb.ListPeopleResponse(people=map(_person, page.items), next_page_token=page.next_token)
+
+
+@service.rpc
+def delete_person(call: Call, request: pb.DeletePersonRequest) -> pb.DeletePersonResponse:
+    revision = catalog.delete_person(call, request.gallery, request.person_id)
+    return pb.DeletePersonResponse(revision=revision)
+
+
+@service.rpc
+def get_face(call: Call, request: pb.GetFaceRequest) -> pb.GetFaceResponse:
+    face, image = catalog.get_face(call, request.gallery, request.face_id)
+    return pb.GetFaceResponse(face=_face(face), image=image)
+
+
+@service.rpc
+def list_faces(call: Call, request: pb.ListFacesRequest) -> pb.ListFacesResponse:
+    page = catalog.list_faces(call, request.gallery, request.person_id, convert.paging(request))
+    return pb.ListFacesResponse(faces=map(_face, page.items), next_page_token=page.next_token)
+
+
+@service.rpc
+def delete_face(call: Call, request: pb.DeleteFaceRequest) -> pb.DeleteFaceResponse:
+    revision = catalog.delete_face(call, request.gallery, request.face_id)
+    return pb.DeleteFaceResponse(revision=revision)
+
+
+def _gallery(gallery: Gallery) -> pb.Gallery:
+    return pb.Gallery(
+        name=gallery.name,
+        settings=convert.settings(gallery.settings),
+        revision=gallery.revision,
+        people=gallery.people,
+        faces=gallery.faces,
+        model=convert.model(gallery.model) if gallery.model else None,
+        fit_error=gallery.fit_error or "",
+        create_time=convert.timestamp(gallery.created_at),
+        fits=gallery.fits,
+        progress=convert.progress(gallery.progress) if gallery.progress else None,
+    )
+
+
+def _person(person: Person) -> pb.Person:
+    return pb.Person(
+        person_id=person.person_id,
+        faces=person.faces,
+        create_time=convert.timestamp(person.created_at),
+    )
+
+
+def _face(face: Face) -> pb.Face:
+    return pb.Face(
+        face_id=face.id, person_id=face.person_id, create_time=convert.timestamp(face.created_at)
+    )

@@ -1,0 +1,48 @@
+"""What every use case is given."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+from grpc import StatusCode
+
+from eigengate.server.errors import Refusal
+from eigengate.server.views import Views
+from eigengate.store import galleries
+from eigengate.store.cache import Cache
+from eigengate.store.database import Database
+from eigengate.store.galleries import Gallery
+from eigengate.vision.pipeline import Vision
+
+
+@dataclass(frozen=True)
+class Services:
+    """The parts that live as long as the server. `wake` tells workers that a fit is awaited."""
+
+    database: Database
+    cache: Cache | None
+    vision: Vision
+    views: Views
+    wake: Callable[[], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    services: Services
+    is_awaited: Callable[[], bool]
+
+    def checkpoint(self) -> None:
+        """Ends a call whose caller has gone."""
+        if not self.is_awaited():
+            raise Refusal(StatusCode.CANCELLED, "CANCELLED", "the caller has gone")
+
+    @contextmanager
+    def reading(self, gallery: str) -> Iterator[tuple[sa.Connection, Gallery]]:
+        with self.services.database.read() as connection:
+            yield connection, galleries.get(connection, gallery)
+
+    @contextmanager
+    def changing(self, gallery: str) -> Iterator[tuple[sa.Connection, Gallery]]:
+        with self.services.database.write() as connection:
+            yield connection, galleries.get(connection, gallery, lock=True)

@@ -1,0 +1,68 @@
+"""Creating, reading and deleting galleries, people and faces."""
+
+from eigengate.recognition.settings import Settings
+from eigengate.server.call import Call
+from eigengate.store import faces, galleries, people
+from eigengate.store.faces import Face
+from eigengate.store.galleries import Gallery
+from eigengate.store.paging import Page, Paging
+from eigengate.store.people import Person
+
+
+def create_gallery(call: Call, name: str, settings: Settings) -> Gallery:
+    pipeline = call.services.vision.choose(settings.framing, settings.features)
+    with call.services.database.write() as connection:
+        return galleries.create(connection, name, settings, pipeline.name)
+
+
+def get_gallery(call: Call, name: str) -> Gallery:
+    with call.reading(name) as (_, gallery):
+        return gallery
+
+
+def list_galleries(call: Call, paging: Paging) -> Page[Gallery]:
+    with call.services.database.read() as connection:
+        return galleries.page(connection, paging)
+
+
+def delete_gallery(call: Call, name: str) -> None:
+    with call.changing(name) as (connection, gallery):
+        galleries.delete(connection, gallery)
+    call.services.views.forget(gallery)
+    if call.services.cache:
+        call.services.cache.purge(gallery.id)
+
+
+def create_person(call: Call, name: str, person_id: str) -> Person:
+    with call.changing(name) as (connection, gallery):
+        return people.create(connection, gallery, person_id)
+
+
+def get_person(call: Call, name: str, person_id: str) -> Person:
+    with call.reading(name) as (connection, gallery):
+        return people.get(connection, gallery, person_id)
+
+
+def list_people(call: Call, name: str, paging: Paging, search: str) -> Page[Person]:
+    with call.reading(name) as (connection, gallery):
+        return people.page(connection, gallery, paging, search)
+
+
+def delete_person(call: Call, name: str, person_id: str) -> int:
+    with call.changing(name) as (connection, gallery):
+        return people.delete(connection, gallery, people.get(connection, gallery, person_id))
+
+
+def get_face(call: Call, name: str, face_id: int) -> tuple[Face, bytes]:
+    with call.reading(name) as (connection, gallery):
+        return faces.get(connection, gallery, face_id), faces.crop(connection, face_id)
+
+
+def list_faces(call: Call, name: str, person_id: str, paging: Paging) -> Page[Face]:
+    with call.reading(name) as (connection, gallery):
+        return faces.page(connection, people.get(connection, gallery, person_id), paging)
+
+
+def delete_face(call: Call, name: str, face_id: int) -> int:
+    with call.changing(name) as (connection, gallery):
+        return faces.delete(connection, gallery, faces.get(connection, gallery, face_id))

@@ -1,0 +1,49 @@
+"""Identify and Verify."""
+
+from dataclasses import dataclass
+
+from eigengate.recognition.matcher import Answer
+from eigengate.server.call import Call
+from eigengate.server.errors import invalid
+from eigengate.store import people
+from eigengate.vision.pipeline import Box
+
+DEFAULT_TOP = 3
+MAX_TOP = 100
+
+
+@dataclass(frozen=True)
+class Sighting:
+    box: Box
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Search:
+    """`sightings` are largest first."""
+
+    sightings: list[Sighting]
+    threshold: float
+    revision: int
+
+
+def identify(call: Call, name: str, picture: bytes, top: int) -> Search:
+    if not 0 <= top <= MAX_TOP:
+        raise invalid(f"top must be from 1 to {MAX_TOP}, not {top}")
+    view = call.services.views.current(name)
+    sightings = []
+    for face in view.pipeline.find(picture):
+        answer = view.matcher.identify(view.pipeline.measure(face), top or DEFAULT_TOP)
+        sightings.append(Sighting(face.box, answer))
+    return Search(sightings, view.matcher.threshold, view.gallery.revision)
+
+
+def verify(call: Call, name: str, person_id: str, picture: bytes) -> Search:
+    with call.reading(name) as (connection, gallery):
+        person = people.get(connection, gallery, person_id)
+    view = call.services.views.current(name)
+    sightings = [
+        Sighting(face.box, view.matcher.verify(view.pipeline.measure(face), person.person_id))
+        for face in view.pipeline.find(picture)[:1]
+    ]
+    return Search(sightings, view.matcher.pair_threshold, view.gallery.revision)

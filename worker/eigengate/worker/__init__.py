@@ -1,0 +1,1 @@
+"""Background work: refitting galleries whose faces have changed."""
