@@ -7,7 +7,7 @@ from eigengate.factor.matrix import Matrix
 _BLOCK = 8
 
 
-def hals_step(F: Matrix, gram: Matrix, cross: Matrix) -> None:
+def hals_step(F: Matrix, gram: Matrix, cross: Matrix, sweeps: int) -> None:
     """Lower |Y - AF| over F ≥ 0 (k x n) in place, given gram = AᵀA and cross = AᵀY.
 
     Row j becomes max(0, cross_j - Σ_{i≠j} gram_ji F_i) / gram_jj. What a block of rows owes to
@@ -25,8 +25,10 @@ def hals_step(F: Matrix, gram: Matrix, cross: Matrix) -> None:
     local = gram * -inverse[:, None]
     np.fill_diagonal(local, inverse)
     zeros = np.zeros(n, F.dtype)
-    for first in range(0, k, _BLOCK):
+    # On a small matrix, slicing costs as much as the arithmetic, so the sweeps share their views.
+    views = [(local[j, j - j % _BLOCK : j + 1], F[j - j % _BLOCK : j + 1], F[j]) for j in range(k)]
+    for first in list(range(0, k, _BLOCK)) * sweeps:
         rows = slice(first, first + _BLOCK)
         np.subtract(cross[rows], outer[rows] @ F, out=F[rows])
-        for j in range(first, min(first + _BLOCK, k)):
-            np.maximum(np.dot(local[j, first : j + 1], F[first : j + 1]), zeros, out=F[j])
+        for weights, so_far, row in views[rows]:
+            np.maximum(weights.dot(so_far), zeros, out=row)

@@ -1,5 +1,6 @@
-"""What every factorization asks of its input."""
+"""Checks and arithmetic that the factorizations share."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from eigengate.factor.errors import FactorError
 
 Matrix = NDArray[np.floating[Any]]
+
+_BAND = 1024
 
 
 def as_matrix(values: ArrayLike) -> Matrix:
@@ -35,6 +38,13 @@ def check_finite(values: ArrayLike) -> None:
         raise FactorError("NOT_FINITE", "expected finite values, got NaN, infinity or an overflow")
 
 
+def check_non_negative(name: str, values: Matrix) -> None:
+    if values.min() < 0:
+        raise FactorError(
+            "NEGATIVE_VALUES", f"expected no negative value in {name}, got {values.min():g}"
+        )
+
+
 def inner(A: Matrix, B: Matrix) -> float:
     """The sum of A * B. Rows are added in float64, as one long float32 sum drifts."""
     if A.flags.f_contiguous:
@@ -48,3 +58,10 @@ def squared_norm(X: Matrix) -> float:
         total = inner(X, X)
     check_finite(total)
     return total
+
+
+def double_bands(A: Matrix) -> Iterator[tuple[slice, Matrix]]:
+    """The rows of A in float64, a band at a time, so that the whole is never copied."""
+    for first in range(0, len(A), _BAND):
+        rows = slice(first, first + _BAND)
+        yield rows, A[rows].astype(np.float64, copy=False)

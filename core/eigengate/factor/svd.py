@@ -2,23 +2,27 @@
 
 For a tall A, AᵀA = V S² Vᵀ and U = A V / S. Squaring halves the digits of the small singular
 values, so the Gram matrix is float32 only while the wanted ones stay well above its rounding.
+When even the shorter side is long, V is sought in a block Krylov space (Musco and Musco,
+"Randomized block Krylov methods for stronger and faster approximate SVD", 2015).
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.linalg
 from numpy.typing import ArrayLike
 
-from eigengate.factor.matrix import Matrix, as_matrix, check_rank, squared_norm
+from eigengate.factor.matrix import Matrix, as_matrix, check_rank, double_bands, squared_norm
 
 # The smallest eigenvalue, as a share of the largest, that a float32 Gram matrix is trusted with.
 _SINGLE_FLOOR = 2e-5
 # Up to this many entries, float64 costs too little to be worth avoiding.
 _SMALL = 1 << 16
-# Rows are widened to float64 this many at a time, so the whole matrix is never copied.
-_BAND = 1024
+# Beyond this size, the cubic cost of a Gram matrix's eigenvectors outweighs everything else.
+_LARGE = 2048
+_KRYLOV_BLOCKS = 6
+_OVERSAMPLING = 10
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,9 @@ def truncated_svd(X: ArrayLike, rank: int | None = None) -> SVD:
     """Return the `rank` leading singular triplets of X (m x n), or all of them.
 
     Directions lost in rounding are dropped, so fewer may come back, and none for a zero matrix.
-    The largest entry of each vector on the shorter side is positive.
+    The largest entry of each vector on the shorter side is positive. A low rank of a matrix with
+    both sides beyond 2,048 is found by iteration: the fit is near the best, and the last few
+    triplets are approximate.
     """
     X = as_matrix(X)
     if rank is not None:
@@ -57,6 +63,32 @@ def truncated_svd(X: ArrayLike, rank: int | None = None) -> SVD:
 
 
 def _tall_svd(A: Matrix, rank: int, total: float) -> tuple[Matrix, Matrix, Matrix]:
+    n, width = A.shape[1], rank + _OVERSAMPLING
+    if n > max(_LARGE, 2 * _KRYLOV_BLOCKS * width):
+        Q, AQ = _krylov_space(A, width)
+        U, s, Vt = _gram_svd(AQ, rank, total)
+        Vt = Vt @ Q.T
+    else:
+        U, s, Vt = _gram_svd(A, rank, total)
+    signs = np.sign(Vt[np.arange(len(s)), np.abs(Vt).argmax(axis=1)])
+    U *= signs
+    return U, s, Vt * signs[:, None]
+
+
+def _krylov_space(A: Matrix, width: int) -> tuple[Matrix, Matrix]:
+    """An orthonormal basis Q of the powers of AᵀA applied to a random block, and AQ."""
+    mix = np.random.default_rng(0).standard_normal((len(A), width)).astype(A.dtype)
+    blocks: list[Matrix] = []
+    images = [mix]
+    for _ in range(_KRYLOV_BLOCKS):
+        # A QR of all the blocks keeps the new one orthogonal even when A has no rank left.
+        Q, _ = np.linalg.qr(np.hstack([*blocks, A.T @ images[-1]]))
+        blocks.append(Q[:, -width:].copy())
+        images.append(A @ blocks[-1])
+    return np.hstack(blocks), np.hstack(images[1:])
+
+
+def _gram_svd(A: Matrix, rank: int, total: float) -> tuple[Matrix, Matrix, Matrix]:
     m, n = A.shape
     if A.dtype == np.float32 and A.size > _SMALL and rank < n and 1e-20 < total < 1e30:
         squares, Vt = _leading_eigenpairs(A.T @ A, rank)
@@ -65,7 +97,7 @@ def _tall_svd(A: Matrix, rank: int, total: float) -> tuple[Matrix, Matrix, Matri
             return ((Vt / s[:, None]) @ A.T).T, s, Vt
 
     gram = np.zeros((n, n))
-    for _, band in _double_bands(A):
+    for _, band in double_bands(A):
         gram += band.T @ band
     squares, Vt = _leading_eigenpairs(gram, rank)
     # Rounding comes from the Gram matrix, and from the entries of A themselves.
@@ -74,20 +106,13 @@ def _tall_svd(A: Matrix, rank: int, total: float) -> tuple[Matrix, Matrix, Matri
     s, Vt = np.sqrt(squares[kept]), Vt[kept]
     to_left = Vt / s[:, None]
     Ut = np.empty((len(s), m), A.dtype)
-    for rows, band in _double_bands(A):
+    for rows, band in double_bands(A):
         Ut[:, rows] = to_left @ band.T
     return Ut.T, s.astype(A.dtype), Vt.astype(A.dtype)
 
 
-def _double_bands(A: Matrix) -> Iterator[tuple[slice, Matrix]]:
-    for first in range(0, len(A), _BAND):
-        rows = slice(first, first + _BAND)
-        yield rows, A[rows].astype(np.float64, copy=False)
-
-
 def _leading_eigenpairs(gram: Matrix, count: int) -> tuple[Matrix, Matrix]:
-    """The largest eigenvalues, falling, and their eigenvectors as rows with fixed signs."""
-    values, vectors = np.linalg.eigh(gram)
-    Vt = np.ascontiguousarray(vectors.T[::-1][:count])
-    Vt *= np.sign(np.take_along_axis(Vt, np.abs(Vt).argmax(axis=1, keepdims=True), axis=1))
-    return values[::-1][:count], Vt
+    """The largest eigenvalues, falling, and their eigenvectors as rows."""
+    # NumPy would solve a float32 problem in float64, at twice the cost.
+    values, vectors = scipy.linalg.eigh(gram, driver="evd", check_finite=False)
+    return values[::-1][:count], np.ascontiguousarray(vectors.T[::-1][:count])
