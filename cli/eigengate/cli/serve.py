@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from eigengate.cli.options import DEFAULT_DATA
 from eigengate.cli.settings import ServerSettings, WorkerSettings
 
 Data = Annotated[
@@ -26,7 +27,7 @@ Lease = Annotated[
 
 
 def serve(
-    data: Data = Path("eigengate-data"),
+    data: Data = DEFAULT_DATA,
     host: Annotated[
         str, Option(envvar="EIGENGATE_HOST", help="Address to listen on.")
     ] = "127.0.0.1",

@@ -31,4 +31,4 @@ def strangers(scores: Floats, people: int) -> Strangers:
     """Fits the upper half of scores between different people."""
     centre, high = np.quantile(scores, [0.5, 0.95])
     spread = max(float(high - centre) / 1.645, float(scores.std()), 0.05)
-    return Strangers(float(centre), spread, min(people * (people - 1) / 2, 30))
+    return Strangers(float(centre), spread, min(people * (people - 1) / 2, 300))

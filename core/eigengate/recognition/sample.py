@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+# float32 throughout; NumPy's annotations lose that in most arithmetic.
+Floats = NDArray[Any]
 Indices = NDArray[np.intp]
 
 

@@ -41,5 +41,5 @@ class Settings:
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict` after a trip through JSON."""
-        kinds = {"framing": Framing, "features": Features, "method": Method}
+        kinds: dict[str, Any] = {"framing": Framing, "features": Features, "method": Method}
         return cls(**{key: kinds[key](x) if key in kinds else x for key, x in plain.items()})

@@ -1,4 +1,4 @@
-"""The thesis's two recognizers, which find the nearest face in a subspace (ch. 1 §4, ch. 4 §3.2)."""
+"""The thesis's two recognizers: the nearest face in a subspace (ch. 1 §4, ch. 4 §3.2)."""
 
 from dataclasses import dataclass
 
@@ -24,16 +24,18 @@ class FaceSpace:
         whole = features - self.mean
         return Probes(whole @ self.basis.T, whole)
 
-    def contrast(self, probes: Probes) -> Floats:
-        """(m, 1) each picture's own variation. Distances are relative to it, or all dim pictures
-        would be near to each other."""
+    def _relative(self, distances: Floats, probes: Probes) -> Floats:
+        """The logarithm of squared distances over each picture's own variation, without which
+        all dim pictures would be near to each other."""
         features = probes.whole + self.mean
-        return squares(features - features.mean(axis=1, keepdims=True)) + np.float32(1e-6)
+        contrast = squares(features - features.mean(axis=1, keepdims=True)) + 1e-6
+        logarithms: Floats = np.log(distances / contrast + 1e-3)
+        return logarithms
 
     def remoteness(self, probes: Probes) -> Floats:
         """(m, 1) the logarithm of the relative squared distance to face space."""
         outside = np.maximum(squares(probes.whole) - squares(probes.coding), 0)
-        return np.log(outside / self.contrast(probes) + np.float32(1e-3))
+        return self._relative(outside, probes)
 
     def is_face(self, probes: Probes) -> bool:
         return bool(self.remoteness(probes)[0, 0] <= self.face_limit)
@@ -58,7 +60,7 @@ class Eigenfaces(FaceSpace):
     def scores(self, probes: Probes, templates: Templates) -> Floats:
         z, rows = probes.whole if templates.whole else probes.coding, templates.rows
         distances = squares(probes.whole) - templates.best(z @ rows[:, :-1].T - rows[:, -1])
-        return -np.log(np.maximum(distances, 0) / self.contrast(probes) + np.float32(1e-3))
+        return -self._relative(np.maximum(distances, 0), probes)
 
 
 class Parts(FaceSpace):

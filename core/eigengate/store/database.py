@@ -14,6 +14,7 @@ from eigengate.store.errors import StoreError, Unavailable
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
+Row = sa.Row[*tuple[Any, ...]]
 
 _MIGRATION_LOCK = 0x656967656E  # Any number that all servers agree on.
 
@@ -41,8 +42,10 @@ class Database:
         self._turn: AbstractContextManager[object] = nullcontext()
         if self.shared:
             self._writer = _postgresql(parsed)
-            self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
-            self._glancer = self._writer.execution_options(isolation_level="AUTOCOMMIT")
+            self._reader: sa.Engine = self._writer.execution_options(
+                isolation_level="REPEATABLE READ"
+            )
+            self._glancer: sa.Engine = self._writer.execution_options(isolation_level="AUTOCOMMIT")
         else:
             path = Path(parsed.database or "")
             self._turn = threading.Lock()

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
 from eigengate.recognition.sample import Sample
 from eigengate.store import paging, people
+from eigengate.store.database import Row
 from eigengate.store.errors import NotFound
 from eigengate.store.galleries import Gallery
 from eigengate.store.people import Person
@@ -48,7 +48,7 @@ _FACES = sa.select(table.c.id, people_table.c.person_id, table.c.created_at).joi
 _DIGESTS = sa.select(table.c.digest, table.c.id).where(table.c.person_key == sa.bindparam("person"))
 
 
-def _record(row: sa.Row[Any]) -> Face:
+def _record(row: Row) -> Face:
     return Face(row.id, row.person_id, row.created_at)
 
 

@@ -4,13 +4,13 @@ import time
 import uuid
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
 from eigengate.recognition.settings import Settings
 from eigengate.recognition.summary import Summary
 from eigengate.store import paging, text
+from eigengate.store.database import Row
 from eigengate.store.errors import Conflict, NotFound
 from eigengate.store.tables import galleries as table
 
@@ -44,7 +44,7 @@ class Gallery:
     fit_error: str | None
 
 
-def record(row: sa.Row[Any]) -> Gallery:
+def record(row: Row) -> Gallery:
     fitting = row.lease_until is not None and row.lease_until > time.time()
     return Gallery(
         id=row.id,

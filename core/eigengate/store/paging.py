@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 import sqlalchemy as sa
 
 from eigengate.store import text
+from eigengate.store.database import Row
 from eigengate.store.errors import InvalidText
 
 T = TypeVar("T")
@@ -31,10 +32,10 @@ class Page(Generic[T]):
 
 def fetch(
     connection: sa.Connection,
-    query: sa.Select[Any],
+    query: sa.Select[*tuple[Any, ...]],
     key: sa.Column[Any],
     paging: Paging,
-    record: Callable[[sa.Row[Any]], T],
+    record: Callable[[Row], T],
     *,
     descending: bool = False,
 ) -> Page[T]:

@@ -2,11 +2,11 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
 from eigengate.store import galleries, paging, text
+from eigengate.store.database import Row
 from eigengate.store.errors import Conflict, NotFound
 from eigengate.store.galleries import Gallery
 from eigengate.store.tables import people as table
@@ -21,7 +21,7 @@ class Person:
     created_at: float
 
 
-def _record(row: sa.Row[Any]) -> Person:
+def _record(row: Row) -> Person:
     return Person(row.key, row.person_id, row.faces, row.created_at)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from eigengate.vision.errors import Flaw, PictureError
 
@@ -47,7 +47,7 @@ def decode(data: bytes, longest: int | None = None) -> Picture:
         return Picture(np.asarray(image), width, height)
     except PictureError:
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise PictureError(Flaw.UNREADABLE, "the file is no picture of a known format") from None
     except Exception as error:  # Decoders raise all kinds of errors on damaged files.
         raise PictureError(Flaw.UNREADABLE, f"the picture is damaged: {error}") from error
