@@ -1,8 +1,9 @@
 """`eigengate enroll`: files and folders into a gallery."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +14,7 @@ from eigengate.cli.folders import HIDDEN, Findings
 from eigengate.cli.session import Exit, bad_input, connect
 
 if TYPE_CHECKING:
-    from eigengate.client import Client, Gallery
+    from eigengate.client import Gallery
 
 # Few enough for the bar to move, and for large photographs to meet a request's deadline.
 _FILES_PER_CALL = 16
@@ -32,20 +33,29 @@ def enroll(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            metavar="PATH...",
+            metavar="PATH",
             readable=False,
             help="Folders with one subfolder a person; with --person, any files and folders.",
         ),
     ],
     person: Annotated[str | None, typer.Option(metavar="ID", help="Whose pictures.")] = None,
-    create: Annotated[
-        bool,
-        typer.Option("--create", envvar="EIGENGATE_CREATE", help="Create a missing gallery."),
-    ] = False,
     pick: Annotated[
         str | None,
         typer.Option(envvar="EIGENGATE_PICK", help="'largest' takes one face out of several."),
     ] = None,
+    create: Annotated[
+        bool,
+        typer.Option(
+            "--create",
+            envvar="EIGENGATE_CREATE",
+            help="Create a missing gallery, with the settings below.",
+        ),
+    ] = False,
+    framing: options.Framing = None,
+    features: options.Features = None,
+    method: options.Method = None,
+    rank: options.Rank = None,
+    false_accept_rate: options.FalseAcceptRate = None,
     server: options.Server = None,
     data: options.Data = options.DEFAULT_DATA,
     as_json: options.Json = False,
@@ -62,7 +72,18 @@ def enroll(
                     "no pictures to enrol: give files with --person ID, "
                     "or a folder with one subfolder a person"
                 )
-            enrolled.extend(_send(_open(client, gallery, create), found, pick))
+            handle = client.gallery(gallery)
+            make = partial(
+                client.create_gallery,
+                gallery,
+                framing=framing,
+                features=features,
+                method=method,
+                rank=rank,
+                false_accept_rate=false_accept_rate,
+            )
+            _require(handle, make if create else None)
+            enrolled.extend(_send(handle, found, pick))
         finally:
             for one in found.skipped:
                 output.say(f"skipped {one.path}: {one.message}", err=True)
@@ -78,19 +99,18 @@ def enroll(
         raise typer.Exit(Exit.NEGATIVE)
 
 
-def _open(client: "Client", name: str, create: bool) -> "Gallery":
+def _require(gallery: "Gallery", create: Callable[[], object] | None) -> None:
     from eigengate.client import AlreadyExistsError, NotFoundError
 
-    gallery = client.gallery(name)
     try:
         gallery.info()
     except NotFoundError as error:
-        if not create:
-            hint = "add --create, or choose its settings with `eigengate galleries create`"
-            raise NotFoundError(f"{error.message}; {hint}", error.reason) from error
+        if create is None:
+            raise NotFoundError(
+                f"{error.message}; add --create to create it", error.reason
+            ) from error
         with suppress(AlreadyExistsError):
-            client.create_gallery(name)
-    return gallery
+            create()
 
 
 def _send(gallery: "Gallery", found: Findings, pick: str | None) -> Iterator[_Enrolled]:

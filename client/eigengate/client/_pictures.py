@@ -123,7 +123,7 @@ def _levels(array: "NDArray[Any]") -> "NDArray[Any]":
     if array.dtype == "uint8" or (array.dtype == "uint16" and array.ndim == 2):
         return array
     if array.dtype.kind in "bf" and array.min() >= 0 and array.max() <= 1:
-        return (array * 255.0).round().astype("uint8")
+        return cast("NDArray[Any]", (array * 255.0).round().astype("uint8"))
     if array.dtype.kind in "iu" and array.min() >= 0 and array.max() <= 255:
         return array.astype("uint8")
     raise _unreadable(

@@ -1,0 +1,136 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from eigengate.cli import output
+from eigengate.cli.app import app
+from eigengate.cli.session import api_key
+from eigengate.client import AuthenticationError
+
+THESIS = ("--framing", "cropped", "--features", "pixels", "--method", "svd")
+
+
+@pytest.fixture
+def run(server):
+    def run(*words, code=0, key=server.key):
+        env = {"EIGENGATE_SERVER": server.address, "EIGENGATE_API_KEY": key}
+        result = CliRunner().invoke(app, [str(one) for one in words], env=env)
+        assert not isinstance(result.exception, Exception), result.exception
+        assert result.exit_code == code, result.output
+        return json.loads(result.stdout) if "--json" in words else result.output
+
+    return run
+
+
+@pytest.fixture
+def staff(run, gallery_name):
+    run("galleries", "create", gallery_name, *THESIS)
+    return gallery_name
+
+
+@pytest.fixture
+def folder(tmp_path, orl):
+    for person in ("s1", "s2", "s3"):
+        (tmp_path / person).mkdir()
+        for picture in orl[person][:2]:
+            shutil.copy(picture, tmp_path / person)
+    (tmp_path / "s1" / ".DS_Store").touch()
+    return tmp_path
+
+
+def test_from_a_folder_to_a_verdict(run, staff, folder, orl):
+    assert "Enrolled 6 pictures of 3 people" in run("enroll", staff, folder)
+    assert run("train", staff, "--rank", 4, "--json")["rank"] == 4
+    assert run("identify", staff, orl["s2"][0]).startswith("match: s2")
+    assert run("verify", staff, "s2", orl["s2"][0], "--json")["verdict"] == "match"
+    assert run("verify", staff, "s1", orl["s2"][0], code=1).startswith("unknown")
+    assert "svd at rank 4" in run("galleries", "show", staff)
+    assert len(run("people", "show", staff, "s1", "--json")["face_list"]) == 2
+    run("people", "delete", staff, "s1")
+    assert [one["person_id"] for one in run("people", staff, "--json")] == ["s2", "s3"]
+    assert staff in run("galleries")
+    run("galleries", "delete", staff)
+    assert staff not in [one["name"] for one in run("galleries", "--json")]
+
+
+def test_every_skipped_file_is_named(run, staff, folder):
+    (folder / "loose.jpg").touch()
+    (folder / "s2" / "notes.txt").write_text("no picture")
+    (folder / "s3" / "loop").symlink_to(folder)
+    done = run("enroll", staff, folder, folder / "absent", "--json", code=1)
+    assert len(done["accepted"]) == 6
+    assert {one["path"].removeprefix(f"{folder}/"): one["reason"] for one in done["skipped"]} == {
+        "loose.jpg": "no_person",
+        "s1/.DS_Store": "hidden",
+        "s2/notes.txt": "unreadable",
+        "s3/loop": "unreadable",
+        "absent": "unreadable",
+    }
+
+
+def test_enroll_creates_a_gallery_only_when_asked(run, gallery_name, tmp_path):
+    words = ("enroll", gallery_name, tmp_path / "a.jpg", "--person", "ada")
+    (tmp_path / "a.jpg").touch()
+    assert "--create" in run(*words, code=3)
+    assert "a.jpg" in run(*words, "--create", *THESIS, code=1)
+    assert gallery_name in run("galleries")
+
+
+def test_names_stay_text(run, staff, orl):
+    run("enroll", staff, orl["s1"][0], "--person", "[/red]:smile:\x1b[2J\nZoë")
+    assert r"[/red]:smile:\x1b[2J\nZoë" in run("people", "list", staff)
+
+
+def test_errors_are_one_line_with_an_exit_code(run):
+    assert run("galleries", "show", "absent\n", code=3).count("\n") == 1
+    assert run("galleries", "--json", key="wrong", code=4)["error"]["reason"] == "BAD_KEY"
+    assert "detect, cropped" in run("galleries", "create", "g", "--framing", "x", code=2)
+
+
+def test_compression_loses_no_file(run, tmp_path):
+    picture = tmp_path / "black.png"
+    Image.new("L", (20, 30)).save(picture)
+    before = picture.read_bytes()
+    assert run("compress", picture, "--rank", 1, "--json")["psnr"] is None
+    assert "is the input" in run("compress", picture, "--rank", 1, "-fo", picture, code=2)
+    assert "--force" in run("decompress", tmp_path / "black.egc", code=2)
+    run("decompress", picture, "-fo", tmp_path / "black.egc", code=2)
+    run("decompress", tmp_path / "black.egc", "-o", tmp_path / "back.png")
+    assert Image.open(tmp_path / "back.png").size == (20, 30)
+    assert picture.read_bytes() == before
+    assert {file.name for file in tmp_path.iterdir()} == {"black.png", "black.egc", "back.png"}
+
+
+def test_the_data_folders_key_is_only_for_loopback(tmp_path, monkeypatch):
+    monkeypatch.delenv("EIGENGATE_API_KEY", raising=False)
+    with pytest.raises(AuthenticationError, match="--data"):
+        api_key("127.0.0.1:1", tmp_path)
+    (tmp_path / "admin.key").write_text("secret")
+    assert api_key("127.0.0.1:1", tmp_path) == "secret"
+    with pytest.raises(AuthenticationError, match="loopback"):
+        api_key("faces.example:1", tmp_path)
+
+
+def test_plain_escapes_only_what_a_terminal_obeys():
+    assert output.plain("李\u00a0é\x9b\u202e\udc80") == "李\u00a0é" + r"\x9b\u202e\udc80"
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+def test_without_the_extra_it_says_what_to_install():
+    done = python("import sys, eigengate.cli; sys.modules['typer'] = None; eigengate.cli.main()")
+    assert "[server]" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_starting_loads_nothing_heavy():
+    heavy = {"grpc", "numpy", "sqlalchemy", "pydantic", "PIL"}
+    done = python(f"import sys, eigengate.cli.app; print({heavy} & set(sys.modules))")
+    assert done.stdout == "set()\n"
