@@ -10,7 +10,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import ArrayLike
 
 from eigengate.factor.matrix import Matrix, as_matrix, check_rank, double_bands, squared_norm
@@ -113,6 +112,6 @@ def _gram_svd(A: Matrix, rank: int, total: float) -> tuple[Matrix, Matrix, Matri
 
 def _leading_eigenpairs(gram: Matrix, count: int) -> tuple[Matrix, Matrix]:
     """The largest eigenvalues, falling, and their eigenvectors as rows."""
-    # NumPy would solve a float32 problem in float64, at twice the cost.
-    values, vectors = scipy.linalg.eigh(gram, driver="evd", check_finite=False)
+    # SciPy is quicker on one thread, but on several its own BLAS pool competes with that of NumPy.
+    values, vectors = np.linalg.eigh(gram)
     return values[::-1][:count], np.ascontiguousarray(vectors.T[::-1][:count])
