@@ -15,7 +15,7 @@ from eigengate.recognition.plain import Correlation
 from eigengate.recognition.recognizer import Recognizer
 from eigengate.recognition.sample import Floats, Sample
 from eigengate.recognition.settings import Method, Settings
-from eigengate.recognition.subspace import Eigenfaces, FaceSpace, Parts
+from eigengate.recognition.subspace import Eigenfaces, Parts
 from eigengate.recognition.summary import Summary
 
 OnProgress = Callable[[str, float], None]
@@ -24,7 +24,8 @@ OnProgress = Callable[[str, float], None]
 ENOUGH_PEOPLE = 5
 # A basis stops improving long before this many faces; the rest are only coded in it.
 _BASIS_FACES = 3000
-_CALIBRATION_FACES = 1000
+_CALIBRATION_FACES = 300
+_FOLDS = 4
 
 
 def fit(
@@ -53,19 +54,10 @@ def fit(
     recognizer: Recognizer = Correlation()
     strangers = calibration.CORRELATION
     if sample.people >= ENOUGH_PEOPLE and len(factors.basis):
-        few = sample.at_most(_CALIBRATION_FACES)
-        limit = _face_limit(few, len(factors.basis))
-        if settings.method is Method.NMF:
-            span = np.ascontiguousarray(truncated_svd(factors.basis).Vt)
-            recognizer = Parts(X.mean(axis=0), span, limit)
-        else:
-            recognizer = Eigenfaces(factors.mean, factors.basis, limit)
-        scores = recognizer.scores(
-            recognizer.probes(few.features.astype(np.float32)),
-            recognizer.templates(few, whole=False),
-        )
-        others = few.owners[:, None] != np.arange(few.people)
-        strangers = calibration.strangers(scores[others], few.people)
+        kind = Parts if settings.method is Method.NMF else Eigenfaces
+        strangers, limit = _held_out(sample.at_most(_CALIBRATION_FACES), kind, len(factors.basis))
+        span = truncated_svd(factors.basis).Vt if kind is Parts else factors.basis
+        recognizer = kind(X.mean(axis=0), np.ascontiguousarray(span), limit)
 
     templates = recognizer.templates(sample, whole=False)
     summary = Summary(
@@ -109,11 +101,22 @@ def _parts(
     return Factors(np.zeros(X.shape[1], np.float32), basis), result.relative_error
 
 
-def _face_limit(sample: Sample, rank: int) -> float:
-    """ε1: far beyond where held-out people lie from a face space fitted to the others."""
-    held_out = sample.owners % 4 == 0
-    fitted = sample.features[~held_out][:200].astype(np.float32)
-    factors, _ = _eigenfaces(fitted, min(rank, len(fitted)))
-    space = FaceSpace(factors.mean, factors.basis, math.inf)
-    remoteness = space.remoteness(space.probes(sample.features[held_out].astype(np.float32)))
-    return float(remoteness.mean() + 3 * max(remoteness.std(), 0.3))
+def _held_out(
+    sample: Sample, kind: type[Eigenfaces | Parts], rank: int
+) -> tuple[calibration.Strangers, float]:
+    """How strangers score, and ε1, from people held out of a smaller fit.
+
+    That fit is an SVD for both kinds: an NMF spans nearly the same space at many times the cost.
+    """
+    scores, remoteness = [], []
+    folds = np.arange(sample.people) % _FOLDS
+    for fold in range(_FOLDS):
+        known, held_out = (sample.of(np.flatnonzero(x)) for x in (folds != fold, folds == fold))
+        factors, _ = _eigenfaces(known.features.astype(np.float32), min(rank, known.faces))
+        space = kind(factors.mean, factors.basis, math.inf)
+        probes = space.probes(held_out.features.astype(np.float32))
+        scores.append(space.scores(probes, space.templates(known, whole=False)).ravel())
+        remoteness.append(space.remoteness(probes).ravel())
+    far = np.concatenate(remoteness)
+    limit = float(far.mean() + 3 * max(far.std(), 0.3))
+    return calibration.strangers(np.concatenate(scores), sample.people), limit
