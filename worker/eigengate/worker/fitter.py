@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
+from threadpoolctl import threadpool_limits
+
 from eigengate.recognition import archive
 from eigengate.recognition.fitting import fit
 from eigengate.recognition.settings import Method
@@ -93,7 +95,9 @@ def _serve(pipe: Connection, database_url: str, vision: Vision) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The worker decides when this process ends.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(10)
+    # BLAS threads spin while they wait for each other, so one that lacks a core stalls them all.
+    threadpool_limits(max(1, (os.cpu_count() or 1) - 1))
     while True:
         try:
             gallery = pipe.recv()
