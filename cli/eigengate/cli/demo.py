@@ -30,7 +30,7 @@ _INTACT_BYTES = 10_318
 _ENOUGH_PICTURES = 8
 _HELD_OUT = 2
 _METHODS = ("nmf", "svd")
-_CREDIT = "Faces: the ORL database, Olivetti Research Laboratory (Samaria and Harter, 1994)."
+_CREDIT = "Faces: ORL database, Olivetti Research Laboratory (Samaria and Harter, 1994)."
 
 
 def orl_pictures() -> dict[str, list[Path]]:
@@ -131,19 +131,23 @@ def _identify(
     _heading(console, "Identify", f"pictures that were not enrolled, by {_METHODS[-1]}")
     seen = {file: gallery.identify(file) for file in held_out + strangers}
     table = _table("picture", "who it is", "verdict", "nearest", "score", "threshold")
-    for file in held_out[::_HELD_OUT][:4] + strangers[:2]:
+    best = {file: answer.candidates[0] for file, answer in seen.items() if answer.candidates}
+    ranked = sorted(best, key=lambda file: -best[file].score)
+    known = [file for file in ranked if file in held_out]
+    unknown = [file for file in ranked if file in strangers]
+    for file in known[:3] + known[-1:] + unknown[:2]:
         answer = seen[file]
-        nearest = ("", "")
-        if answer.candidates:
-            nearest = (answer.candidates[0].person_id, f"{answer.candidates[0].score:.3f}")
         table.add_row(
             _label(file),
             "a stranger" if file in strangers else file.parent.name,
             f"[green]{answer.verdict}" if answer.person_id else f"[yellow]{answer.verdict}",
-            *nearest,
+            best[file].person_id,
+            f"{best[file].score:.3f}",
             f"{answer.threshold:.3f}",
         )
     console.print(table)
+    console.print("  The three highest scores, the lowest, and the closest strangers.", style="dim")
+    nearest = sum(best[file].person_id == file.parent.name for file in known)
     right = sum(seen[file].person_id == file.parent.name for file in held_out)
     unnamed = sum(seen[file].person_id is None for file in held_out)
     refused = sum(seen[file].person_id is None for file in strangers)
@@ -151,6 +155,7 @@ def _identify(
         f"\n  Enrolled people: {right} of {len(held_out)} pictures named correctly, "
         f"{unnamed} not named, {len(held_out) - right - unnamed} misnamed"
     )
+    console.print(f"  The nearest person was the right one for {nearest} of {len(held_out)}")
     console.print(f"  Strangers: {refused} of {len(strangers)} refused")
 
 
