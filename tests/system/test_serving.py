@@ -44,13 +44,13 @@ def test_every_call_needs_the_key(server, metadata):
             assert caught.value.code() == grpc.StatusCode.UNAUTHENTICATED, call
 
 
-def test_a_first_start_writes_a_private_key_that_lasts(start_server, gallery_name):
+def test_a_first_start_writes_a_private_key_that_lasts(start_server):
     server = start_server(key=None)
     (file,) = server.data.glob("*key*")
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     key = file.read_text().strip()
     with Client(server.restart().address, api_key=key) as client:
-        assert client.create_gallery(gallery_name).info().name == gallery_name
+        assert list(client.galleries()) == []
     assert key not in server.output()
 
 
