@@ -60,6 +60,13 @@ def squared_norm(X: Matrix) -> float:
     return total
 
 
+def unit_gram(gram: Matrix) -> tuple[Matrix, Matrix]:
+    """AᵀA in float64 once A's non-zero columns have unit length, and what multiplies each."""
+    norms = np.sqrt(gram.diagonal(), dtype=np.float64)
+    scale = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
+    return gram * scale * scale[:, None], scale
+
+
 def double_bands(A: Matrix) -> Iterator[tuple[slice, Matrix]]:
     """The rows of A in float64, a band at a time, so that the whole is never copied."""
     for first in range(0, len(A), _BAND):

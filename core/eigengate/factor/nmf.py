@@ -21,9 +21,12 @@ from eigengate.factor.matrix import (
     inner,
     squared_norm,
 )
-from eigengate.factor.nmf_descent import Iterate, descend, fit_w, kkt_residual
+from eigengate.factor.nmf_descent import Iterate, fit_w, kkt_residual
+from eigengate.factor.nmf_solvers import ITERATES, Solver
 from eigengate.factor.nmf_start import Start, cold_start, warm_start
 from eigengate.factor.nmf_target import Target
+
+__all__ = ["NMF", "Solver", "Stop", "nmf"]
 
 # Progress is uneven under extrapolation, so it is judged over this many iterations.
 _WINDOW = 10
@@ -36,6 +39,7 @@ class Stop(StrEnum):
 
     CONVERGED = "converged"
     MAX_ITERATIONS = "max_iterations"
+    STALLED = "stalled"
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ def nmf(
     X: ArrayLike,
     rank: int,
     *,
+    solver: Solver = Solver.HALS,
     start: tuple[ArrayLike, ArrayLike] | None = None,
     tolerance: float = 0.05,
     max_iterations: int = 500,
@@ -82,7 +87,8 @@ def nmf(
     # The solver takes the longer side as rows, so a wide X is solved as Xᵀ ≈ HᵀWᵀ.
     tall, order = (X, 1) if m >= n else (X.T, -1)
     first = cold_start(tall, rank) if given is None else warm_start(tall, *given[::order])
-    fit, iterations, stop = _solve(Target(tall, total), first, tolerance, max_iterations, on_step)
+    exact = Target(tall, total)
+    fit, iterations, stop = _solve(solver, exact, first, tolerance, max_iterations, on_step)
     Wt, H = (fit.Wt, fit.H)[::order]
     return NMF(Wt.T, H, _relative_error(tall, total, fit), iterations, stop)
 
@@ -101,6 +107,7 @@ def _checked_start(X: Matrix, rank: int, W: ArrayLike, H: ArrayLike) -> tuple[Ma
 
 
 def _solve(
+    solver: Solver,
     exact: Target,
     start: Start,
     tolerance: float,
@@ -115,7 +122,7 @@ def _solve(
         # A stand-in may use half of the iterations left, so the last ones always see X itself.
         budget = (max_iterations - iterations) // (1 if target is exact else 2)
         losses: list[float] = []
-        for fit in islice(descend(target, Wt, H, hals_step), budget):
+        for fit in islice(ITERATES[solver](target, Wt, H), budget):
             iterations += 1
             if on_step:
                 on_step(iterations, math.sqrt(fit.loss / target.total))

@@ -1,4 +1,4 @@
-"""Alternating descent on W and H, with extrapolation, and the measure of its stationarity.
+"""Alternating descent on W and H, plain or extrapolated, and the measure of its stationarity.
 
 Ang and Gillis, "Accelerating nonnegative matrix factorization algorithms using extrapolation",
 Neural Computation, 2019. W is held transposed, so both factors are updated along their rows.
@@ -13,8 +13,10 @@ import numpy as np
 from eigengate.factor.matrix import Matrix, inner
 from eigengate.factor.nmf_target import Target
 
-# A solver improves a factor in place, given its Gram matrix, its cross product and a sweep count.
-Step = Callable[[Matrix, Matrix, Matrix, int], None]
+# A step updates a factor in place, given its Gram matrix and its cross product.
+Step = Callable[[Matrix, Matrix, Matrix], None]
+# The same, repeated a given number of times.
+Sweeps = Callable[[Matrix, Matrix, Matrix, int], None]
 
 # Sweeps reuse the products with X. A factor much smaller than the other gets more of them.
 _SWEEPS, _CHEAP_SWEEPS, _FRESH_SWEEPS = 2, 4, 10
@@ -30,9 +32,18 @@ class Iterate:
     loss: float
 
 
-def descend(target: Target, Wt: Matrix, H: Matrix, step: Step) -> Iterator[Iterate]:
+def alternate(target: Target, Wt: Matrix, H: Matrix, step: Step) -> Iterator[Iterate]:
+    """Yield the factors after one step on W and one on H, without end."""
+    while True:
+        Wt, H = Wt.copy(), H.copy()
+        step(Wt, *target.equations_for_w(H))
+        gram, cross = target.equations_for_h(Wt)
+        step(H, gram, cross)
+        yield Iterate(Wt, H, _loss(target, H, gram, cross))
+
+
+def descend(target: Target, Wt: Matrix, H: Matrix, step: Sweeps) -> Iterator[Iterate]:
     """Yield the factors after each iteration, without end. An overshoot can raise the loss."""
-    rounding = 10 * float(np.finfo(H.dtype).eps) * target.total
     h_sweeps = _CHEAP_SWEEPS if 2 * H.size < Wt.size else _SWEEPS
     Wt_ahead, H_ahead = Wt, H
     momentum, ceiling, last = _FIRST_MOMENTUM, 1.0, math.inf
@@ -46,7 +57,7 @@ def descend(target: Target, Wt: Matrix, H: Matrix, step: Step) -> Iterator[Itera
         gram, cross = target.equations_for_h(Wt_ahead)
         H_next = H_ahead.copy()
         step(H_next, gram, cross, h_sweeps)
-        loss = max(target.total + inner(gram @ H_next - 2 * cross, H_next), rounding)
+        loss = _loss(target, H_next, gram, cross)
         yield Iterate(Wt_ahead, H_next, loss)
 
         if loss > last:
@@ -58,7 +69,7 @@ def descend(target: Target, Wt: Matrix, H: Matrix, step: Step) -> Iterator[Itera
         Wt, H, last = Wt_next, H_next, loss
 
 
-def fit_w(target: Target, H: Matrix, step: Step) -> Matrix:
+def fit_w(target: Target, H: Matrix, step: Sweeps) -> Matrix:
     """A Wᵀ that suits H, improved from the clipped least-squares solution."""
     gram, cross = target.equations_for_w(H)
     Wt = np.maximum(np.linalg.pinv(gram, rcond=1e-6, hermitian=True) @ cross, 0)
@@ -75,6 +86,11 @@ def kkt_residual(target: Target, at: Iterate) -> float:
     moves = _squared_moves(at.Wt, *target.equations_for_w(at.H))
     moves += _squared_moves(at.H, *target.equations_for_h(at.Wt))
     return math.sqrt(moves / at.loss)
+
+
+def _loss(target: Target, H: Matrix, gram: Matrix, cross: Matrix) -> float:
+    rounding = 10 * float(np.finfo(H.dtype).eps) * target.total
+    return max(target.total + inner(gram @ H - 2 * cross, H), rounding)
 
 
 def _squared_moves(F: Matrix, gram: Matrix, cross: Matrix) -> float:
