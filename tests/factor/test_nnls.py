@@ -35,3 +35,15 @@ def test_zero_gives_zero():
 def test_mismatched_shapes_are_refused():
     with pytest.raises(FactorError, match="shape"):
         nnls(np.eye(3), np.ones((4, 2)))
+    with pytest.raises(FactorError, match="guess"):
+        nnls(np.eye(3), np.ones((3, 2)), np.ones((2, 3)))
+
+
+@pytest.mark.parametrize("rows", [31, 90])
+def test_many_columns_agree_with_scipy_whatever_the_guess(rows):
+    rng = np.random.default_rng(0)
+    W, X = rng.normal(size=(rows, 30)), rng.normal(size=(rows, 1000))
+    W[:, 5] = 0
+    expected = np.transpose([scipy.optimize.nnls(W, x)[0] for x in X.T])
+    for guess in None, expected, expected == 0:
+        np.testing.assert_allclose(nnls(W.T @ W, W.T @ X, guess), expected, atol=1e-7)

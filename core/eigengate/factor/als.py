@@ -3,12 +3,18 @@
 Paatero and Tapper, "Positive matrix factorization", Environmetrics, 1994.
 """
 
+from eigengate.factor.hals import hals_step
 from eigengate.factor.matrix import Matrix
 from eigengate.factor.nnls import nnls
+
+# A sweep costs a small fraction of a pivot, and enough of them leave most columns only one.
+_GUESS_SWEEPS = 15
 
 
 def als_step(F: Matrix, gram: Matrix, cross: Matrix) -> None:
     """F ← argmin |Y - AF| over F ≥ 0 in place, given gram = AᵀA and cross = AᵀY."""
+    guess = F.copy()
+    hals_step(guess, gram, cross, _GUESS_SWEEPS)
     # A row whose column of A is zero has no effect. It keeps its value, so that A can recover.
     live = gram.diagonal() > 0
-    F[live] = nnls(gram, cross)[live]
+    F[live] = nnls(gram, cross, guess)[live]

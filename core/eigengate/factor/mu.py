@@ -11,8 +11,8 @@ from eigengate.factor.matrix import Matrix
 def mu_step(F: Matrix, gram: Matrix, cross: Matrix) -> None:
     """F ← F ∘ AᵀY / AᵀAF in place, given gram = AᵀA and cross = AᵀY. |Y - AF| never rises."""
     precision = np.finfo(F.dtype)
-    # Entries that fade away would turn subnormal, where arithmetic is many times slower.
-    F *= precision.eps**2 * F.max(axis=1, keepdims=True) < F
+    # An entry lost in rounding counts as zero: it would take too long to grow back by products.
+    F *= precision.eps * F.max(axis=1, keepdims=True) < F
     fitted = gram @ F
     # No product can move a zero, so one whose gradient is negative takes a step down it instead.
     # The step is 1/k of its best move alone, which descends even if all k of a column take it.

@@ -22,20 +22,22 @@ from eigengate.factor.matrix import (
     squared_norm,
 )
 from eigengate.factor.nmf_descent import Iterate, fit_w, kkt_residual
-from eigengate.factor.nmf_solvers import ITERATES, Solver
+from eigengate.factor.nmf_solvers import METHODS, Method, Solver
 from eigengate.factor.nmf_start import Start, cold_start, warm_start
 from eigengate.factor.nmf_target import Target
 
-__all__ = ["NMF", "Solver", "Stop", "nmf"]
+__all__ = ["NMF", "Solver", "Stop", "nmf", "random_start"]
 
 # Progress is uneven under extrapolation, so it is judged over this many iterations.
 _WINDOW = 10
+# A solver that need not converge is given this many iterations to better its best fit.
+_PATIENCE = 30
 # Below this relative error, the loss that the descent tracks has lost digits to cancellation.
 _NEAR_EXACT = 0.05
 
 
 class Stop(StrEnum):
-    """Why the solver stopped."""
+    """Why the solver stopped. Only inexact ALS stalls: it finds no better fit, nor a KKT point."""
 
     CONVERGED = "converged"
     MAX_ITERATIONS = "max_iterations"
@@ -63,12 +65,18 @@ def nmf(
     max_iterations: int = 500,
     on_step: Callable[[int, float], None] | None = None,
 ) -> NMF:
-    """Factorize X (m x n) by extrapolated HALS, from `start` = (W, H) or from the SVD.
+    """Factorize X (m x n) with `solver`, from `start` = (W, H) or from the SVD.
 
     It has converged once the KKT residual on X is at most `tolerance` times |X - WH|.
     `on_step` gets each iteration's number, from 1, and its relative error, which is an estimate
-    while early iterations fit a sketch of X. No argument is changed.
+    only while HALS, given no start, fits a sketch of X. Unless it converges, the result is the
+    best iterate. No argument is changed.
     """
+    if solver not in METHODS:
+        raise FactorError(
+            "UNKNOWN_SOLVER", f"expected a solver among {', '.join(Solver)}, got {solver!r}"
+        )
+    method = METHODS[solver]
     X = as_matrix(X)
     check_rank(rank, X.shape)
     if max_iterations < 1 or not tolerance >= 0:
@@ -86,11 +94,26 @@ def nmf(
 
     # The solver takes the longer side as rows, so a wide X is solved as Xᵀ ≈ HᵀWᵀ.
     tall, order = (X, 1) if m >= n else (X.T, -1)
-    first = cold_start(tall, rank) if given is None else warm_start(tall, *given[::order])
+    if given is None:
+        first = cold_start(tall, rank, sketches=method.sketches)
+    else:
+        first = warm_start(tall, *given[::order])
     exact = Target(tall, total)
-    fit, iterations, stop = _solve(solver, exact, first, tolerance, max_iterations, on_step)
+    fit, iterations, stop = _solve(method, exact, first, tolerance, max_iterations, on_step)
     Wt, H = (fit.Wt, fit.H)[::order]
-    return NMF(Wt.T, H, _relative_error(tall, total, fit), iterations, stop)
+    return NMF(Wt.T, H, _relative_error(exact, fit), iterations, stop)
+
+
+def random_start(X: ArrayLike, rank: int, seed: int = 0) -> tuple[Matrix, Matrix]:
+    """A positive (W, H) whose product has about the mean of X: one `start` for every solver."""
+    X = as_matrix(X)
+    check_rank(rank, X.shape)
+    check_finite(X)
+    check_non_negative("X", X)
+    rng = np.random.default_rng(seed)
+    size = 2 * math.sqrt(X.mean(dtype=np.float64) / rank)
+    W, H = (size * (1 - rng.random(shape)) for shape in ((len(X), rank), (rank, X.shape[1])))
+    return W.astype(X.dtype), H.astype(X.dtype)
 
 
 def _checked_start(X: Matrix, rank: int, W: ArrayLike, H: ArrayLike) -> tuple[Matrix, Matrix]:
@@ -107,7 +130,7 @@ def _checked_start(X: Matrix, rank: int, W: ArrayLike, H: ArrayLike) -> tuple[Ma
 
 
 def _solve(
-    solver: Solver,
+    method: Method,
     exact: Target,
     start: Start,
     tolerance: float,
@@ -122,18 +145,22 @@ def _solve(
         # A stand-in may use half of the iterations left, so the last ones always see X itself.
         budget = (max_iterations - iterations) // (1 if target is exact else 2)
         losses: list[float] = []
-        for fit in islice(ITERATES[solver](target, Wt, H), budget):
+        for fit in islice(method.iterates(target, Wt, H), budget):
             iterations += 1
             if on_step:
-                on_step(iterations, math.sqrt(fit.loss / target.total))
+                on_step(iterations, _relative_error(target, fit))
             if not losses or fit.loss <= losses[-1]:
                 best = fit
             losses.append(best.loss)
             Wt, H = best.Wt, best.H
             if not _stalled(losses, tolerance):
                 continue
-            if target is exact and kkt_residual(exact, fit) <= tolerance:
-                return fit, iterations, Stop.CONVERGED
+            due = target is exact and iterations % method.check_every == 0
+            candidate = fit if method.converges else best
+            if due and kkt_residual(exact, candidate) <= tolerance:
+                return candidate, iterations, Stop.CONVERGED
+            if not method.converges and _exhausted(losses, tolerance):
+                return best, iterations, Stop.STALLED
             if target is not exact and len(losses) > _WINDOW:
                 break
     return best, iterations, Stop.MAX_ITERATIONS
@@ -146,9 +173,16 @@ def _stalled(losses: list[float], tolerance: float) -> bool:
     return len(recent) > 1 and gain <= (len(recent) - 1) * (tolerance / 2) ** 2
 
 
-def _relative_error(X: Matrix, total: float, fit: Iterate) -> float:
-    loss = fit.loss
-    if loss < _NEAR_EXACT**2 * total:
+def _exhausted(losses: list[float], tolerance: float) -> bool:
+    """Whether the best loss has all but stood still for long. Never so at a tolerance of zero."""
+    if len(losses) <= _PATIENCE:
+        return False
+    return losses[-_PATIENCE - 1] / losses[-1] - 1 < (tolerance / 2) ** 2
+
+
+def _relative_error(target: Target, fit: Iterate) -> float:
+    loss, X, total = fit.loss, target.values, target.total
+    if target.basis is None and loss < _NEAR_EXACT**2 * total:
         residuals = (band - fit.Wt.T[rows] @ fit.H for rows, band in double_bands(X))
         loss = sum(inner(residual, residual) for residual in residuals)
     return math.sqrt(loss / total)

@@ -1,6 +1,7 @@
 """The NMF solvers. Each turns a target and first factors into an endless run of iterates."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
@@ -22,9 +23,24 @@ class Solver(StrEnum):
     INEXACT_ALS = "inexact_als"
 
 
-ITERATES: dict[Solver, Callable[[Target, Matrix, Matrix], Iterator[Iterate]]] = {
-    Solver.HALS: partial(descend, step=hals_step),
-    Solver.MU: partial(alternate, step=mu_step),
-    Solver.ALS: partial(alternate, step=als_step),
-    Solver.INEXACT_ALS: partial(alternate, step=inexact_als_step),
+@dataclass(frozen=True)
+class Method:
+    """A solver's iterates, and what the loop that draws them needs to know."""
+
+    iterates: Callable[[Target, Matrix, Matrix], Iterator[Iterate]]
+    # Whether its early iterations may fit stand-ins for X.
+    sketches: bool = False
+    # Whether more iterations lead to a KKT point.
+    converges: bool = True
+    # The KKT residual costs as much as a cheap iteration, so a slow solver is checked less often.
+    check_every: int = 1
+
+
+METHODS = {
+    Solver.HALS: Method(partial(descend, step=hals_step), sketches=True),
+    Solver.MU: Method(partial(alternate, step=mu_step), check_every=10),
+    Solver.ALS: Method(partial(alternate, step=als_step)),
+    Solver.INEXACT_ALS: Method(
+        partial(alternate, step=inexact_als_step), converges=False, check_every=5
+    ),
 }

@@ -28,13 +28,15 @@ class Start:
     stand_ins: tuple[Target, ...] = ()
 
 
-def cold_start(X: Matrix, rank: int) -> Start:
+def cold_start(X: Matrix, rank: int, *, sketches: bool) -> Start:
     """Begin from the SVD of a non-zero X that has at least as many rows as columns."""
     m, n = X.shape
     if rank == n:
         return Start(X.T, np.eye(n, dtype=X.dtype))
     svd = truncated_svd(X, min(_SKETCH_RANKS * rank, n))
     Wt, H = _signed_parts(svd, rank)
+    if not sketches:
+        return Start(Wt, H)
     sketch = Target(svd.s[:, None] * svd.Vt, svd.total, svd.U)
     stand_ins = (sketch,) if len(svd.s) * (m + n) < m * n else ()
 
