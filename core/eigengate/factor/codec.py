@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigengate.factor.errors import FactorError
-from eigengate.factor.nmf import nmf
+from eigengate.factor.nmf import Solver, nmf
 from eigengate.factor.svd import truncated_svd
 
 Pixels = NDArray[np.uint8]
 
 _HEADER = struct.Struct("<2sBHHBH")
-_MAX_PIXELS = 4096 * 4096
+MAX_PIXELS = 4096 * 4096
 
 
 class Factorization(StrEnum):
@@ -31,15 +31,27 @@ class Compressed:
     mse: float
     truncation_mse: float
     thesis_ratio: float
+    iterations: int = 0
+    stop: str = ""
 
     @property
     def psnr(self) -> float:
         return 10 * math.log10(255**2 / self.mse) if self.mse else math.inf
 
 
-def compress(pixels: Pixels, method: Factorization, *, rank: int) -> Compressed:
+def compress(
+    pixels: Pixels,
+    method: Factorization,
+    *,
+    rank: int | None = None,
+    psnr: float | None = None,
+    max_bytes: int | None = None,
+    solver: Solver = Solver.HALS,
+) -> Compressed:
+    if rank is None or psnr is not None or max_bytes is not None:
+        raise FactorError("INVALID_REQUEST", "give a rank")
     m, n = pixels.shape[:2]
-    if m * n > _MAX_PIXELS or max(m, n) > 65535:
+    if m * n > MAX_PIXELS or max(m, n) > 65535:
         raise FactorError("PICTURE_TOO_LARGE", f"{n} × {m} is past the limit of 16 megapixels")
     planes = np.moveaxis(np.atleast_3d(pixels), 2, 0).astype(np.float64)
     pairs = np.zeros((len(planes), m + n, min(max(rank, 0), m, n)))
@@ -62,7 +74,7 @@ def decompress(data: bytes) -> Pixels:
         magic, version, m, n, planes, rank = _HEADER.unpack_from(data)
         if (magic, version) != (b"EG", 1) or planes not in (1, 3):
             raise ValueError("unknown format or version")
-        if m * n > _MAX_PIXELS or not 0 < rank <= min(m, n):
+        if m * n > MAX_PIXELS or not 0 < rank <= min(m, n):
             raise ValueError("impossible size")
         raw = zlib.decompressobj().decompress(data[_HEADER.size :], 2 * planes * (m + n) * rank)
         pairs = np.frombuffer(raw, "<f2").reshape(planes, m + n, rank)
