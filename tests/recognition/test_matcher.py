@@ -9,7 +9,7 @@ from eigengate.recognition.matcher import Matcher, Verdict
 from eigengate.recognition.settings import Method, Settings
 from tests.support.samples import PIXELS, features, generated
 
-METHODS = [Method.SVD, Method.NMF]
+METHODS = list(Method)
 
 
 def matcher(people, method=Method.SVD, each=3):
@@ -70,7 +70,7 @@ def test_what_lies_far_from_face_space_is_no_face():
     assert matcher(20).identify(probe(99), 1).verdict is Verdict.UNKNOWN
 
 
-@pytest.mark.parametrize("method", list(Method))
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("people", [0, 2, 12])
 def test_a_model_survives_its_archive(method, people):
     original = matcher(people, method)

@@ -12,7 +12,10 @@ class Lengths:
 
     name, size = "lengths", 4
 
-    def remeasure(self, crop):
+    def restore(self, crop):
+        return crop
+
+    def measure(self, crop):
         return np.full(4, len(crop), np.float32)
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, BinaryIO
 import typer
 
 from eigengate.cli import options, output
-from eigengate.cli.session import bad_input, connect
+from eigengate.cli.session import bad_input, connect, file_errors
 
 # More than a request holds, so that the SDK refuses a huge file that was not read whole.
 _MOST_BYTES_READ = 64 << 20
@@ -27,66 +27,63 @@ Target = Annotated[
 Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an existing output file.")]
 
 
+@options.grouped
 def compress(
     picture: options.PictureFile,
-    rank: Annotated[
-        int, typer.Option(envvar="EIGENGATE_COMPRESS_RANK", help="From 1 to the shorter side.")
-    ],
+    rank: Annotated[int | None, typer.Option(help="From 1 to the shorter side.")] = None,
+    psnr: Annotated[float | None, typer.Option(help="The least PSNR, in dB.")] = None,
+    max_bytes: Annotated[int | None, typer.Option(help="The most bytes.")] = None,
+    solver: Annotated[str | None, typer.Option(help="For nmf: hals, mu, als, inexact_als.")] = None,
     method: Annotated[
         str, typer.Option(envvar="EIGENGATE_COMPRESS_METHOD", help="svd or nmf.")
     ] = "svd",
     target: Target = None,
     force: Force = False,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
+    *,
+    link: options.Link,
 ) -> None:
-    """Compress a picture at a rank."""
+    """Compress a picture to one of a rank, a PSNR and a size."""
     target = target or picture.parent / f"{picture.stem}.egc"
-    with connect(server, data, as_json) as client, _writing(target, picture, force) as file:
-        small = client.compress(picture, method=method, rank=rank)
+    with connect(link) as client, _writing(target, picture, force) as file:
+        small = client.compress(
+            picture, method=method, solver=solver, rank=rank, psnr=psnr, max_bytes=max_bytes
+        )
         size = file.write(small.data)
     figures = {name: value for name, value in dataclasses.asdict(small).items() if name != "data"}
     output.report(
-        as_json,
+        link.json,
         {"output": str(target), "bytes": size, **figures},
         f"Wrote {target}: {size} bytes, rank {small.rank}, "
         f"MSE {small.mse:.2f}, PSNR {small.psnr:.1f} dB.",
     )
 
 
+@options.grouped
 def decompress(
     source: Annotated[
         Path, typer.Argument(metavar="FILE", help="What compress wrote.", readable=False)
     ],
     target: Target = None,
     force: Force = False,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
+    *,
+    link: options.Link,
 ) -> None:
     """Turn a compressed file into a PNG."""
     target = target or source.parent / f"{source.stem}.png"
-    with connect(server, data, as_json) as client:
-        with _file_errors(f"cannot read {source}"), source.open("rb") as compressed:
+    with connect(link) as client:
+        with file_errors(f"cannot read {source}"), source.open("rb") as compressed:
             content = compressed.read(_MOST_BYTES_READ)
         with _writing(target, source, force) as file:
             size = file.write(client.decompress(content))
-    output.report(as_json, {"output": str(target), "bytes": size}, f"Wrote {target}: {size} bytes.")
-
-
-@contextmanager
-def _file_errors(what: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise bad_input(f"{what}: {error.strerror}") from error
+    output.report(
+        link.json, {"output": str(target), "bytes": size}, f"Wrote {target}: {size} bytes."
+    )
 
 
 @contextmanager
 def _writing(target: Path, source: Path, force: bool) -> Iterator[BinaryIO]:
     """Yield a file that becomes `target` only once it is whole."""
-    with _file_errors(f"cannot write {target}"):
+    with file_errors(f"cannot write {target}"):
         if target.exists():
             if source.exists() and target.samefile(source):
                 raise bad_input(f"{target} is the input; choose another file with --output")

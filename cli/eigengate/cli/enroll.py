@@ -28,6 +28,7 @@ class _Enrolled:
     duplicate: bool
 
 
+@options.grouped
 def enroll(
     gallery: options.GalleryName,
     paths: Annotated[
@@ -51,21 +52,16 @@ def enroll(
             help="Create a missing gallery, with the settings below.",
         ),
     ] = False,
-    framing: options.Framing = None,
-    features: options.Features = None,
-    method: options.Method = None,
-    rank: options.Rank = None,
-    false_accept_rate: options.FalseAcceptRate = None,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
+    *,
+    settings: options.Settings,
+    link: options.Link,
 ) -> None:
     """Enrol pictures. Safe to repeat."""
     found = Findings()
     for path in paths:
         found.add(path, person)
     enrolled: list[_Enrolled] = []
-    with connect(server, data, as_json) as client:
+    with connect(link) as client:
         try:
             if not found.people:
                 raise bad_input(
@@ -73,15 +69,7 @@ def enroll(
                     "or a folder with one subfolder a person"
                 )
             handle = client.gallery(gallery)
-            make = partial(
-                client.create_gallery,
-                gallery,
-                framing=framing,
-                features=features,
-                method=method,
-                rank=rank,
-                false_accept_rate=false_accept_rate,
-            )
+            make = partial(client.create_gallery, gallery, **vars(settings))
             _require(handle, make if create else None)
             enrolled.extend(_send(handle, found, pick))
         finally:
@@ -90,7 +78,7 @@ def enroll(
     new = [one for one in enrolled if not one.duplicate]
     people = output.count(len({one.person_id for one in new}), "person", "people")
     output.report(
-        as_json,
+        link.json,
         {"gallery": gallery, "accepted": enrolled, "skipped": found.skipped},
         f"Enrolled {output.count(len(new), 'picture')} of {people} in {gallery}; "
         f"{len(enrolled) - len(new)} already there, {len(found.skipped)} skipped.",

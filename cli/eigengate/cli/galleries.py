@@ -1,11 +1,12 @@
 """`eigengate galleries`."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from eigengate.cli import options, output
-from eigengate.cli.session import connect
+from eigengate.cli.session import connect, file_errors
 
 if TYPE_CHECKING:
     from eigengate.client import GalleryInfo, Model
@@ -14,16 +15,15 @@ app = typer.Typer(help="List, create, show and delete galleries.")
 
 
 @app.command("list")
-def list_galleries(
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
-) -> None:
+@options.grouped
+def list_galleries(*, link: options.Link) -> None:
     """List the galleries. This is the default."""
-    with connect(server, data, as_json) as client:
+    with connect(link) as client:
         found = list(client.galleries())
-    if as_json or not found:
-        output.report(as_json, found, "No galleries. `eigengate galleries create NAME` makes one.")
+    if link.json or not found:
+        output.report(
+            link.json, found, "No galleries. `eigengate galleries create NAME` makes one."
+        )
     else:
         output.table(
             ["gallery", "people", "faces", "method", "state"],
@@ -32,41 +32,21 @@ def list_galleries(
 
 
 @app.command()
-def create(
-    gallery: options.GalleryName,
-    framing: options.Framing = None,
-    features: options.Features = None,
-    method: options.Method = None,
-    rank: options.Rank = None,
-    false_accept_rate: options.FalseAcceptRate = None,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
-) -> None:
+@options.grouped
+def create(gallery: options.GalleryName, *, settings: options.Settings, link: options.Link) -> None:
     """Create an empty gallery."""
-    with connect(server, data, as_json) as client:
-        info = client.create_gallery(
-            gallery,
-            framing=framing,
-            features=features,
-            method=method,
-            rank=rank,
-            false_accept_rate=false_accept_rate,
-        ).info()
-    output.report(as_json, info, f"Created {info.name}.")
+    with connect(link) as client:
+        info = client.create_gallery(gallery, **vars(settings)).info()
+    output.report(link.json, info, f"Created {info.name}.")
 
 
 @app.command()
-def show(
-    gallery: options.GalleryName,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
-) -> None:
+@options.grouped
+def show(gallery: options.GalleryName, *, link: options.Link) -> None:
     """Show a gallery's settings and the state of its model."""
-    with connect(server, data, as_json) as client:
+    with connect(link) as client:
         info = client.gallery(gallery).info()
-    if as_json:
+    if link.json:
         output.print_json(info)
         return
     rows = {
@@ -79,6 +59,9 @@ def show(
         "method": info.settings.method,
         "rank": info.settings.rank or "chosen from the data",
         "false accept rate": info.settings.false_accept_rate,
+        "solver": info.settings.solver,
+        "threshold at": info.settings.threshold,
+        "adopts faces": "yes" if info.settings.adopt else "no",
         "state": _state(info),
         "model": describe_model(info.model) if info.model else "none",
     }
@@ -86,18 +69,51 @@ def show(
 
 
 @app.command()
-def delete(
-    gallery: options.GalleryName,
-    yes: options.Yes = False,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
-) -> None:
+@options.grouped
+def delete(gallery: options.GalleryName, yes: options.Yes = False, *, link: options.Link) -> None:
     """Delete a gallery with its people, faces and models."""
     output.confirm(f"Delete {gallery} and everyone in it?", yes)
-    with connect(server, data, as_json) as client:
+    with connect(link) as client:
         client.delete_gallery(gallery)
-    output.report(as_json, {"deleted": gallery}, f"Deleted {gallery}.")
+    output.report(link.json, {"deleted": gallery}, f"Deleted {gallery}.")
+
+
+@app.command()
+@options.grouped
+def pictures(
+    gallery: options.GalleryName,
+    folder: Annotated[Path, typer.Argument(help="Where to write the PNGs.", file_okay=False)],
+    count: Annotated[int, typer.Option(help="How many basis images.")] = 16,
+    probe: Annotated[Path | None, typer.Option(help="A picture to redraw in the basis.")] = None,
+    *,
+    link: options.Link,
+) -> None:
+    """Draw a gallery's mean face and basis."""
+    with connect(link) as client:
+        drawn = client.gallery(gallery).model_pictures(count=count, picture=probe)
+        images = {"mean": drawn.mean, "reconstruction": drawn.reconstruction}
+        images |= {f"basis-{number:03}": image for number, image in enumerate(drawn.basis, 1)}
+        files = {folder / f"{name}.png": image for name, image in images.items() if image}
+        with file_errors(f"cannot write in {folder}"):
+            folder.mkdir(parents=True, exist_ok=True)
+            for file, image in files.items():
+                file.write_bytes(image)
+    written = {"files": [str(file) for file in files], "spectrum": drawn.spectrum}
+    output.report(link.json, written, f"Wrote {len(files)} pictures in {folder}.")
+
+
+@app.command()
+@options.grouped
+def delete_adopted(
+    gallery: options.GalleryName,
+    person: Annotated[str | None, typer.Option(metavar="ID", help="Default: everyone.")] = None,
+    *,
+    link: options.Link,
+) -> None:
+    """Delete the faces that searches adopted."""
+    with connect(link) as client:
+        deleted = client.gallery(gallery).delete_adopted_faces(person)
+    output.report(link.json, {"deleted": deleted}, f"Deleted {output.count(deleted, 'face')}.")
 
 
 def describe_model(model: "Model") -> str:
@@ -105,6 +121,7 @@ def describe_model(model: "Model") -> str:
         f"{model.settings.method} at rank {model.rank} on {output.count(model.faces, 'face')} of "
         f"{output.count(model.people, 'person', 'people')}, relative error "
         f"{model.relative_error:.3f}, threshold {model.threshold:.3f}, {model.seconds:.2f} s"
+        + (f", {model.iterations} iterations ({model.stop})" if model.stop else "")
     )
 
 

@@ -12,18 +12,18 @@ app = typer.Typer(help="List, show and delete a gallery's people.")
 
 
 @app.command("list")
+@options.grouped
 def list_people(
     gallery: options.GalleryName,
     search: Annotated[str, typer.Option(help="Keep ids that contain this, in any case.")] = "",
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
+    *,
+    link: options.Link,
 ) -> None:
     """List a gallery's people. This is the default."""
-    with connect(server, data, as_json) as client:
+    with connect(link) as client:
         found = list(client.gallery(gallery).people(search=search))
-    if as_json or not found:
-        output.report(as_json, found, f"Nobody found in {gallery}.")
+    if link.json or not found:
+        output.report(link.json, found, f"Nobody found in {gallery}.")
     else:
         output.table(
             ["person", "faces", "created"],
@@ -32,40 +32,43 @@ def list_people(
 
 
 @app.command()
-def show(
-    gallery: options.GalleryName,
-    person: options.PersonId,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
-) -> None:
+@options.grouped
+def show(gallery: options.GalleryName, person: options.PersonId, *, link: options.Link) -> None:
     """Show a person and their faces."""
-    with connect(server, data, as_json) as client:
+    with connect(link) as client:
         handle = client.gallery(gallery)
         found, faces = handle.person(person), list(handle.faces(person))
     output.report(
-        as_json,
+        link.json,
         {**dataclasses.asdict(found), "face_list": faces},
         f"{found.person_id}: {output.count(found.faces, 'face')}, "
         f"created {output.moment(found.create_time)}",
     )
-    if not as_json:
+    if not link.json:
         output.table(
-            ["face", "enrolled"], [(one.face_id, output.moment(one.create_time)) for one in faces]
+            ["face", "added", "how"],
+            [
+                (
+                    one.face_id,
+                    output.moment(one.create_time),
+                    "adopted" if one.adopted else "enrolled",
+                )
+                for one in faces
+            ],
         )
 
 
 @app.command()
+@options.grouped
 def delete(
     gallery: options.GalleryName,
     person: options.PersonId,
     yes: options.Yes = False,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
+    *,
+    link: options.Link,
 ) -> None:
     """Delete a person and their faces."""
     output.confirm(f"Delete {person} from {gallery}?", yes)
-    with connect(server, data, as_json) as client:
+    with connect(link) as client:
         client.gallery(gallery).delete_person(person)
-    output.report(as_json, {"deleted": person}, f"Deleted {person} from {gallery}.")
+    output.report(link.json, {"deleted": person}, f"Deleted {person} from {gallery}.")

@@ -9,42 +9,29 @@ from eigengate.cli.galleries import describe_model
 from eigengate.cli.session import Exit, connect
 
 
-def train(
-    gallery: options.GalleryName,
-    framing: options.Framing = None,
-    features: options.Features = None,
-    method: options.Method = None,
-    rank: options.Rank = None,
-    false_accept_rate: options.FalseAcceptRate = None,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
-) -> None:
+@options.grouped
+def train(gallery: options.GalleryName, *, settings: options.Settings, link: options.Link) -> None:
     """Refit a gallery from scratch. A setting left out stays as it is."""
-    with connect(server, data, as_json) as client, output.progress() as advance:
+    with connect(link) as client, output.progress() as advance:
         model = client.gallery(gallery).train(
-            framing=framing,
-            features=features,
-            method=method,
-            rank=rank,
-            false_accept_rate=false_accept_rate,
+            **vars(settings),
             on_progress=lambda now: advance(now.stage, now.fraction),
         )
-    output.report(as_json, model, f"Trained {gallery}: {describe_model(model)}.")
+    output.report(link.json, model, f"Trained {gallery}: {describe_model(model)}.")
 
 
+@options.grouped
 def identify(
     gallery: options.GalleryName,
     picture: options.PictureFile,
     top: Annotated[int, typer.Option(envvar="EIGENGATE_TOP", help="Candidates a face.")] = 3,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
+    *,
+    link: options.Link,
 ) -> None:
     """Say who is in a picture. Exits with 1 unless its largest face is a match."""
-    with connect(server, data, as_json) as client:
+    with connect(link) as client:
         seen = client.gallery(gallery).identify(picture, top=top)
-    if as_json:
+    if link.json:
         output.print_json(seen)
     elif not seen.faces:
         output.say(seen.verdict)
@@ -60,21 +47,21 @@ def identify(
     _exit_by(seen.verdict)
 
 
+@options.grouped
 def verify(
     gallery: options.GalleryName,
     person: options.PersonId,
     picture: options.PictureFile,
-    server: options.Server = None,
-    data: options.Data = options.DEFAULT_DATA,
-    as_json: options.Json = False,
+    *,
+    link: options.Link,
 ) -> None:
     """Check a picture against one person. Exits with 1 unless it is a match."""
-    with connect(server, data, as_json) as client:
+    with connect(link) as client:
         check = client.gallery(gallery).verify(person, picture)
     line = str(check.verdict)
     if check.score is not None:
         line += f" (score {check.score:.3f}, threshold {check.threshold:.3f})"
-    output.report(as_json, check, line)
+    output.report(link.json, check, line)
     _exit_by(check.verdict)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from eigengate.cli import output
+from eigengate.cli.options import Link
 
 if TYPE_CHECKING:
     from eigengate.client import Client
@@ -27,7 +28,7 @@ class Exit(IntEnum):
 
 
 @contextmanager
-def connect(server: str | None, data: Path, as_json: bool) -> Iterator["Client"]:
+def connect(link: Link) -> Iterator["Client"]:
     """Yield a client, and turn any SDK error in the block into one line and an exit code."""
     import eigengate.client as sdk
 
@@ -40,13 +41,13 @@ def connect(server: str | None, data: Path, as_json: bool) -> Iterator["Client"]
         sdk.UnavailableError: Exit.UNAVAILABLE,
         sdk.DeadlineExceededError: Exit.UNAVAILABLE,
     }
-    address = server or f"127.0.0.1:{os.environ.get('EIGENGATE_PORT') or 50051}"
+    address = link.server or f"127.0.0.1:{os.environ.get('EIGENGATE_PORT') or 50051}"
     try:
-        with sdk.Client(address, api_key(address, data)) as client:
+        with sdk.Client(address, api_key(address, link.data)) as client:
             yield client
     except sdk.EigengateError as error:
         output.say(f"error: {error.message}", err=True)
-        if as_json:
+        if link.json:
             details = {"code": error.code.name, "reason": error.reason, "message": error.message}
             output.print_json({"error": details})
         raise typer.Exit(exits.get(type(error), Exit.FAILED)) from error
@@ -79,3 +80,12 @@ def bad_input(message: str) -> Exception:
     from eigengate.client import InvalidRequestError
 
     return InvalidRequestError(message, "INVALID_REQUEST")
+
+
+@contextmanager
+def file_errors(what: str) -> Iterator[None]:
+    """Inside `connect`, report a fault with a local file as bad input."""
+    try:
+        yield
+    except OSError as error:
+        raise bad_input(f"{what}: {error.strerror}") from error

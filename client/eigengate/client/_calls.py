@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from google.protobuf.message import Message
 
 from eigengate.client import _replies, results
-from eigengate.client._enums import FEATURES, FRAMING, METHOD, PICK
+from eigengate.client._enums import FEATURES, FRAMING, METHOD, PICK, SOLVER, THRESHOLD
 from eigengate.client._pictures import Picture, encode
+from eigengate.client._replies import read
 from eigengate.client.errors import InvalidRequestError
 from eigengate.v1 import compression_pb2, gallery_pb2, recognition_pb2
 
@@ -46,11 +48,15 @@ def _nothing(reply: Message) -> None:
 
 
 def settings(
-    framing: str | None,
-    features: str | None,
-    method: str | None,
-    rank: int | None,
-    false_accept_rate: float | None,
+    *,
+    framing: str | None = None,
+    features: str | None = None,
+    method: str | None = None,
+    rank: int | None = None,
+    false_accept_rate: float | None = None,
+    solver: str | None = None,
+    threshold: str | None = None,
+    adopt: bool | None = None,
 ) -> gallery_pb2.GallerySettings:
     return _message(
         gallery_pb2.GallerySettings,
@@ -59,18 +65,24 @@ def settings(
         method=METHOD.to_wire(method, "INVALID_SETTINGS"),
         rank=rank,
         false_accept_rate=false_accept_rate,
+        solver=SOLVER.to_wire(solver, "INVALID_SETTINGS"),
+        threshold=THRESHOLD.to_wire(threshold, "INVALID_SETTINGS"),
+        adopt=adopt,
     )
 
 
 def create_gallery(gallery: str, chosen: gallery_pb2.GallerySettings) -> Call[results.GalleryInfo]:
     request = _message(gallery_pb2.CreateGalleryRequest, gallery=gallery, settings=chosen)
-    return Call("CreateGallery", request, lambda reply: _replies.gallery(reply.gallery))
+    return Call("CreateGallery", request, lambda reply: read(results.GalleryInfo, reply.gallery))
 
 
 def get_gallery(gallery: str) -> Call[results.GalleryInfo]:
     request = _message(gallery_pb2.GetGalleryRequest, gallery=gallery)
     return Call(
-        "GetGallery", request, lambda reply: _replies.gallery(reply.gallery), retry_safe=True
+        "GetGallery",
+        request,
+        lambda reply: read(results.GalleryInfo, reply.gallery),
+        retry_safe=True,
     )
 
 
@@ -81,12 +93,14 @@ def delete_gallery(gallery: str) -> Call[None]:
 
 def create_person(gallery: str, person_id: str) -> Call[results.Person]:
     request = _message(gallery_pb2.CreatePersonRequest, gallery=gallery, person_id=person_id)
-    return Call("CreatePerson", request, lambda reply: _replies.person(reply.person))
+    return Call("CreatePerson", request, lambda reply: read(results.Person, reply.person))
 
 
 def get_person(gallery: str, person_id: str) -> Call[results.Person]:
     request = _message(gallery_pb2.GetPersonRequest, gallery=gallery, person_id=person_id)
-    return Call("GetPerson", request, lambda reply: _replies.person(reply.person), retry_safe=True)
+    return Call(
+        "GetPerson", request, lambda reply: read(results.Person, reply.person), retry_safe=True
+    )
 
 
 def delete_person(gallery: str, person_id: str) -> Call[None]:
@@ -102,6 +116,21 @@ def face_image(gallery: str, face_id: int) -> Call[bytes]:
 def delete_face(gallery: str, face_id: int) -> Call[None]:
     request = _message(gallery_pb2.DeleteFaceRequest, gallery=gallery, face_id=face_id)
     return Call("DeleteFace", request, _nothing)
+
+
+def delete_adopted_faces(gallery: str, person_id: str | None) -> Call[int]:
+    request = _message(gallery_pb2.DeleteAdoptedFacesRequest, gallery=gallery, person_id=person_id)
+    return Call("DeleteAdoptedFaces", request, lambda reply: reply.deleted)
+
+
+def model_pictures(
+    gallery: str, count: int, picture: Picture | None
+) -> Call[results.ModelPictures]:
+    image = None if picture is None else encode(picture)
+    request = _message(
+        gallery_pb2.GetModelPicturesRequest, gallery=gallery, count=count, image=image
+    )
+    return Call("GetModelPictures", request, partial(read, results.ModelPictures), retry_safe=True)
 
 
 def _listing(
@@ -121,7 +150,7 @@ def list_galleries(token: str) -> Call[Page[results.GalleryInfo]]:
     return _listing(
         "ListGalleries",
         gallery_pb2.ListGalleriesRequest,
-        lambda reply: [_replies.gallery(one) for one in reply.galleries],
+        lambda reply: [read(results.GalleryInfo, one) for one in reply.galleries],
         token,
     )
 
@@ -130,7 +159,7 @@ def list_people(gallery: str, search: str, token: str) -> Call[Page[results.Pers
     return _listing(
         "ListPeople",
         gallery_pb2.ListPeopleRequest,
-        lambda reply: [_replies.person(one) for one in reply.people],
+        lambda reply: [read(results.Person, one) for one in reply.people],
         token,
         gallery=gallery,
         search=search,
@@ -141,7 +170,7 @@ def list_faces(gallery: str, person_id: str, token: str) -> Call[Page[results.Fa
     return _listing(
         "ListFaces",
         gallery_pb2.ListFacesRequest,
-        lambda reply: [_replies.face(one) for one in reply.faces],
+        lambda reply: [read(results.Face, one) for one in reply.faces],
         token,
         gallery=gallery,
         person_id=person_id,
@@ -176,24 +205,29 @@ def identify(gallery: str, picture: Picture, top: int) -> Call[results.Identific
     request = _message(
         recognition_pb2.IdentifyRequest, gallery=gallery, image=encode(picture), top=top
     )
-    return Call("Identify", request, _replies.identification, retry_safe=True)
+    return Call("Identify", request, partial(read, results.Identification), retry_safe=True)
 
 
 def verify(gallery: str, person_id: str, picture: Picture) -> Call[results.Verification]:
     request = _message(
         recognition_pb2.VerifyRequest, gallery=gallery, person_id=person_id, image=encode(picture)
     )
-    return Call("Verify", request, _replies.verification, retry_safe=True)
+    return Call("Verify", request, partial(read, results.Verification), retry_safe=True)
 
 
-def compress(picture: Picture, method: str, rank: int) -> Call[results.Compressed]:
+def compress(
+    picture: Picture, method: str, solver: str | None, **target: float | None
+) -> Call[results.Compressed]:
+    if sum(value is not None for value in target.values()) != 1:
+        raise InvalidRequestError("give exactly one of rank, psnr and max_bytes", "INVALID_REQUEST")
     request = _message(
         compression_pb2.CompressRequest,
         image=encode(picture),
         method=METHOD.to_wire(method, "INVALID_REQUEST"),
-        rank=rank,
+        solver=SOLVER.to_wire(solver, "INVALID_REQUEST"),
+        **target,
     )
-    return Call("Compress", request, _replies.compressed, retry_safe=True)
+    return Call("Compress", request, partial(read, results.Compressed), retry_safe=True)
 
 
 def decompress(data: bytes) -> Call[bytes]:

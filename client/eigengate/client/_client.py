@@ -1,7 +1,7 @@
 """The connection to a server, and the calls that concern no single gallery."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Self, Unpack
 
 from eigengate.client import _calls, results
 from eigengate.client._gallery import Gallery
@@ -41,15 +41,10 @@ class Client:
     def create_gallery(
         self,
         name: str,
-        *,
-        framing: results.Framing | str | None = None,
-        features: results.Features | str | None = None,
-        method: results.Method | str | None = None,
-        rank: int | None = None,
-        false_accept_rate: float | None = None,
+        **settings: Unpack[results.SettingsOptions],
     ) -> Gallery:
         """Create an empty gallery. A setting left out takes the server's default."""
-        chosen = _calls.settings(framing, features, method, rank, false_accept_rate)
+        chosen = _calls.settings(**settings)
         return self.gallery(self._transport.run(_calls.create_gallery(name, chosen)).name)
 
     def gallery(self, name: str) -> Gallery:
@@ -65,10 +60,18 @@ class Client:
         self._transport.run(_calls.delete_gallery(name))
 
     def compress(
-        self, picture: Picture, *, method: results.Method | str = "svd", rank: int
+        self,
+        picture: Picture,
+        *,
+        method: results.Method | str = "svd",
+        rank: int | None = None,
+        psnr: float | None = None,
+        max_bytes: int | None = None,
+        solver: results.Solver | str | None = None,
     ) -> results.Compressed:
-        """Compress a picture by "svd" or "nmf" at a rank."""
-        return self._transport.run(_calls.compress(picture, method, rank))
+        """Compress by "svd" or "nmf", to exactly one of a rank, a PSNR in dB and a size."""
+        call = _calls.compress(picture, method, solver, rank=rank, psnr=psnr, max_bytes=max_bytes)
+        return self._transport.run(call)
 
     def decompress(self, data: bytes) -> bytes:
         """Turn the `data` that `compress` returned into a PNG."""

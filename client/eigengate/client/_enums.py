@@ -1,7 +1,10 @@
 """Conversions between the SDK's enums and the protocol's, derived from their names."""
 
+import functools
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
+
+from google.protobuf.descriptor import EnumDescriptor
 
 from eigengate.client import results
 from eigengate.client.errors import EigengateError, InvalidRequestError
@@ -38,9 +41,14 @@ class EnumMap(Generic[E]):
         return self._members[number]
 
 
-FRAMING = EnumMap(results.Framing, gallery_pb2.Framing.items())
-FEATURES = EnumMap(results.Features, gallery_pb2.Features.items())
-METHOD = EnumMap(results.Method, gallery_pb2.Method.items())
-PICK = EnumMap(results.Pick, recognition_pb2.Pick.items())
-VERDICT = EnumMap(results.Verdict, recognition_pb2.Verdict.items())
-REJECTION = EnumMap(results.RejectionReason, recognition_pb2.RejectionReason.items())
+@functools.cache
+def enum_map(kind: Any, descriptor: EnumDescriptor) -> EnumMap[Any]:
+    return EnumMap(kind, [(value.name, value.number) for value in descriptor.values])
+
+
+FRAMING = enum_map(results.Framing, gallery_pb2.Framing.DESCRIPTOR)
+FEATURES = enum_map(results.Features, gallery_pb2.Features.DESCRIPTOR)
+METHOD = enum_map(results.Method, gallery_pb2.Method.DESCRIPTOR)
+SOLVER = enum_map(results.Solver, gallery_pb2.Solver.DESCRIPTOR)
+THRESHOLD = enum_map(results.Threshold, gallery_pb2.Threshold.DESCRIPTOR)
+PICK = enum_map(results.Pick, recognition_pb2.Pick.DESCRIPTOR)

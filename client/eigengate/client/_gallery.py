@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import Unpack
 
 from eigengate.client import _calls, _enrollment, results
 from eigengate.client._pictures import Picture
@@ -47,12 +48,8 @@ class Gallery:
     def train(
         self,
         *,
-        framing: results.Framing | str | None = None,
-        features: results.Features | str | None = None,
-        method: results.Method | str | None = None,
-        rank: int | None = None,
-        false_accept_rate: float | None = None,
         on_progress: Callable[[results.Progress], object] | None = None,
+        **settings: Unpack[results.SettingsOptions],
     ) -> results.Model:
         """Refit from scratch and wait for the model. A setting left out stays as it is."""
         models: list[results.Model] = []
@@ -63,7 +60,7 @@ class Gallery:
             elif on_progress:
                 on_progress(event)
 
-        chosen = _calls.settings(framing, features, method, rank, false_accept_rate)
+        chosen = _calls.settings(**settings)
         self._transport.follow(_calls.train(self.name, chosen), on_event)
         if not models:
             raise EigengateError("the server ended the fit without a model", "FIT_FAILED")
@@ -104,3 +101,13 @@ class Gallery:
     def delete_face(self, face_id: int) -> None:
         """Delete one face."""
         self._transport.run(_calls.delete_face(self.name, face_id))
+
+    def delete_adopted_faces(self, person_id: str | None = None) -> int:
+        """Delete the faces that `identify` adopted, of one person or of all, and count them."""
+        return self._transport.run(_calls.delete_adopted_faces(self.name, person_id))
+
+    def model_pictures(
+        self, *, count: int = 16, picture: Picture | None = None
+    ) -> results.ModelPictures:
+        """Draw the mean face, `count` basis images, and `picture` as the basis redraws it."""
+        return self._transport.run(_calls.model_pictures(self.name, count, picture))

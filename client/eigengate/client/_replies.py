@@ -1,114 +1,71 @@
-"""Protocol messages to result records."""
+"""Protocol messages to result records, which name their fields as the messages do."""
 
-from datetime import UTC
+import dataclasses
+import functools
+import typing
+from collections.abc import Callable
+from datetime import UTC, datetime
+from enum import StrEnum
+from types import UnionType
+from typing import Any, TypeVar
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.message import Message
 
 from eigengate.client import results
-from eigengate.client._enums import FEATURES, FRAMING, METHOD, REJECTION, VERDICT
-from eigengate.v1 import compression_pb2, gallery_pb2, recognition_pb2
+from eigengate.client._enums import enum_map
+from eigengate.v1 import recognition_pb2
+
+T = TypeVar("T")
+Reader = Callable[[Any], Any]
 
 
-def _settings(message: gallery_pb2.GallerySettings) -> results.Settings:
-    return results.Settings(
-        framing=FRAMING.from_wire(message.framing),
-        features=FEATURES.from_wire(message.features),
-        method=METHOD.from_wire(message.method),
-        rank=message.rank,
-        false_accept_rate=message.false_accept_rate,
-    )
+def read(kind: Callable[..., T], message: Message) -> T:
+    """Return `message` as a `kind`. A field typed `X | None` is None where unset or empty."""
+    record: T = _record_reader(kind, message.DESCRIPTOR)(message)
+    return record
 
 
-def _model(message: gallery_pb2.Model) -> results.Model:
-    return results.Model(
-        revision=message.revision,
-        settings=_settings(message.settings),
-        extractor=message.extractor,
-        rank=message.rank,
-        relative_error=message.relative_error,
-        people=message.people,
-        faces=message.faces,
-        threshold=message.threshold,
-        seconds=message.seconds,
-        warm_started=message.warm_started,
-    )
+@functools.cache
+def _record_reader(kind: Any, descriptor: Descriptor) -> Reader:
+    hints = typing.get_type_hints(kind)
+    readers = [
+        _field_reader(hints[field.name], descriptor.fields_by_name[field.name])
+        for field in dataclasses.fields(kind)
+    ]
+    return lambda message: kind(*[reader(message) for reader in readers])
 
 
-def _progress(message: gallery_pb2.Progress) -> results.Progress:
-    return results.Progress(message.stage, message.fraction)
+def _field_reader(hint: Any, field: FieldDescriptor) -> Reader:
+    name, origin = field.name, typing.get_origin(hint)
+    convert = _value_reader(typing.get_args(hint)[0] if origin else hint, field)
+    if origin is list:
+        return lambda message: [convert(item) for item in getattr(message, name)]
+    if origin is UnionType and field.has_presence:
+        return lambda message: convert(getattr(message, name)) if message.HasField(name) else None
+    if origin is UnionType:
+        return lambda message: convert(value) if (value := getattr(message, name)) else None
+    return lambda message: convert(getattr(message, name))
 
 
-def _box(message: recognition_pb2.Box) -> results.Box:
-    return results.Box(message.x, message.y, message.width, message.height)
-
-
-def _answer(
-    message: recognition_pb2.Sighting | recognition_pb2.IdentifyResponse,
-) -> tuple[results.Verdict, str | None, list[results.Candidate]]:
-    candidates = [results.Candidate(one.person_id, one.score) for one in message.candidates]
-    return VERDICT.from_wire(message.verdict), message.person_id or None, candidates
-
-
-def gallery(message: gallery_pb2.Gallery) -> results.GalleryInfo:
-    return results.GalleryInfo(
-        name=message.name,
-        settings=_settings(message.settings),
-        revision=message.revision,
-        people=message.people,
-        faces=message.faces,
-        model=_model(message.model) if message.HasField("model") else None,
-        fit_error=message.fit_error or None,
-        create_time=message.create_time.ToDatetime(UTC),
-        fits=message.fits,
-        progress=_progress(message.progress) if message.HasField("progress") else None,
-    )
-
-
-def person(message: gallery_pb2.Person) -> results.Person:
-    return results.Person(message.person_id, message.faces, message.create_time.ToDatetime(UTC))
-
-
-def face(message: gallery_pb2.Face) -> results.Face:
-    return results.Face(message.face_id, message.person_id, message.create_time.ToDatetime(UTC))
+def _value_reader(kind: Any, field: FieldDescriptor) -> Reader:
+    if kind is datetime:
+        return lambda stamp: stamp.ToDatetime(UTC)
+    if issubclass(kind, StrEnum):
+        return enum_map(kind, field.enum_type).from_wire
+    return _record_reader(kind, field.message_type) if field.message_type else kind
 
 
 def enrollment(reply: recognition_pb2.EnrollResponse, indexes: list[int]) -> results.Enrollment:
     """`indexes` holds, for each picture of the request, its position in the caller's list."""
-    return results.Enrollment(
-        [results.Acceptance(indexes[a.index], a.face_id, a.duplicate) for a in reply.accepted],
-        [
-            results.Rejection(indexes[r.index], REJECTION.from_wire(r.reason), r.message)
-            for r in reply.rejected
-        ],
-        reply.revision,
-    )
+    for accepted in reply.accepted:
+        accepted.index = indexes[accepted.index]
+    for rejected in reply.rejected:
+        rejected.index = indexes[rejected.index]
+    return read(results.Enrollment, reply)
 
 
 def training_event(reply: recognition_pb2.TrainResponse) -> results.Progress | results.Model:
-    return _model(reply.model) if reply.HasField("model") else _progress(reply.progress)
-
-
-def identification(reply: recognition_pb2.IdentifyResponse) -> results.Identification:
-    faces = [results.Sighting(*_answer(one), _box(one.box)) for one in reply.faces]
-    return results.Identification(*_answer(reply), faces, reply.threshold, reply.revision)
-
-
-def verification(reply: recognition_pb2.VerifyResponse) -> results.Verification:
-    return results.Verification(
-        verdict=VERDICT.from_wire(reply.verdict),
-        score=reply.score if reply.HasField("score") else None,
-        threshold=reply.threshold,
-        box=_box(reply.box) if reply.HasField("box") else None,
-        revision=reply.revision,
-    )
-
-
-def compressed(reply: compression_pb2.CompressResponse) -> results.Compressed:
-    return results.Compressed(
-        data=reply.data,
-        rank=reply.rank,
-        mse=reply.mse,
-        psnr=reply.psnr,
-        truncation_mse=reply.truncation_mse,
-        thesis_ratio=reply.thesis_ratio,
-        width=reply.width,
-        height=reply.height,
-    )
+    if reply.HasField("model"):
+        return read(results.Model, reply.model)
+    return read(results.Progress, reply.progress)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum, auto
+from typing import TypedDict
 
 
 class Framing(StrEnum):
@@ -27,6 +28,22 @@ class Method(StrEnum):
     METRIC = auto()
     SVD = auto()
     NMF = auto()
+
+
+class Solver(StrEnum):
+    """How an NMF is computed."""
+
+    HALS = auto()
+    MU = auto()
+    ALS = auto()
+    INEXACT_ALS = auto()
+
+
+class Threshold(StrEnum):
+    """Where a gallery's threshold lies. `EQUAL_ERROR` is too lax for a door."""
+
+    FALSE_ACCEPT_RATE = auto()
+    EQUAL_ERROR = auto()
 
 
 class Pick(StrEnum):
@@ -65,6 +82,22 @@ class Settings:
     method: Method
     rank: int
     false_accept_rate: float
+    solver: Solver
+    threshold: Threshold
+    adopt: bool
+
+
+class SettingsOptions(TypedDict, total=False):
+    """The fields of `Settings` as keywords. None is the same as leaving one out."""
+
+    framing: Framing | str | None
+    features: Features | str | None
+    method: Method | str | None
+    rank: int | None
+    false_accept_rate: float | None
+    solver: Solver | str | None
+    threshold: Threshold | str | None
+    adopt: bool | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +114,18 @@ class Model:
     threshold: float
     seconds: float
     warm_started: bool
+    iterations: int
+    stop: str
+
+
+@dataclass(frozen=True, slots=True)
+class ModelPictures:
+    """A factorization as PNGs. `spectrum` is the strength of every basis vector."""
+
+    mean: bytes = field(repr=False)
+    basis: list[bytes] = field(repr=False)
+    reconstruction: bytes | None = field(repr=False)
+    spectrum: list[float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +168,7 @@ class Face:
     face_id: int
     person_id: str
     create_time: datetime
+    adopted: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,6 +224,7 @@ class Sighting:
     person_id: str | None
     candidates: list[Candidate]
     box: Box
+    adopted: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,3 +265,5 @@ class Compressed:
     thesis_ratio: float
     width: int
     height: int
+    iterations: int
+    stop: str

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from eigengate.recognition.calibration import Strangers
+from eigengate.factor.metric import Metric
+from eigengate.recognition.calibration import Calibration, Strangers
+from eigengate.recognition.metric import Centroids
 from eigengate.recognition.model import Factors, Model
 from eigengate.recognition.plain import Correlation
 from eigengate.recognition.recognizer import Templates
@@ -18,7 +20,18 @@ VERSION = 1
 
 _RECORDS = {
     record.__name__: record
-    for record in (Model, Factors, Templates, Strangers, Correlation, Eigenfaces, Parts)
+    for record in (
+        Model,
+        Factors,
+        Templates,
+        Calibration,
+        Strangers,
+        Correlation,
+        Centroids,
+        Metric,
+        Eigenfaces,
+        Parts,
+    )
 }
 
 

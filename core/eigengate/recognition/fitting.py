@@ -6,16 +6,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eigengate.factor.nmf import nmf
 from eigengate.factor.svd import truncated_svd
-from eigengate.recognition import calibration
+from eigengate.recognition import calibration, factorizing
+from eigengate.recognition.calibration import Calibration
+from eigengate.recognition.factorizing import Factorized
 from eigengate.recognition.linear import squares
+from eigengate.recognition.metric import Centroids
 from eigengate.recognition.model import Factors, Model
 from eigengate.recognition.plain import Correlation
 from eigengate.recognition.recognizer import Recognizer
-from eigengate.recognition.sample import Floats, Sample
+from eigengate.recognition.sample import Sample
 from eigengate.recognition.settings import Method, Settings
-from eigengate.recognition.subspace import Eigenfaces, Parts
+from eigengate.recognition.subspace import Eigenfaces, FaceSpace, Parts
 from eigengate.recognition.summary import Summary
 
 OnProgress = Callable[[str, float], None]
@@ -40,24 +42,40 @@ def fit(
     """Fits and calibrates. An NMF starts from `previous` where it is given."""
     began = time.perf_counter()
     on_progress("factorizing", 0.1)
-    X = sample.at_most(_BASIS_FACES).features.astype(np.float32)
-    rank = min(settings.rank or 60, *X.shape)
-    warm = settings.method is Method.NMF and previous is not None and len(previous.basis) > 0
-    if rank == 0:
-        factors, error = Factors(X.sum(axis=0), X), 0.0
+    learned = sample.at_most(_BASIS_FACES)
+    X = learned.features.astype(np.float32)
+    warm = settings.method is Method.NMF and bool(len(X) and previous and len(previous.basis))
+    recognizer: Recognizer = Correlation()
+    rank = settings.rank or (factorizing.chosen_rank(X, sample.people) if len(X) else 0)
+    if not len(X):
+        done = Factorized(Factors(X.sum(axis=0), X, X.sum(axis=1)), 0.0)
     elif settings.method is Method.NMF:
-        factors, error = _parts(X, rank, previous if warm else None, on_progress)
+        done = factorizing.parts(
+            X,
+            rank,
+            settings.solver,
+            previous if warm else None,
+            lambda step, _: on_progress("factorizing", 0.8 - 0.7 * 0.97**step),
+        )
+    elif settings.method is Method.SVD:
+        done = factorizing.eigenfaces(X, rank)
     else:
-        factors, error = _eigenfaces(X, rank)
+        recognizer = centroids = Centroids.fit(learned, rank)
+        error = math.sqrt(max(1 - float(squares(centroids.probes(X).coding).mean()), 0))
+        done = Factorized(Factors(centroids.mean, centroids.basis, centroids.strengths), error)
 
     on_progress("calibrating", 0.8)
-    recognizer: Recognizer = Correlation()
-    strangers = calibration.CORRELATION
-    if sample.people >= ENOUGH_PEOPLE and len(factors.basis):
-        kind = Parts if settings.method is Method.NMF else Eigenfaces
-        strangers, limit = _held_out(sample.at_most(_CALIBRATION_FACES), kind, len(factors.basis))
-        span = truncated_svd(factors.basis).Vt if kind is Parts else factors.basis
-        recognizer = kind(X.mean(axis=0), np.ascontiguousarray(span), limit)
+    factors = done.factors
+    if sample.people < ENOUGH_PEOPLE or not len(factors.basis):
+        recognizer, calibrated = Correlation(), Calibration(calibration.CORRELATION, [])
+    else:
+        few = sample.at_most(_CALIBRATION_FACES)
+        calibrated, limit = _held_out(few, settings.method, len(factors.basis))
+        if settings.method is Method.SVD:
+            recognizer = Eigenfaces(factors.mean, factors.basis, limit)
+        elif settings.method is Method.NMF:
+            span = np.ascontiguousarray(truncated_svd(factors.basis).Vt)
+            recognizer = Parts(factors.mean, span, limit)
 
     templates = recognizer.templates(sample, whole=False)
     summary = Summary(
@@ -65,58 +83,47 @@ def fit(
         settings=settings,
         extractor=extractor,
         rank=len(factors.basis),
-        relative_error=error,
+        relative_error=done.relative_error,
         people=sample.people,
         faces=sample.faces,
-        threshold=strangers.threshold(settings.false_accept_rate, sample.people),
+        threshold=calibrated.threshold(settings, sample.people),
         seconds=time.perf_counter() - began,
-        warm_started=warm and rank > 0,
+        warm_started=warm,
+        iterations=done.iterations,
+        stop=done.stop,
     )
-    return Model(summary, factors, recognizer, strangers, sample.keys, sample.names, templates)
+    return Model(summary, factors, recognizer, calibrated, sample.keys, sample.names, templates)
 
 
-def _eigenfaces(X: Floats, rank: int) -> tuple[Factors, float]:
-    mean = X.mean(axis=0)
-    svd = truncated_svd((X - mean).T, rank)
-    error = svd.relative_error * math.sqrt(svd.total / max(float(squares(X).sum()), 1e-30))
-    return Factors(mean, np.ascontiguousarray(svd.U.T, np.float32)), error
+def _held_out(sample: Sample, method: Method, rank: int) -> tuple[Calibration, float]:
+    """Scores, and ε1, from people and faces held out of smaller fits.
 
-
-def _parts(
-    X: Floats, rank: int, previous: Factors | None, on_progress: OnProgress
-) -> tuple[Factors, float]:
-    start = None
-    if previous:
-        # New columns, if the rank has grown, begin as the newest faces.
-        Wt = np.vstack([previous.basis, X[::-1]])[:rank]
-        H = np.linalg.lstsq(Wt @ Wt.T, Wt @ X.T, rcond=1e-5)[0]
-        start = Wt.T, np.maximum(H, 0)
-    result = nmf(
-        X.T,
-        rank,
-        start=start,
-        on_step=lambda step, _: on_progress("factorizing", 0.8 - 0.7 * 0.97**step),
-    )
-    basis = np.ascontiguousarray(result.W.T, np.float32)
-    return Factors(np.zeros(X.shape[1], np.float32), basis), result.relative_error
-
-
-def _held_out(
-    sample: Sample, kind: type[Eigenfaces | Parts], rank: int
-) -> tuple[calibration.Strangers, float]:
-    """How strangers score, and ε1, from people held out of a smaller fit.
-
-    That fit is an SVD for both kinds: an NMF spans nearly the same space at many times the cost.
+    An SVD stands in for an NMF there: it spans nearly the same space at a fraction of the cost.
     """
-    scores, remoteness = [], []
-    folds = np.arange(sample.people) % _FOLDS
+    impostors, genuine, remoteness = [], [], [np.zeros(1)]
+    nth = np.arange(sample.faces) - sample.starts[sample.owners]
+    counts = sample.counts[sample.owners]
     for fold in range(_FOLDS):
-        known, held_out = (sample.of(np.flatnonzero(x)) for x in (folds != fold, folds == fold))
-        factors, _ = _eigenfaces(known.features.astype(np.float32), min(rank, known.faces))
-        space = kind(factors.mean, factors.basis, math.inf)
-        probes = space.probes(held_out.features.astype(np.float32))
-        scores.append(space.scores(probes, space.templates(known, whole=False)).ravel())
-        remoteness.append(space.remoteness(probes).ravel())
+        stranger = sample.owners % _FOLDS == fold
+        probe = ~stranger & (counts > 1) & (nth == fold % counts)
+        known = sample.keeping(~stranger & ~probe)
+        space: Recognizer
+        if method is Method.METRIC:
+            space = Centroids.fit(known, rank)
+        else:
+            factors = factorizing.eigenfaces(known.features.astype(np.float32), rank).factors
+            space = (Parts if method is Method.NMF else Eigenfaces)(factors.mean, factors.basis, 0)
+        templates = space.templates(known, whole=False)
+        strangers = space.probes(sample.features[stranger].astype(np.float32))
+        impostors.append(space.scores(strangers, templates).ravel())
+        own = sample.keys[sample.owners[probe], None] == known.keys
+        probes = space.probes(sample.features[probe].astype(np.float32))
+        genuine.append(space.scores(probes, templates)[own])
+        if isinstance(space, FaceSpace):
+            remoteness.append(space.remoteness(strangers).ravel())
     far = np.concatenate(remoteness)
-    limit = float(far.mean() + 3 * max(far.std(), 0.3))
-    return calibration.strangers(np.concatenate(scores), sample.people), limit
+    calibrated = Calibration(
+        calibration.strangers(np.concatenate(impostors), sample.people),
+        calibration.quantiles(np.concatenate(genuine)),
+    )
+    return calibrated, float(far.mean() + 3 * max(far.std(), 0.3))

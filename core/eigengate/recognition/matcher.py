@@ -121,9 +121,16 @@ class Matcher:
         found = [Candidate(person_id, float(scores[entry]))] if known else []
         return self._answer(probes, found, self.pair_threshold)
 
+    def vouches(self, features: Floats, person: Sample) -> bool:
+        """Whether these faces of one person match with a hundredth of the usual false accepts."""
+        recognizer, settings = self.model.recognizer, self.model.summary.settings
+        templates = recognizer.templates(person, whole=True)
+        score = recognizer.scores(recognizer.probes(features[None]), templates)[0, 0]
+        strangers = self.model.calibration.strangers
+        return bool(score >= strangers.threshold(settings.false_accept_rate / 100, self.people))
+
     def _threshold(self, people: int) -> float:
-        rate = self.model.summary.settings.false_accept_rate
-        return self.model.strangers.threshold(rate, people)
+        return self.model.calibration.threshold(self.model.summary.settings, people)
 
     def _scores(self, probes: Probes) -> Floats:
         groups = [group for group in (self.model.templates, self.late) if len(group.starts)]

@@ -53,6 +53,12 @@ class Sample:
         names = [self.names[person] for person in people]
         return Sample(self.keys[people], names, starts, self.features[rows])
 
+    def keeping(self, faces: NDArray[np.bool_]) -> "Sample":
+        """The sample of some faces, and of the people who have any of them."""
+        people, starts = np.unique(self.owners[faces], return_index=True)
+        names = [self.names[person] for person in people]
+        return Sample(self.keys[people], names, starts, self.features[faces])
+
     def at_most(self, faces: int) -> "Sample":
         """A repeatable random part of about that many faces, spread over many people."""
         if self.faces <= faces:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+from eigengate.factor.nmf import Solver
 from eigengate.vision.pipeline import Features, Framing
 
 MAX_RANK = 2000
@@ -20,6 +21,20 @@ class Method(StrEnum):
     NMF = "nmf"
 
 
+class Threshold(StrEnum):
+    FALSE_ACCEPT_RATE = "false_accept_rate"
+    EQUAL_ERROR = "equal_error"
+
+
+CHOICES: dict[str, Any] = {
+    "framing": Framing,
+    "features": Features,
+    "method": Method,
+    "solver": Solver,
+    "threshold": Threshold,
+}
+
+
 @dataclass(frozen=True)
 class Settings:
     """`rank` 0 chooses the rank from the data."""
@@ -29,6 +44,9 @@ class Settings:
     method: Method = Method.METRIC
     rank: int = 0
     false_accept_rate: float = 0.003
+    solver: Solver = Solver.HALS
+    threshold: Threshold = Threshold.FALSE_ACCEPT_RATE
+    adopt: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.rank <= MAX_RANK:
@@ -41,5 +59,4 @@ class Settings:
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict` after a trip through JSON."""
-        kinds: dict[str, Any] = {"framing": Framing, "features": Features, "method": Method}
-        return cls(**{key: kinds[key](x) if key in kinds else x for key, x in plain.items()})
+        return cls(**{key: CHOICES[key](x) if key in CHOICES else x for key, x in plain.items()})

@@ -21,6 +21,8 @@ class Summary:
     threshold: float
     seconds: float
     warm_started: bool
+    iterations: int
+    stop: str
 
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:

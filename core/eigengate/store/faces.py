@@ -1,7 +1,7 @@
 """Enrolled faces: a crop, to measure again if the extractor changes, and its features."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,7 @@ class NewFace:
     crop: bytes
     extractor: str
     features: Vector
+    adopted: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Face:
     id: int
     person_id: str
     created_at: float
+    adopted: bool
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,14 @@ class Loaded:
     remeasured: dict[int, int]
 
 
-_FACES = sa.select(table.c.id, people_table.c.person_id, table.c.created_at).join(people_table)
+_FACES = sa.select(table.c.id, people_table.c.person_id, table.c.created_at, table.c.adopted).join(
+    people_table
+)
 _DIGESTS = sa.select(table.c.digest, table.c.id).where(table.c.person_key == sa.bindparam("person"))
 
 
 def _record(row: Row) -> Face:
-    return Face(row.id, row.person_id, row.created_at)
+    return Face(row.id, row.person_id, row.created_at, row.adopted)
 
 
 def digests(connection: sa.Connection, person: Person) -> dict[str, int]:
@@ -69,6 +73,7 @@ def add(
             "extractor": face.extractor,
             "features": face.features.astype(_STORED).tobytes(),
             "crop": face.crop,
+            "adopted": face.adopted,
         }
         for face in new
     ]
@@ -103,6 +108,28 @@ def delete(connection: sa.Connection, gallery: Gallery, face: Face) -> int:
     return people.count_faces(connection, gallery, person, -1)
 
 
+def count_adopted(connection: sa.Connection, person: Person) -> int:
+    query = sa.select(sa.func.count()).where(table.c.person_key == person.key, table.c.adopted)
+    return connection.execute(query).scalar_one()
+
+
+def delete_adopted(connection: sa.Connection, gallery: Gallery, person: Person | None) -> int:
+    """Deletes the adopted faces of one person or of everyone, and counts them."""
+    query = _FACES.where(people_table.c.gallery_id == gallery.id, table.c.adopted)
+    found = connection.execute(query.where(table.c.person_key == person.key) if person else query)
+    adopted = [_record(row) for row in found]
+    for face in adopted:
+        delete(connection, gallery, face)
+    return len(adopted)
+
+
+def some(connection: sa.Connection, gallery: Gallery, count: int) -> list[bytes]:
+    """Up to `count` crops, spread over the gallery's people."""
+    ids = _FACES.with_only_columns(table.c.id).where(people_table.c.gallery_id == gallery.id)
+    chosen = connection.scalars(ids.order_by(table.c.digest).limit(count)).all()
+    return list(connection.scalars(sa.select(table.c.crop).where(table.c.id.in_(chosen))))
+
+
 _CHANGED = sa.and_(
     people_table.c.gallery_id == sa.bindparam("gallery"),
     people_table.c.revision > sa.bindparam("since"),
@@ -130,13 +157,29 @@ def count_since(connection: sa.Connection, gallery: Gallery, since: int) -> int:
 
 def load(connection: sa.Connection, gallery: Gallery, pipeline: Pipeline, since: int = 0) -> Loaded:
     """All faces of the people who changed after revision `since`, as `pipeline` measures them."""
-    features = np.empty((count_since(connection, gallery, since), pipeline.size), np.float16)
-    query = _FEATURES.execution_options(yield_per=500) if len(features) > 500 else _FEATURES
+    count = count_since(connection, gallery, since)
+    query = _FEATURES.execution_options(yield_per=500) if count > 500 else _FEATURES
+    rows = connection.execute(query, {"gallery": gallery.id, "since": since})
+    return _loaded(connection, rows, count, pipeline)
+
+
+def load_enrolled(
+    connection: sa.Connection, gallery: Gallery, pipeline: Pipeline, person: Person
+) -> Sample:
+    """The faces of one person that were not adopted."""
+    query = _FEATURES.where(people_table.c.key == person.key, ~table.c.adopted)
+    rows = connection.execute(query, {"gallery": gallery.id, "since": 0}).all()
+    return _loaded(connection, rows, len(rows), pipeline).sample
+
+
+def _loaded(
+    connection: sa.Connection, rows: Iterable[Row], count: int, pipeline: Pipeline
+) -> Loaded:
+    features = np.empty((count, pipeline.size), np.float16)
     keys: list[int] = []
     names: list[str] = []
     starts: list[int] = []
     remeasured: dict[int, int] = {}
-    rows = connection.execute(query, {"gallery": gallery.id, "since": since})
     for at, (key, name, face_id, extractor, stored) in enumerate(rows):
         if not keys or keys[-1] != key:
             keys.append(key)
@@ -145,7 +188,7 @@ def load(connection: sa.Connection, gallery: Gallery, pipeline: Pipeline, since:
         if extractor == pipeline.name:
             features[at] = np.frombuffer(stored, _STORED)
         else:
-            features[at] = pipeline.remeasure(crop(connection, face_id))
+            features[at] = pipeline.measure(pipeline.restore(crop(connection, face_id)))
             remeasured[face_id] = at
     sample = Sample(np.array(keys, np.int64), names, np.array(starts, np.intp), features)
     return Loaded(sample, remeasured)

@@ -82,6 +82,7 @@ faces = sa.Table(
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("extractor", sa.Text, nullable=False),
+    sa.Column("adopted", sa.Boolean, nullable=False),
     # The blobs come last, and the one that every refit reads first: SQLite reads a row in order.
     sa.Column("features", sa.LargeBinary, nullable=False),
     sa.Column("crop", sa.LargeBinary, nullable=False),

@@ -44,6 +44,7 @@ class Face:
 
 class Pipeline:
     name = "cropped/pixels"
+    features = Features.PIXELS
     size = PIXELS_SHAPE[0] * PIXELS_SHAPE[1]
 
     def find(self, data: bytes) -> list[Face]:
@@ -54,6 +55,9 @@ class Pipeline:
         return [Face(Box(0, 0, picture.width, picture.height), picture.pixels)]
 
     def measure(self, face: Face) -> Vector:
+        return self.portrait(face)
+
+    def portrait(self, face: Face) -> Vector:
         grey = face.crop if face.crop.ndim == 2 else cv2.cvtColor(face.crop, cv2.COLOR_RGB2GRAY)
         sized = cv2.resize(grey, PIXELS_SHAPE[::-1], interpolation=cv2.INTER_AREA)
         return sized.astype(np.float32).ravel()
@@ -62,9 +66,9 @@ class Pipeline:
         """What is stored of a face."""
         return pictures.png(face.crop)
 
-    def remeasure(self, crop: bytes) -> Vector:
-        """The features of a stored face."""
-        return self.measure(self.find(crop)[0])
+    def restore(self, crop: bytes) -> Face:
+        """The inverse of `keep`."""
+        return self.find(crop)[0]
 
 
 class Vision:

@@ -26,22 +26,34 @@ class CompressRequest(google.protobuf.message.Message):
     IMAGE_FIELD_NUMBER: builtins.int
     METHOD_FIELD_NUMBER: builtins.int
     RANK_FIELD_NUMBER: builtins.int
+    PSNR_FIELD_NUMBER: builtins.int
+    MAX_BYTES_FIELD_NUMBER: builtins.int
+    SOLVER_FIELD_NUMBER: builtins.int
     image: builtins.bytes
     """The bytes of an image file."""
     method: eigengate.v1.gallery_pb2.Method.ValueType
     """SVD, the default, or NMF."""
     rank: builtins.int
     """The rank of the factorization, from 1 to the picture's shorter side."""
+    psnr: builtins.float
+    """The least PSNR of the decoded picture, in dB."""
+    max_bytes: builtins.int
+    """The most bytes that `data` may have."""
+    solver: eigengate.v1.gallery_pb2.Solver.ValueType
+    """The solver, where the method is NMF. Default: HALS."""
     def __init__(
         self,
         *,
         image: builtins.bytes = ...,
         method: eigengate.v1.gallery_pb2.Method.ValueType = ...,
         rank: builtins.int = ...,
+        psnr: builtins.float = ...,
+        max_bytes: builtins.int = ...,
+        solver: eigengate.v1.gallery_pb2.Solver.ValueType = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["rank", b"rank", "target", b"target"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["image", b"image", "method", b"method", "rank", b"rank", "target", b"target"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["target", b"target"]) -> typing.Literal["rank"] | None: ...
+    def HasField(self, field_name: typing.Literal["max_bytes", b"max_bytes", "psnr", b"psnr", "rank", b"rank", "target", b"target"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["image", b"image", "max_bytes", b"max_bytes", "method", b"method", "psnr", b"psnr", "rank", b"rank", "solver", b"solver", "target", b"target"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["target", b"target"]) -> typing.Literal["rank", "psnr", "max_bytes"] | None: ...
 
 Global___CompressRequest: typing_extensions.TypeAlias = CompressRequest
 
@@ -59,6 +71,8 @@ class CompressResponse(google.protobuf.message.Message):
     THESIS_RATIO_FIELD_NUMBER: builtins.int
     WIDTH_FIELD_NUMBER: builtins.int
     HEIGHT_FIELD_NUMBER: builtins.int
+    ITERATIONS_FIELD_NUMBER: builtins.int
+    STOP_FIELD_NUMBER: builtins.int
     data: builtins.bytes
     """The compressed picture."""
     rank: builtins.int
@@ -75,6 +89,10 @@ class CompressResponse(google.protobuf.message.Message):
     """The picture's width in pixels."""
     height: builtins.int
     """The picture's height in pixels."""
+    iterations: builtins.int
+    """How many iterations an NMF took; 0 for an SVD."""
+    stop: builtins.str
+    """Why an NMF stopped; empty for an SVD."""
     def __init__(
         self,
         *,
@@ -86,8 +104,10 @@ class CompressResponse(google.protobuf.message.Message):
         thesis_ratio: builtins.float = ...,
         width: builtins.int = ...,
         height: builtins.int = ...,
+        iterations: builtins.int = ...,
+        stop: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["data", b"data", "height", b"height", "mse", b"mse", "psnr", b"psnr", "rank", b"rank", "thesis_ratio", b"thesis_ratio", "truncation_mse", b"truncation_mse", "width", b"width"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["data", b"data", "height", b"height", "iterations", b"iterations", "mse", b"mse", "psnr", b"psnr", "rank", b"rank", "stop", b"stop", "thesis_ratio", b"thesis_ratio", "truncation_mse", b"truncation_mse", "width", b"width"]) -> None: ...
 
 Global___CompressResponse: typing_extensions.TypeAlias = CompressResponse
 

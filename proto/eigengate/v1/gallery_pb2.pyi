@@ -104,6 +104,66 @@ METHOD_NMF: Method.ValueType  # 3
 """Non-negative matrix factorization."""
 Global___Method: typing_extensions.TypeAlias = Method
 
+class _Solver:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _SolverEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Solver.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    SOLVER_UNSPECIFIED: _Solver.ValueType  # 0
+    """The default, HALS; unchanged in Train."""
+    SOLVER_HALS: _Solver.ValueType  # 1
+    """Hierarchical alternating least squares with extrapolation: the quickest."""
+    SOLVER_MU: _Solver.ValueType  # 2
+    """Lee and Seung's multiplicative updates."""
+    SOLVER_ALS: _Solver.ValueType  # 3
+    """Alternating non-negative least squares, each step exact."""
+    SOLVER_INEXACT_ALS: _Solver.ValueType  # 4
+    """Alternating least squares with negative entries set to zero."""
+
+class Solver(_Solver, metaclass=_SolverEnumTypeWrapper):
+    """How an NMF is computed."""
+
+SOLVER_UNSPECIFIED: Solver.ValueType  # 0
+"""The default, HALS; unchanged in Train."""
+SOLVER_HALS: Solver.ValueType  # 1
+"""Hierarchical alternating least squares with extrapolation: the quickest."""
+SOLVER_MU: Solver.ValueType  # 2
+"""Lee and Seung's multiplicative updates."""
+SOLVER_ALS: Solver.ValueType  # 3
+"""Alternating non-negative least squares, each step exact."""
+SOLVER_INEXACT_ALS: Solver.ValueType  # 4
+"""Alternating least squares with negative entries set to zero."""
+Global___Solver: typing_extensions.TypeAlias = Solver
+
+class _Threshold:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _ThresholdEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Threshold.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    THRESHOLD_UNSPECIFIED: _Threshold.ValueType  # 0
+    """The default on creation; unchanged in Train."""
+    THRESHOLD_FALSE_ACCEPT_RATE: _Threshold.ValueType  # 1
+    """Where strangers match at the gallery's false_accept_rate."""
+    THRESHOLD_EQUAL_ERROR: _Threshold.ValueType  # 2
+    """Where strangers match as often as enrolled people are missed: too lax for a door. A gallery
+    with too few faces to measure misses keeps to its false_accept_rate.
+    """
+
+class Threshold(_Threshold, metaclass=_ThresholdEnumTypeWrapper):
+    """Where a gallery's threshold lies."""
+
+THRESHOLD_UNSPECIFIED: Threshold.ValueType  # 0
+"""The default on creation; unchanged in Train."""
+THRESHOLD_FALSE_ACCEPT_RATE: Threshold.ValueType  # 1
+"""Where strangers match at the gallery's false_accept_rate."""
+THRESHOLD_EQUAL_ERROR: Threshold.ValueType  # 2
+"""Where strangers match as often as enrolled people are missed: too lax for a door. A gallery
+with too few faces to measure misses keeps to its false_accept_rate.
+"""
+Global___Threshold: typing_extensions.TypeAlias = Threshold
+
 @typing.final
 class GallerySettings(google.protobuf.message.Message):
     """How a gallery recognizes. In a request, a field left unset takes its default on creation and
@@ -117,6 +177,9 @@ class GallerySettings(google.protobuf.message.Message):
     METHOD_FIELD_NUMBER: builtins.int
     RANK_FIELD_NUMBER: builtins.int
     FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
+    SOLVER_FIELD_NUMBER: builtins.int
+    THRESHOLD_FIELD_NUMBER: builtins.int
+    ADOPT_FIELD_NUMBER: builtins.int
     framing: Global___Framing.ValueType
     """Where the face is in a picture. Default: detect."""
     features: Global___Features.ValueType
@@ -127,6 +190,12 @@ class GallerySettings(google.protobuf.message.Message):
     """The rank of the factorization. 0, the default, chooses it from the data."""
     false_accept_rate: builtins.float
     """The share of strangers' searches that may come back as a match. Default: 0.003."""
+    solver: Global___Solver.ValueType
+    """The solver, where the method is NMF. Default: HALS."""
+    threshold: Global___Threshold.ValueType
+    """Where the threshold lies. Default: at the false accept rate."""
+    adopt: builtins.bool
+    """Whether a face that Identify matches with great confidence joins its person. Default: false."""
     def __init__(
         self,
         *,
@@ -135,9 +204,14 @@ class GallerySettings(google.protobuf.message.Message):
         method: Global___Method.ValueType = ...,
         rank: builtins.int | None = ...,
         false_accept_rate: builtins.float | None = ...,
+        solver: Global___Solver.ValueType = ...,
+        threshold: Global___Threshold.ValueType = ...,
+        adopt: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "false_accept_rate", b"false_accept_rate", "rank", b"rank"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "false_accept_rate", b"false_accept_rate", "features", b"features", "framing", b"framing", "method", b"method", "rank", b"rank"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_adopt", b"_adopt", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "adopt", b"adopt", "false_accept_rate", b"false_accept_rate", "rank", b"rank"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_adopt", b"_adopt", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "adopt", b"adopt", "false_accept_rate", b"false_accept_rate", "features", b"features", "framing", b"framing", "method", b"method", "rank", b"rank", "solver", b"solver", "threshold", b"threshold"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_adopt", b"_adopt"]) -> typing.Literal["adopt"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_false_accept_rate", b"_false_accept_rate"]) -> typing.Literal["false_accept_rate"] | None: ...
     @typing.overload
@@ -161,6 +235,8 @@ class Model(google.protobuf.message.Message):
     THRESHOLD_FIELD_NUMBER: builtins.int
     SECONDS_FIELD_NUMBER: builtins.int
     WARM_STARTED_FIELD_NUMBER: builtins.int
+    ITERATIONS_FIELD_NUMBER: builtins.int
+    STOP_FIELD_NUMBER: builtins.int
     revision: builtins.int
     """The gallery revision that was fitted."""
     extractor: builtins.str
@@ -179,6 +255,10 @@ class Model(google.protobuf.message.Message):
     """How long the fit took, in seconds."""
     warm_started: builtins.bool
     """Whether it started from the previous model's factors."""
+    iterations: builtins.int
+    """How many iterations an NMF took; 0 for the other methods."""
+    stop: builtins.str
+    """Why an NMF stopped, such as "converged" or "max_iterations"; empty for the other methods."""
     @property
     def settings(self) -> Global___GallerySettings:
         """The settings that it was fitted with."""
@@ -196,9 +276,11 @@ class Model(google.protobuf.message.Message):
         threshold: builtins.float = ...,
         seconds: builtins.float = ...,
         warm_started: builtins.bool = ...,
+        iterations: builtins.int = ...,
+        stop: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["extractor", b"extractor", "faces", b"faces", "people", b"people", "rank", b"rank", "relative_error", b"relative_error", "revision", b"revision", "seconds", b"seconds", "settings", b"settings", "threshold", b"threshold", "warm_started", b"warm_started"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["extractor", b"extractor", "faces", b"faces", "iterations", b"iterations", "people", b"people", "rank", b"rank", "relative_error", b"relative_error", "revision", b"revision", "seconds", b"seconds", "settings", b"settings", "stop", b"stop", "threshold", b"threshold", "warm_started", b"warm_started"]) -> None: ...
 
 Global___Model: typing_extensions.TypeAlias = Model
 
@@ -325,10 +407,13 @@ class Face(google.protobuf.message.Message):
     FACE_ID_FIELD_NUMBER: builtins.int
     PERSON_ID_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
+    ADOPTED_FIELD_NUMBER: builtins.int
     face_id: builtins.int
     """Unique on the server, and never reused."""
     person_id: builtins.str
     """Whose face it is."""
+    adopted: builtins.bool
+    """Whether Identify adopted it, rather than someone enrolling it."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was enrolled."""
@@ -339,9 +424,10 @@ class Face(google.protobuf.message.Message):
         face_id: builtins.int = ...,
         person_id: builtins.str = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        adopted: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "face_id", b"face_id", "person_id", b"person_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["adopted", b"adopted", "create_time", b"create_time", "face_id", b"face_id", "person_id", b"person_id"]) -> None: ...
 
 Global___Face: typing_extensions.TypeAlias = Face
 
@@ -826,3 +912,103 @@ class DeleteFaceResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["revision", b"revision"]) -> None: ...
 
 Global___DeleteFaceResponse: typing_extensions.TypeAlias = DeleteFaceResponse
+
+@typing.final
+class DeleteAdoptedFacesRequest(google.protobuf.message.Message):
+    """Request of DeleteAdoptedFaces."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    person_id: builtins.str
+    """Whose adopted faces to delete; empty for everyone's."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        person_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "person_id", b"person_id"]) -> None: ...
+
+Global___DeleteAdoptedFacesRequest: typing_extensions.TypeAlias = DeleteAdoptedFacesRequest
+
+@typing.final
+class DeleteAdoptedFacesResponse(google.protobuf.message.Message):
+    """Reply of DeleteAdoptedFaces."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DELETED_FIELD_NUMBER: builtins.int
+    deleted: builtins.int
+    """How many faces were deleted."""
+    def __init__(
+        self,
+        *,
+        deleted: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["deleted", b"deleted"]) -> None: ...
+
+Global___DeleteAdoptedFacesResponse: typing_extensions.TypeAlias = DeleteAdoptedFacesResponse
+
+@typing.final
+class GetModelPicturesRequest(google.protobuf.message.Message):
+    """Request of GetModelPictures."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    COUNT_FIELD_NUMBER: builtins.int
+    IMAGE_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    count: builtins.int
+    """The most basis images to return: 16 if 0, at most 400."""
+    image: builtins.bytes
+    """A picture whose largest face is to be redrawn; empty for none."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        count: builtins.int = ...,
+        image: builtins.bytes = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["count", b"count", "gallery", b"gallery", "image", b"image"]) -> None: ...
+
+Global___GetModelPicturesRequest: typing_extensions.TypeAlias = GetModelPicturesRequest
+
+@typing.final
+class GetModelPicturesResponse(google.protobuf.message.Message):
+    """Reply of GetModelPictures. Each picture is a grey PNG."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MEAN_FIELD_NUMBER: builtins.int
+    BASIS_FIELD_NUMBER: builtins.int
+    RECONSTRUCTION_FIELD_NUMBER: builtins.int
+    SPECTRUM_FIELD_NUMBER: builtins.int
+    mean: builtins.bytes
+    """The mean face."""
+    reconstruction: builtins.bytes
+    """The request's face as the basis redraws it; empty if none was sent."""
+    @property
+    def basis(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
+        """Eigenfaces or parts, strongest first, each stretched to full contrast."""
+
+    @property
+    def spectrum(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The strength of every basis vector, falling: for an SVD, the singular values."""
+
+    def __init__(
+        self,
+        *,
+        mean: builtins.bytes = ...,
+        basis: collections.abc.Iterable[builtins.bytes] | None = ...,
+        reconstruction: builtins.bytes = ...,
+        spectrum: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["basis", b"basis", "mean", b"mean", "reconstruction", b"reconstruction", "spectrum", b"spectrum"]) -> None: ...
+
+Global___GetModelPicturesResponse: typing_extensions.TypeAlias = GetModelPicturesResponse

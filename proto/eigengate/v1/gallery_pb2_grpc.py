@@ -93,6 +93,16 @@ class GalleryServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.DeleteFaceRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.DeleteFaceResponse.FromString,
                 _registered_method=True)
+        self.DeleteAdoptedFaces = channel.unary_unary(
+                '/eigengate.v1.GalleryService/DeleteAdoptedFaces',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.DeleteAdoptedFacesRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.DeleteAdoptedFacesResponse.FromString,
+                _registered_method=True)
+        self.GetModelPictures = channel.unary_unary(
+                '/eigengate.v1.GalleryService/GetModelPictures',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.GetModelPicturesRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.GetModelPicturesResponse.FromString,
+                _registered_method=True)
 
 
 class GalleryServiceServicer(object):
@@ -179,6 +189,20 @@ class GalleryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteAdoptedFaces(self, request, context):
+        """Deletes the faces that Identify adopted, of one person or of everyone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetModelPictures(self, request, context):
+        """Draws a gallery's factorization.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GalleryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -236,6 +260,16 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     servicer.DeleteFace,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.DeleteFaceRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.DeleteFaceResponse.SerializeToString,
+            ),
+            'DeleteAdoptedFaces': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteAdoptedFaces,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.DeleteAdoptedFacesRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.DeleteAdoptedFacesResponse.SerializeToString,
+            ),
+            'GetModelPictures': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetModelPictures,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.GetModelPicturesRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.GetModelPicturesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -539,6 +573,60 @@ class GalleryService(object):
             '/eigengate.v1.GalleryService/DeleteFace',
             eigengate_dot_v1_dot_gallery__pb2.DeleteFaceRequest.SerializeToString,
             eigengate_dot_v1_dot_gallery__pb2.DeleteFaceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteAdoptedFaces(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/DeleteAdoptedFaces',
+            eigengate_dot_v1_dot_gallery__pb2.DeleteAdoptedFacesRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.DeleteAdoptedFacesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetModelPictures(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/GetModelPictures',
+            eigengate_dot_v1_dot_gallery__pb2.GetModelPicturesRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.GetModelPicturesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -201,7 +201,39 @@ _GalleryServiceDeleteFaceType = typing_extensions.TypeVar(
     ],
 )
 
-class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _GalleryServiceGetGalleryType, _GalleryServiceListGalleriesType, _GalleryServiceDeleteGalleryType, _GalleryServiceCreatePersonType, _GalleryServiceGetPersonType, _GalleryServiceListPeopleType, _GalleryServiceDeletePersonType, _GalleryServiceGetFaceType, _GalleryServiceListFacesType, _GalleryServiceDeleteFaceType]):
+_GalleryServiceDeleteAdoptedFacesType = typing_extensions.TypeVar(
+    '_GalleryServiceDeleteAdoptedFacesType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
+        eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
+        eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
+        eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
+    ],
+)
+
+_GalleryServiceGetModelPicturesType = typing_extensions.TypeVar(
+    '_GalleryServiceGetModelPicturesType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.GetModelPicturesRequest,
+        eigengate.v1.gallery_pb2.GetModelPicturesResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.GetModelPicturesRequest,
+        eigengate.v1.gallery_pb2.GetModelPicturesResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.GetModelPicturesRequest,
+        eigengate.v1.gallery_pb2.GetModelPicturesResponse,
+    ],
+)
+
+class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _GalleryServiceGetGalleryType, _GalleryServiceListGalleriesType, _GalleryServiceDeleteGalleryType, _GalleryServiceCreatePersonType, _GalleryServiceGetPersonType, _GalleryServiceListPeopleType, _GalleryServiceDeletePersonType, _GalleryServiceGetFaceType, _GalleryServiceListFacesType, _GalleryServiceDeleteFaceType, _GalleryServiceDeleteAdoptedFacesType, _GalleryServiceGetModelPicturesType]):
     """Galleries, their people and their faces. A face is created by RecognitionService.Enroll.
 
     Every call of every service takes the metadata `authorization: Bearer KEY`. A failed call
@@ -254,6 +286,14 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
             eigengate.v1.gallery_pb2.DeleteFaceRequest,
             eigengate.v1.gallery_pb2.DeleteFaceResponse,
         ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
+            eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.GetModelPicturesRequest,
+            eigengate.v1.gallery_pb2.GetModelPicturesResponse,
+        ],
     ], channel: grpc.Channel) -> None: ...
 
     @typing.overload
@@ -302,6 +342,14 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
             eigengate.v1.gallery_pb2.DeleteFaceRequest,
             eigengate.v1.gallery_pb2.DeleteFaceResponse,
         ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
+            eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.GetModelPicturesRequest,
+            eigengate.v1.gallery_pb2.GetModelPicturesResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     CreateGallery: _GalleryServiceCreateGalleryType
@@ -336,6 +384,12 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
 
     DeleteFace: _GalleryServiceDeleteFaceType
     """Deletes one face."""
+
+    DeleteAdoptedFaces: _GalleryServiceDeleteAdoptedFacesType
+    """Deletes the faces that Identify adopted, of one person or of everyone."""
+
+    GetModelPictures: _GalleryServiceGetModelPicturesType
+    """Draws a gallery's factorization."""
 
 GalleryServiceAsyncStub: typing_extensions.TypeAlias = GalleryServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
@@ -381,6 +435,14 @@ GalleryServiceAsyncStub: typing_extensions.TypeAlias = GalleryServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.gallery_pb2.DeleteFaceRequest,
         eigengate.v1.gallery_pb2.DeleteFaceResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
+        eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.GetModelPicturesRequest,
+        eigengate.v1.gallery_pb2.GetModelPicturesResponse,
     ],
 ]
 
@@ -478,5 +540,21 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.DeleteFaceResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.DeleteFaceResponse]]:
         """Deletes one face."""
+
+    @abc.abstractmethod
+    def DeleteAdoptedFaces(
+        self,
+        request: eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse]]:
+        """Deletes the faces that Identify adopted, of one person or of everyone."""
+
+    @abc.abstractmethod
+    def GetModelPictures(
+        self,
+        request: eigengate.v1.gallery_pb2.GetModelPicturesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.GetModelPicturesResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.GetModelPicturesResponse]]:
+        """Draws a gallery's factorization."""
 
 def add_GalleryServiceServicer_to_server(servicer: GalleryServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -371,10 +371,13 @@ class Sighting(google.protobuf.message.Message):
     PERSON_ID_FIELD_NUMBER: builtins.int
     CANDIDATES_FIELD_NUMBER: builtins.int
     BOX_FIELD_NUMBER: builtins.int
+    ADOPTED_FIELD_NUMBER: builtins.int
     verdict: Global___Verdict.ValueType
     """The answer."""
     person_id: builtins.str
     """Empty unless the verdict is a match."""
+    adopted: builtins.bool
+    """Whether the face joined its person, in a gallery that adopts."""
     @property
     def candidates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Candidate]:
         """The most alike people, best first, whatever the verdict."""
@@ -390,9 +393,10 @@ class Sighting(google.protobuf.message.Message):
         person_id: builtins.str = ...,
         candidates: collections.abc.Iterable[Global___Candidate] | None = ...,
         box: Global___Box | None = ...,
+        adopted: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["box", b"box"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["box", b"box", "candidates", b"candidates", "person_id", b"person_id", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["adopted", b"adopted", "box", b"box", "candidates", b"candidates", "person_id", b"person_id", "verdict", b"verdict"]) -> None: ...
 
 Global___Sighting: typing_extensions.TypeAlias = Sighting
 

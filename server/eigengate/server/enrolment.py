@@ -9,7 +9,7 @@ from eigengate.server.errors import invalid
 from eigengate.store import faces, galleries, people
 from eigengate.store.faces import NewFace
 from eigengate.vision.errors import Flaw, PictureError
-from eigengate.vision.pipeline import Pipeline
+from eigengate.vision.pipeline import Face, Pipeline, Vector
 
 MAX_PICTURES = 100
 
@@ -64,10 +64,13 @@ def _face_in(picture: bytes, pipeline: Pipeline, pick_largest: bool) -> NewFace:
         raise PictureError(Flaw.NO_FACE, "the picture shows no face")
     if len(found) > 1 and not pick_largest:
         raise PictureError(Flaw.SEVERAL_FACES, f"the picture shows {len(found)} faces; pick one")
-    face = found[0]
+    return new_face(found[0], pipeline, pipeline.measure(found[0]))
+
+
+def new_face(face: Face, pipeline: Pipeline, features: Vector, *, adopted: bool = False) -> NewFace:
     # Of the pixels, so that a file saved again with other metadata is still the same picture.
     digest = hashlib.sha256(face.crop.tobytes()).hexdigest()
-    return NewFace(digest, pipeline.keep(face), pipeline.name, pipeline.measure(face))
+    return NewFace(digest, pipeline.keep(face), pipeline.name, features, adopted)
 
 
 def _store(

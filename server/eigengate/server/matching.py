@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from eigengate.recognition.matcher import Answer
+from eigengate.server import adoption
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
 from eigengate.store import people
@@ -16,6 +17,7 @@ MAX_TOP = 100
 class Sighting:
     box: Box
     answer: Answer
+    adopted: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,12 @@ def identify(call: Call, name: str, picture: bytes, top: int) -> Search:
     view = call.services.views.current(name)
     sightings = []
     for face in view.pipeline.find(picture):
-        answer = view.matcher.identify(view.pipeline.measure(face), top or DEFAULT_TOP)
-        sightings.append(Sighting(face.box, answer))
+        features = view.pipeline.measure(face)
+        answer = view.matcher.identify(features, top or DEFAULT_TOP)
+        adopted = False
+        if answer.person_id and view.gallery.settings.adopt:
+            adopted = adoption.adopt(call, view, answer.person_id, face, features)
+        sightings.append(Sighting(face.box, answer, adopted))
     return Search(sightings, view.matcher.threshold, view.gallery.revision)
 
 

@@ -2,6 +2,7 @@
 
 from eigengate.factor import codec
 from eigengate.factor.codec import Factorization
+from eigengate.factor.nmf import Solver
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
@@ -13,15 +14,19 @@ from eigengate.vision import pictures
 service = Service(pb.DESCRIPTOR)
 
 _METHODS = convert.Enumeration(Factorization, gallery_pb2.Method.DESCRIPTOR)
+_SOLVERS = convert.Enumeration(Solver, gallery_pb2.Solver.DESCRIPTOR)
 
 
 @service.rpc
 def compress(call: Call, request: pb.CompressRequest) -> pb.CompressResponse:
-    if not request.HasField("target"):
-        raise invalid("a rank is required")
+    if not (target := request.WhichOneof("target")):
+        raise invalid("give one of rank, psnr and max_bytes")
+    solver = _SOLVERS.member(request.solver or gallery_pb2.SOLVER_HALS)
     method = _METHODS.member(request.method or gallery_pb2.METHOD_SVD)
     picture = pictures.decode(request.image)
-    small = codec.compress(picture.pixels, method, rank=request.rank)
+    small = codec.compress(
+        picture.pixels, method, solver=solver, **{target: getattr(request, target)}
+    )
     return pb.CompressResponse(
         **vars(small), psnr=small.psnr, width=picture.width, height=picture.height
     )

@@ -7,13 +7,12 @@ from typing import Any, Generic, Protocol, TypeVar
 from google.protobuf.descriptor import EnumDescriptor
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from eigengate.recognition.settings import Method, Settings
+from eigengate.recognition.settings import CHOICES, Settings
 from eigengate.recognition.summary import Summary
 from eigengate.server.errors import invalid
 from eigengate.store.galleries import Progress
 from eigengate.store.paging import Paging
 from eigengate.v1 import gallery_pb2 as pb
-from eigengate.vision.pipeline import Features, Framing
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -35,9 +34,8 @@ class Enumeration(Generic[E]):
 
 
 _CHOICES: dict[str, Enumeration[Any]] = {
-    "framing": Enumeration(Framing, pb.Framing.DESCRIPTOR),
-    "features": Enumeration(Features, pb.Features.DESCRIPTOR),
-    "method": Enumeration(Method, pb.Method.DESCRIPTOR),
+    name: Enumeration(kind, pb.DESCRIPTOR.enum_types_by_name[kind.__name__])
+    for name, kind in CHOICES.items()
 }
 
 

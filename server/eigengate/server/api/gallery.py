@@ -1,7 +1,7 @@
 """GalleryService."""
 
 from eigengate.recognition.settings import Settings
-from eigengate.server import catalog
+from eigengate.server import adoption, catalog, model_pictures
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
@@ -81,6 +81,22 @@ def delete_face(call: Call, request: pb.DeleteFaceRequest) -> pb.DeleteFaceRespo
     return pb.DeleteFaceResponse(revision=revision)
 
 
+@service.rpc
+def delete_adopted_faces(
+    call: Call, request: pb.DeleteAdoptedFacesRequest
+) -> pb.DeleteAdoptedFacesResponse:
+    deleted = adoption.forget(call, request.gallery, request.person_id)
+    return pb.DeleteAdoptedFacesResponse(deleted=deleted)
+
+
+@service.rpc
+def get_model_pictures(
+    call: Call, request: pb.GetModelPicturesRequest
+) -> pb.GetModelPicturesResponse:
+    drawn = model_pictures.draw(call, request.gallery, request.count, request.image)
+    return pb.GetModelPicturesResponse(**vars(drawn))
+
+
 def _gallery(gallery: Gallery) -> pb.Gallery:
     return pb.Gallery(
         name=gallery.name,
@@ -106,5 +122,8 @@ def _person(person: Person) -> pb.Person:
 
 def _face(face: Face) -> pb.Face:
     return pb.Face(
-        face_id=face.id, person_id=face.person_id, create_time=convert.timestamp(face.created_at)
+        face_id=face.id,
+        person_id=face.person_id,
+        create_time=convert.timestamp(face.created_at),
+        adopted=face.adopted,
     )

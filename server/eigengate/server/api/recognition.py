@@ -80,4 +80,5 @@ def _sighting(sighting: matching.Sighting) -> pb.Sighting:
         person_id=answer.person_id or "",
         candidates=[pb.Candidate(**vars(candidate)) for candidate in answer.candidates],
         box=pb.Box(**vars(sighting.box)),
+        adopted=sighting.adopted,
     )

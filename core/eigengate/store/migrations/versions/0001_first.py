@@ -75,6 +75,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("extractor", sa.Text(), nullable=False),
+        sa.Column("adopted", sa.Boolean(), nullable=False),
         sa.Column("features", sa.LargeBinary(), nullable=False),
         sa.Column("crop", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["person_key"], ["people.key"], ondelete="CASCADE"),
