@@ -1,0 +1,7 @@
+"""Pictures as quantized, entropy-coded low-rank factors. docs/compression.md has the format."""
+
+from eigengate.factor.codec.decoder import decompress
+from eigengate.factor.codec.encoder import Compressed, Factorization, compress
+from eigengate.factor.codec.limits import MAX_PIXELS
+
+__all__ = ["MAX_PIXELS", "Compressed", "Factorization", "compress", "decompress"]

@@ -1,0 +1,19 @@
+"""Bytes back to pixels."""
+
+import numpy as np
+
+from eigengate.factor.codec.container import Factors, Layout, unpack
+from eigengate.factor.codec.exact import Pixels
+from eigengate.factor.codec.tiles import render_tiles
+from eigengate.factor.codec.whole import render_whole
+
+
+def decompress(data: bytes) -> Pixels:
+    """The uint8 pixels, H x W or H x W x 3, of bytes that `compress` made."""
+    pixels = render(unpack(data))
+    return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
+def render(factors: Factors) -> Pixels:
+    """The picture, H x W x planes, that the factors stand for."""
+    return render_tiles(factors) if factors.layout is Layout.TILES else render_whole(factors)
