@@ -2,15 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
-import secrets
-import signal
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,7 +42,7 @@ def demo() -> None:
     """Show Enroll, Train, Identify and Compress on real faces."""
     from rich.console import Console
 
-    from eigengate.client import Client
+    from eigengate.cli.temporary import temporary_server
 
     people = orl_pictures()
     if not people:
@@ -62,8 +53,7 @@ def demo() -> None:
     strangers = [files[0] for name, files in people.items() if name not in known]
 
     console = Console(highlight=False)
-    key = secrets.token_urlsafe()
-    with _server(key) as address, Client(address, api_key=key) as client:
+    with temporary_server() as (address, client):
         console.print(f"[bold]Eigengate[/] is serving gRPC on {address} from a temporary folder.")
         console.print(_CREDIT, style="dim")
         gallery = client.create_gallery("orl", features="pixels", framing="cropped", method="svd")
@@ -73,38 +63,6 @@ def demo() -> None:
         _compress(console, client, held_out[0])
     console.print("\nThe server has stopped. To keep one running: [bold]eigengate serve[/]")
     console.print("In a checkout: [bold]make serve[/]")
-
-
-@contextmanager
-def _server(key: str) -> Iterator[str]:
-    """Runs `eigengate serve` on a free port and a temporary folder; yields its address."""
-    # The user's own settings could point the demo at a real database.
-    env = {name: value for name, value in os.environ.items() if not name.startswith("EIGENGATE_")}
-    # SIGTERM would otherwise skip the clean-up and leave the server running.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="eigengate-demo-") as folder:
-        log = Path(folder, "server.log")
-        program = [sys.executable, "-c", "from eigengate.cli import main; main()"]
-        with (
-            log.open("wb") as errors,
-            subprocess.Popen(
-                [*program, "serve", "--data", "data", "--port", "0"],
-                cwd=folder,
-                env=env | {"EIGENGATE_API_KEY": key},
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                text=True,
-            ) as process,
-        ):
-            try:
-                for line in process.stdout or ():
-                    if announced := re.search(r"gRPC on (\S+)", line):
-                        yield announced[1]
-                        return
-                raise _failure(f"The demo's server did not start:\n{log.read_text()}")
-            finally:
-                process.terminate()
-                process.communicate()
 
 
 def _enroll(console: Console, gallery: Gallery, people: dict[str, list[Path]]) -> None:
