@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 from eigengate.cli import compression, galleries, people, recognition
 from eigengate.cli.demo import demo
 from eigengate.cli.enroll import enroll
+from eigengate.cli.reproduce import reproduce
 from eigengate.cli.serve import serve, worker
 
 
@@ -32,6 +33,7 @@ for command in (
     serve,
     worker,
     demo,
+    reproduce,
     enroll,
     recognition.train,
     recognition.identify,
