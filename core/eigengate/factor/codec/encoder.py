@@ -117,9 +117,11 @@ def _at_rank(pixels: Pixels, method: Factorization, rank: int, solver: Solver) -
         message = f"expected a rank of at most {limit} for this picture, got {rank}"
         raise FactorError("RANK_TOO_LARGE", message)
     fit = _fit_svd(pixels, rank) if method == Factorization.SVD else _fit_nmf(pixels, rank, solver)
-    return _whole_for_error(fit, pixels, fit.mse * _RANK_SLACK) or _whole_result(
-        fit, pixels, pack(finest := fit.source.quantize(0)), _error(finest, pixels)
-    )
+    if close := _whole_for_error(fit, pixels, fit.mse * _RANK_SLACK):
+        return close
+    # With next to no error to begin with, one pixel rounded the other way exceeds the slack.
+    finest = fit.source.quantize(0)
+    return _whole_result(fit, pixels, pack(finest), _error(finest, pixels))
 
 
 def _error(factors: Factors, pixels: Pixels) -> float:
@@ -200,7 +202,7 @@ def _nmf_for_size(pixels: Pixels, size: int, solver: Solver) -> Compressed | Non
 def _sample(pixels: Pixels) -> Pixels:
     """Strips of tiles from all over a large picture, on which a first step is found quickly."""
     height, width, planes = pixels.shape
-    if pixels.size <= search.LARGE:
+    if pixels.size <= search.LARGE or width < TILE**2:
         return pixels
     rows, columns = height // TILE, width // TILE**2
     grid = pixels[: rows * TILE, : columns * TILE**2].reshape(rows, TILE, columns, -1, planes)
@@ -233,4 +235,9 @@ def _tiles_for_size(pixels: Pixels, size: int) -> Compressed | None:
     ):
         start = trial[0].step_code
     found = search.within_bytes(TileSVD(pixels), pixels, size, start)
-    return found and _tiles_result(*found, _error(found[0], pixels))
+    if found is None:
+        return None
+    result = _tiles_result(*found, _error(found[0], pixels))
+    # Once the picture is exact, a finer step only wastes the budget.
+    exact = None if result.mse else _tiles_for_error(pixels, 0)
+    return exact if exact and len(exact.data) < len(result.data) else result

@@ -57,8 +57,10 @@ def within_bytes(
 
     def attempt(code: int) -> tuple[float, tuple[Factors, bytes]]:
         factors = source.quantize(code)
-        data = pack(factors) if tokens(factors) <= MAX_TOKENS else b""
-        return len(data) or math.inf, (factors, data)
+        # The limit on tokens is a second budget, put on the scale of the first.
+        load = tokens(factors) / MAX_TOKENS
+        data = pack(factors) if load <= 1 else b""
+        return max(len(data), load * size), (factors, data)
 
     return _search(attempt, size, start, -1, 0.06 if pixels.size > LARGE else 0.015)
 
@@ -77,7 +79,7 @@ def _search(
         tries += 1
         if cost <= limit:
             best = result
-            if cost >= limit * (1 - slack):
+            if cost > limit * (1 - slack):
                 break
         if (cost <= limit) == (sign > 0):
             low = code + 1
@@ -85,7 +87,8 @@ def _search(
             high = code - 1
         if best is not None and high - low < 200 * slack:
             break
-        miss = math.log(min(cost, 1e9) + 1e-9) - math.log(limit * (1 - slack / 2) + 1e-9)
+        # An exact picture says nothing of how far the limit is, so move on by a fixed amount.
+        miss = math.log(cost / (limit * (1 - slack / 2) + 1e-6)) if cost else -1.0
         if last and miss != last[1]:
             slope = sign * max(sign * (miss - last[1]) / (code - last[0]), 1e-4)
         last = code, miss

@@ -22,7 +22,7 @@ _DCT = np.rint(np.kron(cosines(TILE), cosines(TILE)) / ONE)[_ORDER].T
 # Rows are brightness and two colour differences. It is orthonormal, so errors keep their size.
 _COLOURS = {1: np.ones((1, 1)), 3: cosines(3) / ONE}
 # Rounding leans towards zero, and a bit is worth this much squared error, in steps.
-_ROUNDING = 0.39
+_ROUNDING = 0.42
 _BIT = 0.13
 _BAND = 2048
 
@@ -78,7 +78,7 @@ def _factorize(X: Singles) -> tuple[Integers, Singles, Singles]:
     """Rounded singular vectors in DCT coordinates, the tiles' weights on them, and their peaks."""
     dct = _DCT / ONE
     gram = dct.T @ (X @ X.T) @ dct
-    # The more tiles share a vector, the more bits it is worth.
+    # The more tiles share a vector, the more bits and iterations it is worth.
     precision = min(max(math.sqrt(X.shape[1]) / 12, 1), 32)
     vectors, basis = np.zeros((_AREA, _AREA), np.int32), np.zeros((_AREA, _AREA))
     free = np.eye(_AREA)
@@ -87,7 +87,7 @@ def _factorize(X: Singles) -> tuple[Integers, Singles, Singles]:
         # Power iteration on what the rounded vectors before this one have left unexplained.
         rest = free @ gram @ free
         v = rest[np.argmax(rest.diagonal())]
-        for _ in range(round(precision) - 1 + _POWER):
+        for _ in range(round(precision)):
             v = rest @ (v / np.abs(v).max())
         v = free @ v
         # The first vector carries the brightness, where a small error is a large one.
@@ -96,9 +96,6 @@ def _factorize(X: Singles) -> tuple[Integers, Singles, Singles]:
         free -= np.outer(basis[:, j], basis[:, j]) / ONE**2
     weights = (dct @ basis / ONE).T.astype(np.float32) @ X
     return vectors, weights, np.abs(weights).max(axis=1)
-
-
-_POWER = 3
 
 
 def _orthonormal(vectors: Integers) -> Floats:
@@ -114,7 +111,7 @@ def _next_unit(basis: Floats, vector: Integers) -> Floats:
     """Gram-Schmidt in fixed point, run twice. Unit lengths keep every sum below 2^53."""
     v = vector.astype(np.float64)
     for _ in range(2):
-        v = np.rint(v * (ONE / math.sqrt(max(v @ v, 1))))
+        v = np.rint(v * (ONE / math.sqrt(max(float(v @ v), 1))))
         v -= np.rint(basis @ np.rint(v @ basis / ONE) / ONE)
     if v @ v < ONE**2 / 4:
         raise damaged("the basis vectors are not independent")
