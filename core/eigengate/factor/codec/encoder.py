@@ -22,6 +22,7 @@ _RANK_SLACK = 1.06
 # Multiplications that an NMF of one plane may spend, roughly.
 _NMF_WORK = 2e10
 _MAX_NMF_RANK = 512
+_MAX_NMF_PRODUCT = 1 << 32
 _SAMPLE_TILES = 4096
 
 
@@ -109,7 +110,9 @@ def _ratio(m: int, n: int, rank: int) -> float:
 
 def _rank_limit(pixels: Pixels, method: Factorization) -> int:
     limit = max_rank(*pixels.shape)
-    return limit if method == Factorization.SVD else min(limit, _MAX_NMF_RANK)
+    if method == Factorization.SVD:
+        return limit
+    return min(limit, _MAX_NMF_RANK, _MAX_NMF_PRODUCT // pixels.size)
 
 
 def _at_rank(pixels: Pixels, method: Factorization, rank: int, solver: Solver) -> Compressed:
