@@ -5,12 +5,13 @@ from eigengate.recognition.settings import Settings
 from eigengate.store import faces, galleries, people
 from eigengate.store.errors import Conflict, InvalidText, NotFound
 from eigengate.store.paging import Paging
+from eigengate.vision.extractor import Extractor, Features
 
 
 class Lengths:
     """An extractor of four numbers, which measures a stored crop by its length."""
 
-    name, size = "lengths", 4
+    extractor = Extractor("lengths", Features.PIXELS, 4)
 
     def restore(self, crop):
         return crop

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from eigengate.factor.nmf import Solver
-from eigengate.vision.pipeline import Features, Framing
+from eigengate.vision.extractor import Features, Framing
 
 MAX_RANK = 2000
 

@@ -15,7 +15,8 @@ from eigengate.store.galleries import Gallery
 from eigengate.store.people import Person
 from eigengate.store.tables import faces as table
 from eigengate.store.tables import people as people_table
-from eigengate.vision.pipeline import Pipeline, Vector
+from eigengate.vision.extractor import Vector
+from eigengate.vision.pipeline import Pipeline
 
 _STORED = np.dtype("<f2")
 
@@ -175,7 +176,7 @@ def load_enrolled(
 def _loaded(
     connection: sa.Connection, rows: Iterable[Row], count: int, pipeline: Pipeline
 ) -> Loaded:
-    features = np.empty((count, pipeline.size), np.float16)
+    features = np.empty((count, pipeline.extractor.size), np.float16)
     keys: list[int] = []
     names: list[str] = []
     starts: list[int] = []
@@ -185,7 +186,7 @@ def _loaded(
             keys.append(key)
             names.append(name)
             starts.append(at)
-        if extractor == pipeline.name:
+        if extractor == pipeline.extractor.name:
             features[at] = np.frombuffer(stored, _STORED)
         else:
             features[at] = pipeline.measure(pipeline.restore(crop(connection, face_id)))

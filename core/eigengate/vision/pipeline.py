@@ -1,31 +1,16 @@
 """The extractors: how a gallery finds faces and measures them."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from eigengate.vision import pictures
 from eigengate.vision.errors import ExtractorMissing
+from eigengate.vision.extractor import Extractor, Features, Framing, Vector
 from eigengate.vision.pictures import Pixels
 
-Vector = NDArray[np.float32]
-
 PIXELS_SHAPE = (112, 92)
-
-
-class Framing(StrEnum):
-    DETECT = "detect"
-    CROPPED = "cropped"
-
-
-class Features(StrEnum):
-    AUTO = "auto"
-    PIXELS = "pixels"
-    TEXTURE = "texture"
-    NEURAL = "neural"
 
 
 @dataclass(frozen=True)
@@ -43,9 +28,7 @@ class Face:
 
 
 class Pipeline:
-    name = "cropped/pixels"
-    features = Features.PIXELS
-    size = PIXELS_SHAPE[0] * PIXELS_SHAPE[1]
+    extractor = Extractor("cropped/pixels", Features.PIXELS, PIXELS_SHAPE[0] * PIXELS_SHAPE[1])
 
     def find(self, data: bytes) -> list[Face]:
         """The faces in a picture, largest first."""
@@ -80,6 +63,6 @@ class Vision:
         return Pipeline()
 
     def named(self, name: str) -> Pipeline:
-        if name != Pipeline.name:
+        if name != Pipeline.extractor.name:
             raise ExtractorMissing(f"this server lacks the extractor {name!r}")
         return Pipeline()

@@ -11,7 +11,8 @@ from eigengate.server.enrolment import new_face
 from eigengate.server.views import View
 from eigengate.store import faces, galleries, people
 from eigengate.store.errors import StoreError
-from eigengate.vision.pipeline import Face, Vector
+from eigengate.vision.extractor import Vector
+from eigengate.vision.pipeline import Face
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from eigengate.store.people import Person
 def create_gallery(call: Call, name: str, settings: Settings) -> Gallery:
     pipeline = call.services.vision.choose(settings.framing, settings.features)
     with call.services.database.write() as connection:
-        return galleries.create(connection, name, settings, pipeline.name)
+        return galleries.create(connection, name, settings, pipeline.extractor.name)
 
 
 def get_gallery(call: Call, name: str) -> Gallery:

@@ -9,7 +9,8 @@ from eigengate.server.errors import invalid
 from eigengate.store import faces, galleries, people
 from eigengate.store.faces import NewFace
 from eigengate.vision.errors import Flaw, PictureError
-from eigengate.vision.pipeline import Face, Pipeline, Vector
+from eigengate.vision.extractor import Vector
+from eigengate.vision.pipeline import Face, Pipeline
 
 MAX_PICTURES = 100
 
@@ -70,7 +71,7 @@ def _face_in(picture: bytes, pipeline: Pipeline, pick_largest: bool) -> NewFace:
 def new_face(face: Face, pipeline: Pipeline, features: Vector, *, adopted: bool = False) -> NewFace:
     # Of the pixels, so that a file saved again with other metadata is still the same picture.
     digest = hashlib.sha256(face.crop.tobytes()).hexdigest()
-    return NewFace(digest, pipeline.keep(face), pipeline.name, features, adopted)
+    return NewFace(digest, pipeline.keep(face), pipeline.extractor.name, features, adopted)
 
 
 def _store(

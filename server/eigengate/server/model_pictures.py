@@ -11,7 +11,8 @@ from eigengate.server.call import Call
 from eigengate.server.errors import invalid, premature
 from eigengate.store import faces
 from eigengate.vision import pictures
-from eigengate.vision.pipeline import PIXELS_SHAPE, Features
+from eigengate.vision.extractor import Features
+from eigengate.vision.pipeline import PIXELS_SHAPE
 
 DEFAULT_COUNT = 16
 MAX_COUNT = 400
@@ -41,7 +42,10 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
             raise invalid("the picture shows no face", "NO_FACE")
         probe = pipeline.measure(found[0])
 
-    if pipeline.features is Features.PIXELS and model.summary.settings.method is not Method.METRIC:
+    if (
+        pipeline.extractor.features is Features.PIXELS
+        and model.summary.settings.method is not Method.METRIC
+    ):
         drawn = drawing.draw_factors(model, probe)
     else:
         examples = [pipeline.restore(crop) for crop in crops]

@@ -41,8 +41,8 @@ def _ask(call: Call, name: str, changes: Mapping[str, Any]) -> tuple[Gallery, in
         pipeline = call.services.vision.choose(settings.framing, settings.features)
         if not gallery.faces and not changes:
             raise premature("NO_FACES", f"the gallery {gallery.name!r} has no faces to train on")
-        most = min(gallery.faces, pipeline.size)
+        most = min(gallery.faces, pipeline.extractor.size)
         if gallery.faces and changes.get("rank", 0) > most:
             message = f"rank {settings.rank} is beyond the data, which allows at most {most}"
             raise invalid(message, "RANK_TOO_LARGE")
-        return gallery, galleries.retrain(connection, gallery, settings, pipeline.name)
+        return gallery, galleries.retrain(connection, gallery, settings, pipeline.extractor.name)

@@ -93,7 +93,7 @@ class Views:
         pipeline = self._vision.named(model.summary.extractor if model else gallery.extractor)
         if model is None:
             nobody = faces.load(connection, gallery, pipeline, since=gallery.revision).sample
-            model = fit(nobody, gallery.settings, pipeline.name, revision=0)
+            model = fit(nobody, gallery.settings, pipeline.extractor.name, revision=0)
         return _view(gallery, pipeline, model)
 
     def _levelled(self, connection: sa.Connection, gallery: Gallery, view: View) -> View:
@@ -106,7 +106,9 @@ class Views:
             or fitted.people < ENOUGH_PEOPLE
         ):
             sample = faces.load(connection, gallery, pipeline).sample
-            matcher = Matcher.of(fit(sample, fitted.settings, pipeline.name, gallery.revision))
+            matcher = Matcher.of(
+                fit(sample, fitted.settings, pipeline.extractor.name, gallery.revision)
+            )
         else:
             matcher = view.matcher.updated(
                 people.changed_since(connection, gallery, since),

@@ -22,7 +22,8 @@ from eigengate.recognition.summary import Summary
 from eigengate.store import faces, galleries, models
 from eigengate.store.database import Database
 from eigengate.store.galleries import Gallery, Progress
-from eigengate.vision.pipeline import Vector, Vision
+from eigengate.vision.extractor import Vector
+from eigengate.vision.pipeline import Vision
 
 _FEATURES_A_MESSAGE = 500
 
@@ -133,7 +134,7 @@ def _refit(
     for start in range(0, len(rows), _FEATURES_A_MESSAGE):
         batch = rows[start : start + _FEATURES_A_MESSAGE]
         features = {face: loaded.sample.features[row].astype("float32") for face, row in batch}
-        send(Remeasured(pipeline.name, features))
+        send(Remeasured(pipeline.extractor.name, features))
 
     reported = ("", 0.0)
 
@@ -146,7 +147,7 @@ def _refit(
     model = fit(
         loaded.sample,
         gallery.settings,
-        pipeline.name,
+        pipeline.extractor.name,
         gallery.revision,
         previous=previous.factors if previous else None,
         on_progress=report,
