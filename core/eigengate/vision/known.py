@@ -1,0 +1,84 @@
+"""The networks whose weights Eigengate knows by name and checksum."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Point = tuple[float, float]
+Triple = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How an embedder wants a face, and the cosines between strangers' embeddings.
+
+    `landmarks` says where the eyes, the nose and the mouth's corners go, each pair from the
+    picture's left to its right. One that is None takes no part in the alignment.
+    """
+
+    input_size: int
+    landmarks: tuple[Point | None, ...]
+    median_cosine: float
+    rare_cosine: float
+    channels: Literal["rgb", "bgr"] = "rgb"
+    mean: Triple = (0.0, 0.0, 0.0)
+    std: Triple = (1.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class KnownModel:
+    name: str
+    file: str
+    sha256: str
+    repository: str | None
+    role: Literal["detector", "embedder"]
+    licence: str
+    recipe: Recipe | None = None
+
+
+YUNET = KnownModel(
+    name="yunet",
+    file="face_detection_yunet_2023mar.onnx",
+    sha256="8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    repository="opencv/face_detection_yunet",
+    role="detector",
+    licence="MIT",
+)
+SFACE = KnownModel(
+    name="sface",
+    file="face_recognition_sface_2021dec.onnx",
+    sha256="0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
+    repository="opencv/face_recognition_sface",
+    role="embedder",
+    licence="Apache-2.0",
+    recipe=Recipe(
+        input_size=112,
+        landmarks=(
+            (38.2946, 51.6963),
+            (73.5318, 51.5014),
+            (56.0252, 71.7366),
+            (41.5493, 92.3655),
+            (70.7299, 92.2041),
+        ),
+        # Not measured, so set to err toward refusal.
+        median_cosine=0.08,
+        rare_cosine=0.50,
+    ),
+)
+DLIB = KnownModel(
+    name="dlib",
+    file="dlib_face_resnet.onnx",
+    sha256="bc665403b4a609f1e7f25def6ea6348be1f0af214b014fa4420ef60c77d5435d",
+    repository=None,
+    role="embedder",
+    licence="public domain",
+    recipe=Recipe(
+        input_size=150,
+        # The nose swings as a head turns, and this network does better without it.
+        landmarks=((45.8, 42.2), (103.2, 42.2), None, (49.7, 100.0), (99.3, 100.0)),
+        median_cosine=0.815,
+        rare_cosine=0.945,
+    ),
+)
+
+KNOWN_MODELS = (YUNET, SFACE, DLIB)
+"""Of two embedders in one folder, the earlier serves new galleries."""
