@@ -1,7 +1,7 @@
 """The networks whose weights Eigengate knows by name and checksum."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 Point = tuple[float, float]
 Triple = tuple[float, float, float]
@@ -15,13 +15,26 @@ class Recipe:
     picture's left to its right. One that is None takes no part in the alignment.
     """
 
+    __pydantic_config__: ClassVar = {"extra": "forbid", "allow_inf_nan": False}
+
     input_size: int
-    landmarks: tuple[Point | None, ...]
+    output_size: int
+    landmarks: tuple[Point | None, Point | None, Point | None, Point | None, Point | None]
     median_cosine: float
     rare_cosine: float
     channels: Literal["rgb", "bgr"] = "rgb"
     mean: Triple = (0.0, 0.0, 0.0)
     std: Triple = (1.0, 1.0, 1.0)
+
+    def __post_init__(self) -> None:
+        if not 16 <= self.input_size <= 1024:
+            raise ValueError(f"input_size must be 16 to 1024, not {self.input_size}")
+        if len(set(self.landmarks) - {None}) < 2:
+            raise ValueError("landmarks must hold at least two different points")
+        if not -1 < self.median_cosine < self.rare_cosine < 1:
+            raise ValueError("expected -1 < median_cosine < rare_cosine < 1")
+        if min(self.std) <= 0:
+            raise ValueError("std must be positive")
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,7 @@ SFACE = KnownModel(
     licence="Apache-2.0",
     recipe=Recipe(
         input_size=112,
+        output_size=128,
         landmarks=(
             (38.2946, 51.6963),
             (73.5318, 51.5014),
@@ -73,6 +87,7 @@ DLIB = KnownModel(
     licence="public domain",
     recipe=Recipe(
         input_size=150,
+        output_size=128,
         # The nose swings as a head turns, and this network does better without it.
         landmarks=((45.8, 42.2), (103.2, 42.2), None, (49.7, 100.0), (99.3, 100.0)),
         median_cosine=0.815,

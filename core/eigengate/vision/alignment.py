@@ -1,0 +1,57 @@
+"""Moving a face's landmarks onto a template."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from eigengate.vision.face import PIXELS_SHAPE, Landmarks
+from eigengate.vision.pictures import Pixels
+
+# Requests run side by side, so threads within one only compete.
+cv2.setNumThreads(1)
+
+Affine = NDArray[np.float64]
+"""2 × 3, from a picture's (x, y, 1) to another's (x, y)."""
+
+PORTRAIT = np.array([(0.28, 0.39), (0.72, 0.39), (0.5, 0.58), (0.315, 0.75), (0.685, 0.75)])
+"""The landmarks of a portrait, as shares of its width and height."""
+
+_EYES_AND_MOUTH = [0, 1, 3, 4]
+
+
+def similarity(source: Landmarks, target: Landmarks) -> Affine:
+    """The turn, scale and shift that fit best by least squares, solved in the complex plane."""
+    z, w = source @ np.array([1, 1j]), target @ np.array([1, 1j])
+    centred = z - z.mean()
+    a = np.vdot(centred, w) / np.vdot(centred, centred)
+    b = w.mean() - a * z.mean()
+    return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
+
+
+def scale_of(affine: Affine) -> float:
+    return float(np.hypot(*affine[0, :2]))
+
+
+def to_portrait(landmarks: Landmarks) -> Affine:
+    template = PORTRAIT * PIXELS_SHAPE[::-1] - 0.5
+    return similarity(landmarks[_EYES_AND_MOUTH], template[_EYES_AND_MOUTH])
+
+
+def warp(pixels: Pixels, affine: Affine, shape: tuple[int, int], *, extend: bool = False) -> Pixels:
+    """What lies outside the picture is black, or with `extend` repeats its edge."""
+    if (scale := scale_of(affine)) < 0.7:  # Bilinear sampling alone would alias.
+        pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), 0.4 / scale))
+    border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
+    return np.asarray(cv2.warpAffine(pixels, affine, shape[::-1], borderMode=border))
+
+
+def resized(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
+    return np.asarray(cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA))
+
+
+def grey(pixels: Pixels) -> Pixels:
+    return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+
+
+def colour(pixels: Pixels) -> Pixels:
+    return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))

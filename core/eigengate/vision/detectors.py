@@ -1,0 +1,143 @@
+"""The two face detectors, each run once on the pixels that it is given."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from eigengate.vision.alignment import PORTRAIT, colour, grey
+from eigengate.vision.face import PIXELS_SHAPE, Landmarks
+from eigengate.vision.pictures import Pixels
+
+CLOSE_UP = 160
+"""The side of a square that shows one face, centred."""
+
+_Network = TypeVar("_Network")
+_networks = threading.local()
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """`corners` is 2 × (x, y), the box's top left and bottom right. `score` 1 is sure enough."""
+
+    corners: NDArray[np.float64]
+    landmarks: Landmarks
+    score: float
+
+    @property
+    def centre(self) -> NDArray[np.float64]:
+        return np.asarray(self.corners.mean(axis=0))
+
+    @property
+    def size(self) -> float:
+        return float((self.corners[1] - self.corners[0]).max())
+
+    def moved(
+        self, scale: NDArray[np.float64] | float, shift: NDArray[np.float64] | float = 0.0
+    ) -> "Sighting":
+        # Landmarks count from the centre of the first pixel, and corners from its edge.
+        landmarks = (self.landmarks + 0.5) * scale + shift - 0.5
+        return Sighting(self.corners * scale + shift, landmarks, self.score)
+
+
+def _per_thread(key: str, load: Callable[[], _Network]) -> _Network:
+    """OpenCV's detectors keep their buffers inside, so threads cannot share one."""
+    loaded: dict[str, _Network] = vars(_networks)
+    if key not in loaded:
+        loaded[key] = load()
+    return loaded[key]
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """Viola and Jones's detector, as trained by Lienhart and shipped with OpenCV."""
+
+    name: ClassVar[str] = "cascade"
+    _SURE_HITS: ClassVar[int] = 30
+
+    def scan(self, pixels: Pixels, largest: int) -> list[Sighting]:
+        boxes = self._classifier().detectMultiScale(
+            grey(pixels), 1.15, 2, minSize=(22, 22), maxSize=(largest, largest)
+        )
+        return [self._sighting(np.array(box, float), 0) for box in boxes]
+
+    def settled(self, sighting: Sighting) -> bool:
+        """Never: a scan's boxes jitter, and some are no faces."""
+        return False
+
+    def inspect(self, close_up: Pixels) -> Sighting | None:
+        """Averages every window that fires, in fine steps, on the face and on its mirror image."""
+        hits = []
+        for mirrored in (False, True):
+            view = grey(close_up)[:, :: -1 if mirrored else 1]
+            for x, y, side, _ in self._classifier().detectMultiScale(
+                view, 1.05, 0, minSize=(66, 66), maxSize=(130, 130)
+            ):
+                hits.append((CLOSE_UP - x - side if mirrored else x, y, side, side))
+        if not hits:
+            return None
+        boxes = np.array(hits, float)
+        centres = boxes[:, :2] + boxes[:, 2:] / 2
+        apart = np.abs(centres[:, None] - centres).max(axis=2)
+        agreeing = boxes[apart[apart.sum(axis=1).argmin()] < CLOSE_UP / 10]
+        return self._sighting(agreeing.mean(axis=0), len(agreeing) / self._SURE_HITS)
+
+    @staticmethod
+    def _sighting(box: NDArray[np.float64], score: float) -> Sighting:
+        corners = np.array([box[:2], box[:2] + box[2:]])
+        portrait = 0.85 * box[2] * np.array([1, PIXELS_SHAPE[0] / PIXELS_SHAPE[1]])
+        return Sighting(corners, corners.mean(axis=0) + (PORTRAIT - 0.5) * portrait - 0.5, score)
+
+    @staticmethod
+    def _classifier() -> "cv2.CascadeClassifier":
+        path = Path(cv2.__file__).with_name("data") / "haarcascade_frontalface_alt2.xml"
+        return _per_thread("cascade", lambda: cv2.CascadeClassifier(str(path)))
+
+
+@dataclass(frozen=True)
+class YuNet:
+    """Wu, Peng and Yu's network, which also gives landmarks."""
+
+    weights: Path
+    name: ClassVar[str] = "yunet"
+    _SURE: ClassVar[float] = 0.75
+
+    def scan(self, pixels: Pixels, largest: int) -> list[Sighting]:
+        return [s for s in self._run(pixels, "scan", 0.55) if s.size <= largest]
+
+    def settled(self, sighting: Sighting) -> bool:
+        """Whether a closer look would add nothing."""
+        return sighting.score >= 1 and 80 <= sighting.size <= 180
+
+    def inspect(self, close_up: Pixels) -> Sighting | None:
+        central = [
+            sighting
+            for sighting in self._run(close_up, "inspect", 0.3)
+            if np.abs(sighting.centre - CLOSE_UP / 2).max() < CLOSE_UP / 4
+        ]
+        return max(central, key=lambda sighting: sighting.score, default=None)
+
+    def _run(self, pixels: Pixels, use: str, least: float) -> list[Sighting]:
+        # One network for each use, because a change of input size makes OpenCV plan it again.
+        network = _per_thread(
+            f"{use} {self.weights}",
+            lambda: cv2.FaceDetectorYN.create(str(self.weights), "", (CLOSE_UP, CLOSE_UP), least),
+        )
+        network.setInputSize((pixels.shape[1], pixels.shape[0]))
+        rows = network.detect(cv2.cvtColor(colour(pixels), cv2.COLOR_RGB2BGR))[1]
+        return [
+            Sighting(
+                np.array([row[:2], row[:2] + row[2:4]]),
+                row[4:14].reshape(5, 2),
+                row[14] / self._SURE,
+            )
+            for row in ([] if rows is None else rows.astype(float))
+        ]
+
+
+Detector = Cascade | YuNet

@@ -1,0 +1,70 @@
+"""A framing and a kind of features, joined into a pipeline."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from eigengate.vision import quality, texture
+from eigengate.vision.detectors import Cascade, YuNet
+from eigengate.vision.embedder import Embedder
+from eigengate.vision.extractor import Extractor, Features, Framing, Vector
+from eigengate.vision.face import PIXELS_SHAPE, Face, pack, unpack
+from eigengate.vision.framings import Cropped, Detected, landmarks_of
+from eigengate.vision.weights import Weights
+
+
+class Extraction:
+    """The `Pipeline` of one extractor."""
+
+    def __init__(
+        self, framing: Cropped | Detected, features: Features, embedder: Embedder | None = None
+    ) -> None:
+        self._framing, self._embedder = framing, embedder
+        self.framing = Framing.CROPPED if isinstance(framing, Cropped) else Framing.DETECT
+        name, size = str(features), PIXELS_SHAPE[0] * PIXELS_SHAPE[1]
+        if features is not Features.PIXELS:
+            name, size = f"{name}-{texture.VERSION}", texture.SIZE
+        if embedder:
+            name, size = f"{name}-{embedder.fingerprint}", size + embedder.embedding.size
+        if framing.detector:
+            name = f"{framing.detector.name}/{name}"
+        embedding = embedder.embedding if embedder else None
+        self.extractor = Extractor(f"{self.framing}/{name}", features, size, embedding)
+
+    def find(self, data: bytes) -> list[Face]:
+        return [
+            replace(face, flaw=quality.judge(face.box, self._framing.chip(face, PIXELS_SHAPE)))
+            for face in self._framing.find(data)
+        ]
+
+    def measure(self, face: Face) -> Vector:
+        if self.extractor.features is Features.PIXELS:
+            return self.portrait(face)
+        described = texture.describe(self._framing.chip(face, texture.SHAPE))
+        if not self._embedder:
+            return described
+        return np.concatenate([self._embedder.embed(face.crop, landmarks_of(face)), described])
+
+    def portrait(self, face: Face) -> Vector:
+        return self._framing.chip(face, PIXELS_SHAPE).astype(np.float32).ravel()
+
+    def keep(self, face: Face) -> bytes:
+        return pack(face)
+
+    def restore(self, crop: bytes) -> Face:
+        return self._framing.adapt(unpack(crop))
+
+
+def every(weights: Weights) -> Iterator[Extraction]:
+    """All that can run with these weights, the strongest first."""
+    framings: list[Cropped | Detected] = [Detected(Cascade()), Cropped()]
+    if weights.yunet:
+        yunet = YuNet(weights.yunet)
+        framings.insert(0, Detected(yunet))
+        for embedder in weights.embedders:
+            yield Extraction(Detected(yunet), Features.NEURAL, embedder)
+            yield Extraction(Cropped(yunet), Features.NEURAL, embedder)
+    for features in (Features.TEXTURE, Features.PIXELS):
+        for framing in framings:
+            yield Extraction(framing, features)

@@ -1,0 +1,61 @@
+"""A face cut from its picture, and the PNG in which it is stored."""
+
+import io
+import json
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, PngImagePlugin
+
+from eigengate.vision.errors import PictureError
+from eigengate.vision.pictures import Pixels
+
+PIXELS_SHAPE = (112, 92)
+
+Landmarks = NDArray[np.float64]
+"""5 × (x, y): the eyes, the nose and the mouth's corners, each pair from left to right."""
+
+_NOTE = "eigengate"
+
+
+@dataclass(frozen=True)
+class Box:
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Face:
+    """`box` is in the upright picture's pixels, and `landmarks` are in those of `crop`.
+
+    `placed_by` names what gave the landmarks. `whole` says that the crop is the entire picture.
+    """
+
+    box: Box
+    crop: Pixels
+    flaw: PictureError | None = None
+    landmarks: Landmarks | None = None
+    placed_by: str = ""
+    whole: bool = True
+
+
+def pack(face: Face) -> bytes:
+    """The crop as a PNG whose one text chunk says where the face lies in it."""
+    landmarks = None if face.landmarks is None else face.landmarks.tolist()
+    note = {"landmarks": landmarks, "placed_by": face.placed_by, "whole": face.whole}
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add_text(_NOTE, json.dumps(note))
+    out = io.BytesIO()
+    Image.fromarray(face.crop).save(out, "PNG", compress_level=1, pnginfo=chunks)
+    return out.getvalue()
+
+
+def unpack(data: bytes) -> Face:
+    image = Image.open(io.BytesIO(data), formats=["PNG"])
+    note = json.loads(image.info.get(_NOTE, "{}"))
+    if note.get("landmarks"):
+        note["landmarks"] = np.array(note["landmarks"])
+    return Face(Box(0, 0, *image.size), np.asarray(image), **note)

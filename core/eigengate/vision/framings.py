@@ -1,0 +1,104 @@
+"""The two ways to take faces from a picture: search for them, or take the picture as one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigengate.vision import pictures, search
+from eigengate.vision.alignment import grey, resized, scale_of, to_portrait, warp
+from eigengate.vision.detectors import Detector, Sighting
+from eigengate.vision.face import PIXELS_SHAPE, Box, Face, Landmarks
+from eigengate.vision.pictures import Picture, Pixels
+from eigengate.vision.search import View, extent
+
+_TIGHT = np.array([(0.2, 0.22), (0.8, 0.22), (0.5, 0.5), (0.26, 0.78), (0.74, 0.78)])
+_CROP_SIDE = 200
+_CROP_IN_PORTRAITS = 1.8
+_AMPLE_FACE = 100
+_LONGEST_DECODED = 4096
+
+
+def _blank(pixels: Pixels) -> bool:
+    return int(np.ptp(grey(pixels))) < 4
+
+
+def landmarks_of(face: Face) -> Landmarks:
+    """Those that were found, or else those of a typical tight crop."""
+    return _TIGHT * extent(face.crop) if face.landmarks is None else face.landmarks
+
+
+@dataclass(frozen=True)
+class Cropped:
+    """Only an embedder needs landmarks, and so a `detector`."""
+
+    detector: Detector | None = None
+
+    def find(self, data: bytes) -> list[Face]:
+        picture = pictures.decode(data, longest=256)
+        if _blank(picture.pixels):
+            return []
+        return [self.adapt(Face(Box(0, 0, picture.width, picture.height), picture.pixels))]
+
+    def adapt(self, face: Face) -> Face:
+        """Makes a face that any framing found into one of this framing."""
+        crop = face.crop
+        if not face.whole:  # The rest of its picture is gone, and probes will be tight crops.
+            crop = warp(crop, to_portrait(landmarks_of(face)), PIXELS_SHAPE, extend=True)
+        sighting = self.detector and search.fill(self.detector, crop)
+        return Face(face.box, crop, landmarks=sighting.landmarks if sighting else None)
+
+    def chip(self, face: Face, shape: tuple[int, int]) -> Pixels:
+        return resized(grey(face.crop), shape)
+
+
+@dataclass(frozen=True)
+class Detected:
+    detector: Detector
+
+    def find(self, data: bytes) -> list[Face]:
+        picture = pictures.decode(data, longest=search.FINEST)
+        if _blank(picture.pixels):
+            return []
+        found = search.search(self.detector, picture.pixels)
+        smallest = min((sighting.size for sighting in found), default=_AMPLE_FACE)
+        if smallest < _AMPLE_FACE and max(picture.width, picture.height) > search.FINEST:
+            # Reducing the picture cost these faces detail that the file has.
+            longest = min(_LONGEST_DECODED, round(search.FINEST * _AMPLE_FACE / smallest))
+            coarse, picture = picture, pictures.decode(data, longest=longest)
+            found = [s.moved(extent(picture.pixels) / extent(coarse.pixels)) for s in found]
+            found = [search.closer(self.detector, picture.pixels, s) or s for s in found]
+        faces = [self._cut(picture, sighting) for sighting in found]
+        return sorted(faces, key=lambda face: -face.box.width * face.box.height)
+
+    def adapt(self, face: Face) -> Face:
+        """Makes a face that any framing found into one of this framing."""
+        if face.placed_by == self.detector.name:
+            return face
+        found = search.search(self.detector, face.crop)
+        if face.placed_by:  # The crop may show a neighbour too.
+            centre = landmarks_of(face).mean(axis=0)
+            found = [s for s in found if np.abs(s.centre - centre).max() < s.size / 3]
+        if not found:
+            return face
+        fresh = self._cut(Picture(face.crop, face.box.width, face.box.height), found[0])
+        return replace(fresh, whole=face.whole and fresh.whole)
+
+    def chip(self, face: Face, shape: tuple[int, int]) -> Pixels:
+        portrait = warp(grey(face.crop), to_portrait(landmarks_of(face)), PIXELS_SHAPE, extend=True)
+        return resized(portrait, shape)
+
+    def _cut(self, picture: Picture, sighting: Sighting) -> Face:
+        pixels, size = picture.pixels, extent(picture.pixels)
+        side = _CROP_IN_PORTRAITS * PIXELS_SHAPE[1] / scale_of(to_portrait(sighting.landmarks))
+        corners = sighting.landmarks.mean(axis=0) + np.array([[-0.55], [0.45]]) * side
+        # A picture that is little but the face is kept entire, as cropped framing would want it.
+        whole = bool(np.prod(np.diff(np.clip(corners, 0, size), axis=0) / size) > 0.8)
+        view = View.of(pixels, min(1, _CROP_SIDE / side), None if whole else corners)
+        box = np.rint(search.clipped(sighting, pixels) * (picture.width, picture.height) / size)
+        return Face(
+            Box(*map(int, box[0]), *map(int, box[1] - box[0])),
+            view.pixels,
+            landmarks=view.inward(sighting).landmarks,
+            placed_by=self.detector.name,
+            whole=whole,
+        )

@@ -1,0 +1,122 @@
+"""Where a detector looks: the whole picture small, then finer if need be, then each face."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from eigengate.vision.alignment import resized, warp
+from eigengate.vision.detectors import CLOSE_UP, Cascade, Detector, Sighting
+from eigengate.vision.pictures import Pixels
+
+MAX_FACES = 32
+FINEST = 1280
+_COARSEST = 320
+_FACE_IN_CLOSE_UP = 96
+_PICTURE_IN_CLOSE_UP = 110
+
+Pair = NDArray[np.float64]
+
+
+def extent(pixels: Pixels) -> Pair:
+    """Width and height."""
+    return np.array(pixels.shape[1::-1], float)
+
+
+@dataclass(frozen=True)
+class View:
+    """Part of a picture, rescaled: its point p is the picture's p × `step` + `origin`."""
+
+    pixels: Pixels
+    step: Pair
+    origin: Pair
+
+    @staticmethod
+    def of(pixels: Pixels, scale: float, corners: Pair | None = None) -> "View":
+        origin = np.zeros(2)
+        if corners is not None:
+            origin = np.clip(np.rint(corners[0]), 0, extent(pixels) - 1)
+            left, top = origin.astype(int)
+            right, bottom = np.maximum(np.rint(corners[1]), origin + 1).astype(int)
+            pixels = pixels[top:bottom, left:right]
+        width, height = np.maximum(1, np.rint(extent(pixels) * scale)).astype(int)
+        if scale > 1:
+            sized = np.asarray(cv2.resize(pixels, (width, height)))
+        else:
+            sized = resized(pixels, (height, width))
+        return View(sized, extent(pixels) / extent(sized), origin)
+
+    def outward(self, sighting: Sighting) -> Sighting:
+        return sighting.moved(self.step, self.origin)
+
+    def inward(self, sighting: Sighting) -> Sighting:
+        return sighting.moved(1 / self.step, -self.origin / self.step)
+
+
+def search(detector: Detector, pixels: Pixels) -> list[Sighting]:
+    """Every face, largest first."""
+    longest = max(pixels.shape[:2])
+    found: list[Sighting] = []
+    side, largest = _COARSEST, 2 * _COARSEST
+    while True:
+        view = View.of(pixels, min(side / longest, max(1, CLOSE_UP / longest)))
+        seen = detector.scan(_brightened(view.pixels), largest)
+        for sighting in sorted(seen, key=lambda sighting: -sighting.size)[: 2 * MAX_FACES]:
+            placed = view.outward(sighting)
+            if any(_overlap(placed, other) for other in found):
+                continue
+            sure = placed if detector.settled(sighting) else closer(detector, pixels, placed)
+            if sure and sure.score >= 1 and not any(_overlap(sure, other) for other in found):
+                found.append(sure)
+        if not found and side == _COARSEST:
+            filling = fill(detector, pixels)
+            filling = filling and closer(detector, pixels, filling)
+            found = [filling] if filling and filling.score >= 1 else []
+        # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
+        portrait = found and min(sighting.size for sighting in found) > longest / 6
+        if portrait or side >= min(longest / 1.2, FINEST):
+            break
+        side, largest = 2 * side, 80
+    found.sort(key=lambda sighting: -np.prod(np.diff(clipped(sighting, pixels), axis=0)))
+    return found[:MAX_FACES]
+
+
+def clipped(sighting: Sighting, pixels: Pixels) -> Pair:
+    return np.clip(sighting.corners, 0, extent(pixels))
+
+
+def fill(detector: Detector, pixels: Pixels) -> Sighting | None:
+    """The likeliest face in a picture that may be nothing but the face."""
+    scale = _PICTURE_IN_CLOSE_UP / max(pixels.shape[:2])
+    return _inspect(detector, View.of(pixels, scale), extent(pixels) / 2)
+
+
+def closer(detector: Detector, pixels: Pixels, sighting: Sighting) -> Sighting | None:
+    """A second look at a face, at the size that suits the detector best."""
+    scale = _FACE_IN_CLOSE_UP / max(sighting.size, 1)
+    corners = sighting.centre + np.array([[-0.5], [0.5]]) * CLOSE_UP / scale
+    return _inspect(detector, View.of(pixels, scale, corners), sighting.centre)
+
+
+def _inspect(detector: Detector, view: View, centre: Pair) -> Sighting | None:
+    shift = np.rint(CLOSE_UP / 2 - (centre - view.origin) / view.step)
+    # A black border would swamp the contrast by which the cascade scales each window.
+    square = warp(
+        _brightened(view.pixels),
+        np.column_stack([np.eye(2), shift]),
+        (CLOSE_UP, CLOSE_UP),
+        extend=isinstance(detector, Cascade),
+    )
+    sighting = detector.inspect(square)
+    return sighting and replace(view, origin=view.origin - shift * view.step).outward(sighting)
+
+
+def _brightened(pixels: Pixels) -> Pixels:
+    """Lets a face be found in the dark, if only to say that it is too dark."""
+    peak = int(pixels.max())
+    return pixels * np.uint8(200 // peak) if 0 < peak <= 100 else pixels
+
+
+def _overlap(one: Sighting, other: Sighting) -> bool:
+    return bool(np.abs(one.centre - other.centre).max() < 0.4 * max(one.size, other.size))
