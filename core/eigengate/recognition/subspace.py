@@ -1,9 +1,12 @@
 """The thesis's two recognizers: the nearest face in a subspace (ch. 1 §4, ch. 4 §3.2)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
+from eigengate.factor.robust import RobustCoder
 from eigengate.recognition.linear import in_batches, squares, stretch, unit
 from eigengate.recognition.recognizer import Probes, Templates
 from eigengate.recognition.sample import Floats, Sample
@@ -42,7 +45,7 @@ class FaceSpace:
 
     def _rows(self, sample: Sample, whole: bool) -> Floats:
         return in_batches(
-            lambda x: x - self.mean if whole else self.probes(x).coding, sample.features
+            lambda x: x - self.mean if whole else (x - self.mean) @ self.basis.T, sample.features
         )
 
 
@@ -63,12 +66,30 @@ class Eigenfaces(FaceSpace):
         return -self._relative(np.maximum(distances, 0), probes)
 
 
+@dataclass(frozen=True)
+class CoveredProbes(Probes):
+    """Probes of which some are partly hidden. `covers` holds the (d,) hidden entries by row."""
+
+    covers: dict[int, NDArray[np.bool_]]
+
+
 class Parts(FaceSpace):
     """Cosine between least-squares codings on W, under the metric WᵀW.
 
     Parts overlap, so the plain cosine of codings counts shared pixels twice and gets worse with
     the rank. Under WᵀW it is the cosine in any orthonormal basis of W's span, which `basis` is.
+
+    A partly covered probe is compared on its visible entries alone (docs/occlusion.md).
     """
+
+    @cached_property
+    def _coder(self) -> RobustCoder:
+        return RobustCoder(self.basis)
+
+    def probes(self, features: Floats) -> Probes:
+        plain = super().probes(features)
+        covers = self._coder.covers(plain.whole, plain.coding)
+        return CoveredProbes(plain.coding, plain.whole, covers) if covers else plain
 
     def templates(self, sample: Sample, *, whole: bool) -> Templates:
         return Templates(unit(self._rows(sample, whole)), sample.starts, whole)
@@ -76,4 +97,27 @@ class Parts(FaceSpace):
     def scores(self, probes: Probes, templates: Templates) -> Floats:
         z = probes.whole if templates.whole else probes.coding
         length = np.sqrt(squares(probes.whole) + np.float32(1e-12))
-        return stretch(templates.best(z @ templates.rows.T) / length)
+        cosines = z @ templates.rows.T / length
+        if isinstance(probes, CoveredProbes):
+            for row, cover in probes.covers.items():
+                cosines[row] = self._visible_cosines(probes.whole[row], cover, templates)
+        return stretch(templates.best(cosines))
+
+    def _visible_cosines(self, z: Floats, cover: NDArray[np.bool_], templates: Templates) -> Floats:
+        """(rows,) cosines over the entries outside `cover`, with the mean face projected out.
+
+        On what is left of a face, being dimmer or brighter than the mean would outweigh the rest.
+        """
+        rows, visible = templates.rows, ~cover
+        mean = unit(self.mean * visible)
+        z = z * visible
+        directions = np.stack([unit(z - (z @ mean) * mean), mean])
+        if templates.whole:
+            lengths = np.einsum("nd,nd,d->n", rows, rows, visible.astype(np.float32))
+        else:
+            hidden = self.basis.compress(cover, axis=1)
+            lengths = np.vecdot(rows - rows @ (hidden @ hidden.T), rows)
+            directions = directions @ self.basis.T
+        along, brightness = directions @ rows.T
+        cosines: Floats = along / np.sqrt(np.maximum(lengths - brightness**2, 1e-4))
+        return cosines.clip(-1, 1)
