@@ -5,9 +5,10 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from eigengate.cli import compression, galleries, people, recognition
+from eigengate.cli import compression, galleries, models, people, recognition
 from eigengate.cli.demo import demo
 from eigengate.cli.enroll import enroll
+from eigengate.cli.evaluate import evaluate
 from eigengate.cli.reproduce import reproduce
 from eigengate.cli.serve import serve, worker
 
@@ -34,6 +35,7 @@ for command in (
     worker,
     demo,
     reproduce,
+    evaluate,
     enroll,
     recognition.train,
     recognition.identify,
@@ -44,3 +46,4 @@ for command in (
     app.command()(command)
 app.add_typer(galleries.app, name="galleries", cls=_ListsByDefault)
 app.add_typer(people.app, name="people", cls=_ListsByDefault)
+app.add_typer(models.app, name="models", cls=_ListsByDefault)

@@ -18,11 +18,13 @@ from eigengate.client import Client
 
 
 @contextmanager
-def temporary_server() -> Iterator[tuple[str, Client]]:
+def temporary_server(models: Path | None = None) -> Iterator[tuple[str, Client]]:
     """Run `eigengate serve` on a free port and a temporary folder; yield address and client."""
     key = secrets.token_urlsafe()
     # The user's own settings could point this server at a real database.
     env = {name: value for name, value in os.environ.items() if not name.startswith("EIGENGATE_")}
+    # The server runs in another folder.
+    weights = ["--models", str(models.resolve())] if models else []
     # SIGTERM would otherwise skip the clean-up and leave the server running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="eigengate-demo-") as folder:
@@ -31,7 +33,7 @@ def temporary_server() -> Iterator[tuple[str, Client]]:
         with (
             log.open("wb") as errors,
             subprocess.Popen(
-                [*program, "serve", "--data", "data", "--port", "0"],
+                [*program, "serve", "--data", "data", "--port", "0", *weights],
                 cwd=folder,
                 env=env | {"EIGENGATE_API_KEY": key},
                 stdout=subprocess.PIPE,
