@@ -20,6 +20,9 @@ CLOSE_UP = 160
 _Network = TypeVar("_Network")
 _networks = threading.local()
 
+# OpenCV warns about its own default settings each time that it loads YuNet.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -58,7 +61,8 @@ class Cascade:
     """Viola and Jones's detector, as trained by Lienhart and shipped with OpenCV."""
 
     name: ClassVar[str] = "cascade"
-    _SURE_HITS: ClassVar[int] = 30
+    second_face_score: ClassVar[float] = 3
+    _SURE_HITS: ClassVar[int] = 10
 
     def scan(self, pixels: Pixels, largest: int) -> list[Sighting]:
         boxes = self._classifier().detectMultiScale(
@@ -105,6 +109,7 @@ class YuNet:
 
     weights: Path
     name: ClassVar[str] = "yunet"
+    second_face_score: ClassVar[float] = 1
     _SURE: ClassVar[float] = 0.75
 
     def scan(self, pixels: Pixels, largest: int) -> list[Sighting]:

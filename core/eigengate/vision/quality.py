@@ -8,8 +8,8 @@ from eigengate.vision.face import Box
 from eigengate.vision.pictures import Pixels
 
 MIN_SIDE = 24
-MIN_LIGHT = 14
-MIN_DETAIL = 0.05
+MIN_LIGHT = 24
+MIN_DETAIL = 0.22
 
 
 def judge(box: Box, portrait: Pixels) -> PictureError | None:

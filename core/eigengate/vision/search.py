@@ -78,6 +78,9 @@ def search(detector: Detector, pixels: Pixels) -> list[Sighting]:
         if portrait or side >= min(longest / 1.2, FINEST):
             break
         side, largest = 2 * side, 80
+    # A false second face would cost the picture its enrolment, so it needs more evidence.
+    least = min(detector.second_face_score, max((s.score for s in found), default=0))
+    found = [sighting for sighting in found if sighting.score >= least]
     found.sort(key=lambda sighting: -np.prod(np.diff(clipped(sighting, pixels), axis=0)))
     return found[:MAX_FACES]
 
