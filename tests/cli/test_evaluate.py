@@ -95,6 +95,11 @@ def test_a_spreadsheets_file_reads_as_a_clean_one(read, tmp_path, text):
     assert read(text) == ({"Zoë": [tmp_path / "a/1"]}, {"Zoë": [tmp_path / "a/2"]})
 
 
+def test_spaces_inside_a_name_do_not_make_a_stranger(read):
+    enrolled, probes = read("role,person,path\nenrol,a b,a/1\nprobe,a\u00a0 b,a/2")
+    assert list(enrolled) == list(probes) == ["a b"]
+
+
 def test_paths_start_at_the_parent_or_the_root(read, tmp_path):
     assert read(CLEAN, "lists/p.csv") == read(CLEAN)
     assert read(CLEAN.replace("a/", ""), root=tmp_path / "a") == read(CLEAN)
@@ -109,6 +114,7 @@ def test_paths_start_at_the_parent_or_the_root(read, tmp_path):
         (CLEAN + "probe,b,a/1", "line 4: a/1 is also on line 2"),
         (CLEAN + "probe,b,c,a/1", "line 4: more cells"),
         ("role,person,path,Path", "line 1: two columns"),
+        (CLEAN.replace("probe,Z", "probe,z"), "line 3: 'zoë' differs from 'Zoë' only in case"),
         ("role,name,path", "no header"),
         ("role,person,path", "both an enrol row and a probe row"),
     ],

@@ -47,6 +47,7 @@ def _read(file: Path, root: Path | None) -> Protocol:
     probes: People = {}
     roles = {"enrol": enrolled, "enroll": enrolled, "probe": probes}
     lines: dict[Path, int] = {}
+    spellings: dict[str, str] = {}
     for row in rows:
         role, picture = row.cells["role"], _picture(root, row)
         if role.casefold() not in roles:
@@ -56,7 +57,11 @@ def _read(file: Path, root: Path | None) -> Protocol:
             raise row.error(f"there is no file {picture}; --root says where paths start")
         if (first := lines.setdefault(picture.resolve(), row.line)) != row.line:
             raise row.error(f"{row.cells['path']} is also on line {first}")
-        roles[role.casefold()].setdefault(_person_id(row.cells["person"]), []).append(picture)
+        person = _person_id(" ".join(row.cells["person"].split()))
+        # A slip of the shift key would otherwise turn a known person into a stranger.
+        if (earlier := spellings.setdefault(person.casefold(), person)) != person:
+            raise row.error(f"{person!r} differs from {earlier!r} only in case; spell them alike")
+        roles[role.casefold()].setdefault(person, []).append(picture)
     if not enrolled.keys() & probes.keys():
         raise bad_input(f"{file} needs a person with both an enrol row and a probe row")
     return Protocol(f"Protocol {file}", enrolled, probes)

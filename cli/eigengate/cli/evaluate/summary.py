@@ -33,7 +33,7 @@ def introduction(done: Evaluation) -> list[str]:
     return [
         f"{done.origin}.",
         f"To enrol: {enrolled}. Known probes: {known}. Strangers: {strangers}.",
-        f"Framing {settings.framing}, features {model.extractor}, method {settings.method}, "
+        f"Framing {settings.framing}, extractor {model.extractor}, method {settings.method}, "
         f"rank {model.rank}, false accept rate {settings.false_accept_rate * 100:g}%.",
     ]
 
