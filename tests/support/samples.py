@@ -3,8 +3,9 @@
 import numpy as np
 
 from eigengate.recognition.sample import Sample
+from eigengate.vision.extractor import Extractor, Features
 
-PIXELS = "cropped/pixels"
+PIXELS = Extractor("cropped/pixels", Features.PIXELS, 400)
 
 
 def features(person, count, seed=0, size=400):

@@ -44,6 +44,9 @@ def enroll(
         str | None,
         typer.Option(envvar="EIGENGATE_PICK", help="'largest' takes one face out of several."),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Enrol faces that seem to be someone else's.")
+    ] = False,
     create: Annotated[
         bool,
         typer.Option(
@@ -71,7 +74,7 @@ def enroll(
             handle = client.gallery(gallery)
             make = partial(client.create_gallery, gallery, **vars(settings))
             _require(handle, make if create else None)
-            enrolled.extend(_send(handle, found, pick))
+            enrolled.extend(_send(handle, found, pick, force))
         finally:
             for one in found.skipped:
                 output.say(f"skipped {one.path}: {one.message}", err=True)
@@ -101,7 +104,9 @@ def _require(gallery: "Gallery", create: Callable[[], object] | None) -> None:
             create()
 
 
-def _send(gallery: "Gallery", found: Findings, pick: str | None) -> Iterator[_Enrolled]:
+def _send(
+    gallery: "Gallery", found: Findings, pick: str | None, force: bool
+) -> Iterator[_Enrolled]:
     from eigengate.client import InvalidRequestError
 
     calls = [
@@ -113,7 +118,7 @@ def _send(gallery: "Gallery", found: Findings, pick: str | None) -> Iterator[_En
         for number, (person, files) in enumerate(calls):
             advance(person, number / len(calls))
             try:
-                done = gallery.enroll(person, files, pick=pick)
+                done = gallery.enroll(person, files, pick=pick, force=force)
             except InvalidRequestError as error:
                 # One badly named folder must not stop the others.
                 if error.reason != "INVALID_NAME" or len(found.people) == 1:

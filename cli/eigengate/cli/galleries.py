@@ -122,6 +122,8 @@ def describe_model(model: "Model") -> str:
         f"{output.count(model.people, 'person', 'people')}, relative error "
         f"{model.relative_error:.3f}, threshold {model.threshold:.3f}, {model.seconds:.2f} s"
         + (f", {model.iterations} iterations ({model.stop})" if model.stop else "")
+        + f"; expected false accepts {model.expected_false_accept_rate:.2%}"
+        + ("" if model.expected_miss_rate is None else f", misses {model.expected_miss_rate:.1%}")
     )
 
 

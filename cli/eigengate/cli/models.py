@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eigengate.cli import output
-from eigengate.cli.options import DEFAULT_DATA
+from eigengate.cli.options import grouped
+from eigengate.cli.settings import Folders
 
 if TYPE_CHECKING:
     from eigengate.vision.known import KnownModel
@@ -17,14 +18,6 @@ if TYPE_CHECKING:
 MAX_BYTES = 128 << 20
 _HUB = "https://huggingface.co"
 _PATIENCE_SECONDS = 30
-
-_Data = Annotated[
-    Path, typer.Option(envvar="EIGENGATE_DATA", metavar="DIR", help="The server's data folder.")
-]
-_Models = Annotated[
-    Path | None,
-    typer.Option(envvar="EIGENGATE_MODELS", metavar="DIR", help="Default: models, inside --data."),
-]
 
 app = typer.Typer(help="List and download the neural models.")
 
@@ -34,15 +27,15 @@ class _Refused(Exception):
 
 
 @app.command("list")
+@grouped
 def list_models(
-    models: _Models = None,
-    data: _Data = DEFAULT_DATA,
+    folders: Folders,
     json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """List the known models, and which of them the folder holds. This is the default."""
     from eigengate.vision.known import KNOWN_MODELS
 
-    folder = models or data / "models"
+    folder = folders.weights
     headers = ["file", "role", "state", "repository", "licence"]
     rows = [
         (one.file, one.role, _state(one, folder), one.repository, one.licence)
@@ -55,13 +48,14 @@ def list_models(
 
 
 @app.command()
-def pull(models: _Models = None, data: _Data = DEFAULT_DATA) -> None:
+@grouped
+def pull(folders: Folders) -> None:
     """Download the models that the folder lacks from Hugging Face, or from HF_ENDPOINT."""
     from http.client import HTTPException
 
     from eigengate.vision.known import KNOWN_MODELS
 
-    folder = models or data / "models"
+    folder = folders.weights
     failed = False
     for model in (one for one in KNOWN_MODELS if one.repository):
         if _state(model, folder) == "ready":

@@ -24,7 +24,9 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     Each field `some_name` is then also read from the variable EIGENGATE_SOME_NAME.
     """
     own = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {one.name: one.annotation for one in own if dataclasses.is_dataclass(one.annotation)}
+    groups: dict[str, Any] = {
+        one.name: one.annotation for one in own if dataclasses.is_dataclass(one.annotation)
+    }
     members: dict[str, Any] = {
         name: inspect.signature(group).parameters for name, group in groups.items()
     }

@@ -12,7 +12,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from eigengate.cli import logs
-from eigengate.cli.settings import ServerSettings, WorkerSettings
+from eigengate.cli.settings import Backing, Folders, Listening, Refits
 from eigengate.server import grpc_server
 from eigengate.server.call import Services
 from eigengate.server.gate import Gate
@@ -20,18 +20,21 @@ from eigengate.server.views import Views
 from eigengate.store.cache import Cache
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.errors import StoreError
+from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.pipeline import Vision
 from eigengate.worker.refit import Refitter
 
 _SHORTEST_KEY = 16
 
 
-def serve(settings: ServerSettings, work: WorkerSettings) -> None:
+def serve(folders: Folders, listening: Listening, backing: Backing, refits: Refits) -> None:
     with _until_signalled() as stack:
-        database = stack.enter_context(Database(work.database or sqlite_url(settings.data)))
-        cache, vision = _cache(stack, work), Vision()
-        key = _first_key(settings.data)
-        refitter = _refitter(stack, database, cache, vision, work) if settings.with_worker else None
+        vision, cache = _vision(folders), _cache(stack, backing)
+        database = stack.enter_context(Database(backing.database or sqlite_url(folders.data)))
+        key = _first_key(folders.data)
+        refitter = (
+            None if listening.no_worker else _refitter(stack, database, cache, vision, refits)
+        )
 
         def wake() -> None:
             if refitter:
@@ -43,16 +46,18 @@ def serve(settings: ServerSettings, work: WorkerSettings) -> None:
         threadpool_limits(1)
         views = stack.enter_context(closing(Views(database, cache, vision)))
         gate = Gate(Services(database, cache, vision, views, wake), key)
-        port = stack.enter_context(grpc_server.serving(gate, settings.host, settings.port))
-        print(f"gRPC on {settings.host}:{port}", flush=True)
+        port = stack.enter_context(grpc_server.serving(gate, listening.host, listening.port))
+        print(f"gRPC on {listening.host}:{port}", flush=True)
 
 
-def work(settings: WorkerSettings) -> None:
-    if not (settings.database or "").startswith("postgres"):
-        sys.exit("error: a separate worker needs PostgreSQL; with SQLite, `serve` runs its own")
+def work(folders: Folders, backing: Backing, refits: Refits) -> None:
+    if not (backing.database and backing.database.startswith("postgres")):
+        sys.exit(
+            "error: a worker needs --database postgresql://…; with SQLite, `serve` has its own"
+        )
     with _until_signalled() as stack:
-        database = stack.enter_context(Database(settings.database or ""))
-        _refitter(stack, database, _cache(stack, settings), Vision(), settings)
+        database = stack.enter_context(Database(backing.database))
+        _refitter(stack, database, _cache(stack, backing), _vision(folders), refits)
         print("worker ready", flush=True)
 
 
@@ -66,19 +71,26 @@ def _until_signalled() -> Iterator[ExitStack]:
     with ExitStack() as stack:
         try:
             yield stack
-        except (StoreError, OSError) as error:
+        except (StoreError, ExtractorMissing, OSError) as error:
             sys.exit(f"error: {error}")
         # A signal may land on another thread, and is then handled only when this one wakes.
         while not signalled.wait(0.2):
             pass
 
 
-def _cache(stack: ExitStack, settings: WorkerSettings) -> Cache | None:
+def _vision(folders: Folders) -> Vision:
+    # A mistyped folder must not quietly leave new galleries with weaker features.
+    if folders.models and not folders.models.is_dir():
+        sys.exit(f"error: --models {folders.models} is not a folder")
+    return Vision(folders.weights)
+
+
+def _cache(stack: ExitStack, settings: Backing) -> Cache | None:
     return stack.enter_context(closing(Cache(settings.redis))) if settings.redis else None
 
 
 def _refitter(
-    stack: ExitStack, database: Database, cache: Cache | None, vision: Vision, work: WorkerSettings
+    stack: ExitStack, database: Database, cache: Cache | None, vision: Vision, work: Refits
 ) -> Refitter:
     return stack.enter_context(
         Refitter(database, cache, vision, delay=work.refit_delay, lease=work.lease)

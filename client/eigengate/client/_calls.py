@@ -178,7 +178,7 @@ def list_faces(gallery: str, person_id: str, token: str) -> Call[Page[results.Fa
 
 
 def enroll(
-    gallery: str, person_id: str, images: dict[int, bytes], pick: str | None
+    gallery: str, person_id: str, images: dict[int, bytes], pick: str | None, force: bool
 ) -> Call[results.Enrollment]:
     """`images` is keyed by position in the caller's list."""
     request = _message(
@@ -187,6 +187,7 @@ def enroll(
         person_id=person_id,
         images=images.values(),
         pick=PICK.to_wire(pick, "INVALID_REQUEST"),
+        force=force,
     )
     indexes = list(images)
     return Call(

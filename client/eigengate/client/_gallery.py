@@ -30,15 +30,17 @@ class Gallery:
         pictures: Picture | Iterable[Picture],
         *,
         pick: results.Pick | str | None = None,
+        force: bool = False,
     ) -> results.Enrollment:
         """Store pictures of one person, who is recognized from then on.
 
         A picture that cannot be used is a rejection, not an error. One that shows several faces
-        is rejected unless `pick` is "largest". Repeating the call stores nothing twice.
+        is rejected unless `pick` is "largest", and one that seems to show someone else unless
+        `force` is set. Repeating the call stores nothing twice.
         """
         refused: list[results.Rejection] = []
         parts = [
-            self._transport.run(_calls.enroll(self.name, person_id, batch, pick))
+            self._transport.run(_calls.enroll(self.name, person_id, batch, pick, force))
             for batch in _enrollment.batches(pictures, refused)
         ]
         # With nothing to send, asking still reveals an unknown gallery or a wrong key.

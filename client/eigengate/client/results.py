@@ -71,6 +71,8 @@ class RejectionReason(StrEnum):
     TOO_SMALL = auto()
     TOO_BLURRED = auto()
     TOO_DARK = auto()
+    ENROLLED_AS_SOMEONE_ELSE = auto()
+    NOT_THIS_PERSON = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +118,8 @@ class Model:
     warm_started: bool
     iterations: int
     stop: str
+    expected_false_accept_rate: float
+    expected_miss_rate: float | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from eigengate.factor.metric import Metric
 from eigengate.recognition.calibration import Calibration, Strangers
 from eigengate.recognition.metric import Centroids
 from eigengate.recognition.model import Factors, Model
@@ -15,6 +14,8 @@ from eigengate.recognition.plain import Correlation
 from eigengate.recognition.recognizer import Templates
 from eigengate.recognition.subspace import Eigenfaces, Parts
 from eigengate.recognition.summary import Summary
+from eigengate.recognition.view import View
+from eigengate.vision.extractor import Embedding
 
 VERSION = 1
 
@@ -28,7 +29,8 @@ _RECORDS = {
         Strangers,
         Correlation,
         Centroids,
-        Metric,
+        View,
+        Embedding,
         Eigenfaces,
         Parts,
     )

@@ -1,4 +1,4 @@
-"""The thesis's two factorizations of a gallery's features."""
+"""The factorizations of a gallery's features."""
 
 import math
 from collections.abc import Callable
@@ -10,8 +10,9 @@ from eigengate.factor.nmf import Solver, nmf
 from eigengate.factor.rank import optimal_rank
 from eigengate.factor.svd import truncated_svd
 from eigengate.recognition.linear import squares, unit
+from eigengate.recognition.metric import Centroids
 from eigengate.recognition.model import Factors
-from eigengate.recognition.sample import Floats
+from eigengate.recognition.sample import Floats, Sample
 
 _HIGHEST_CHOSEN_RANK = 100
 _FACES_TO_CHOOSE_BY = 500
@@ -31,6 +32,15 @@ def chosen_rank(X: Floats, people: int) -> int:
     return min(max(optimal_rank(some - some.mean(axis=0)), people), _HIGHEST_CHOSEN_RANK)
 
 
+def of_centroids(centroids: Centroids, sample: Sample) -> Factorized:
+    """The error is that of the faces under the metric. The views hold the bases themselves."""
+    X = sample.features[:_FACES_TO_CHOOSE_BY].astype(np.float32)
+    bands = sum(len(view.mean) for view in centroids.views)
+    kept = float(squares(centroids.probes(X).coding).mean()) / bands if len(X) else 1
+    factors = Factors(X[:0], X[:0], centroids.views[-1 if centroids.embedding else 0].strengths)
+    return Factorized(factors, math.sqrt(max(1 - kept, 0)))
+
+
 def eigenfaces(X: Floats, rank: int) -> Factorized:
     mean = X.mean(axis=0)
     svd = truncated_svd((X - mean).T, min(rank, *X.shape))
@@ -46,7 +56,8 @@ def parts(
     on_step: Callable[[int, float], None],
 ) -> Factorized:
     """`mean` in the result is only the mean face: an NMF subtracts nothing."""
-    rank, start = min(rank, *X.shape), None
+    rank, start, mean = min(rank, *X.shape), None, X.mean(axis=0)
+    X = X - np.minimum(X.min(axis=0), 0)  # Texture and embeddings have signs; pixels stay put.
     if previous:
         # New parts, if the rank has grown, begin as the newest faces.
         Wt = np.vstack([previous.basis, unit(X[::-1][:rank])])[:rank]
@@ -54,5 +65,5 @@ def parts(
     result = nmf(X.T, rank, solver=solver, start=start, on_step=on_step)
     strengths = np.sqrt(squares(result.W.T) * squares(result.H)).ravel()
     order = np.argsort(-strengths)
-    factors = Factors(X.mean(axis=0), unit(result.W.T[order]), strengths[order])
+    factors = Factors(mean, unit(result.W.T[order]), strengths[order])
     return Factorized(factors, result.relative_error, result.iterations, result.stop)

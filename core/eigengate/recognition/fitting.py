@@ -2,38 +2,41 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from eigengate.factor.svd import truncated_svd
-from eigengate.recognition import calibration, factorizing
-from eigengate.recognition.calibration import Calibration
+from eigengate.recognition import calibration, evidence, factorizing, holdout
+from eigengate.recognition.calibration import Calibration, Strangers
 from eigengate.recognition.factorizing import Factorized
-from eigengate.recognition.linear import squares
+from eigengate.recognition.holdout import Fold
 from eigengate.recognition.metric import Centroids
 from eigengate.recognition.model import Factors, Model
 from eigengate.recognition.plain import Correlation
 from eigengate.recognition.recognizer import Recognizer
-from eigengate.recognition.sample import Sample
+from eigengate.recognition.sample import Floats, Sample
 from eigengate.recognition.settings import Method, Settings
-from eigengate.recognition.subspace import Eigenfaces, FaceSpace, Parts
+from eigengate.recognition.subspace import Eigenfaces, Parts
 from eigengate.recognition.summary import Summary
+from eigengate.vision.extractor import Extractor, Features
 
 OnProgress = Callable[[str, float], None]
 
-# With fewer people, nothing that is learned from them holds for strangers.
+# Fewer people offer no strangers to calibrate on.
 ENOUGH_PEOPLE = 5
 # A basis stops improving long before this many faces; the rest are only coded in it.
-_BASIS_FACES = 3000
-_CALIBRATION_FACES = 300
-_FOLDS = 4
+_BASIS_FACES = 2000
+_SUBSPACE_CALIBRATION_FACES = 210
+_HIGHEST_METRIC_RANK = 128
 
 
 def fit(
     sample: Sample,
     settings: Settings,
-    extractor: str,
+    extractor: Extractor,
     revision: int,
     *,
     previous: Factors | None = None,
@@ -43,87 +46,120 @@ def fit(
     began = time.perf_counter()
     on_progress("factorizing", 0.1)
     learned = sample.at_most(_BASIS_FACES)
-    X = learned.features.astype(np.float32)
-    warm = settings.method is Method.NMF and bool(len(X) and previous and len(previous.basis))
-    recognizer: Recognizer = Correlation()
-    rank = settings.rank or (factorizing.chosen_rank(X, sample.people) if len(X) else 0)
-    if not len(X):
-        done = Factorized(Factors(X.sum(axis=0), X, X.sum(axis=1)), 0.0)
-    elif settings.method is Method.NMF:
-        done = factorizing.parts(
-            X,
-            rank,
-            settings.solver,
-            previous if warm else None,
-            lambda step, _: on_progress("factorizing", 0.8 - 0.7 * 0.97**step),
-        )
-    elif settings.method is Method.SVD:
-        done = factorizing.eigenfaces(X, rank)
+    warm = settings.method is Method.NMF and bool(sample.faces and previous and len(previous.basis))
+    is_pixels = extractor.features is Features.PIXELS
+    centroids = None
+    if settings.method is Method.METRIC or not sample.faces:
+        centroids = Centroids.fit(learned, extractor, settings.rank or _HIGHEST_METRIC_RANK)
+        done = factorizing.of_centroids(centroids, learned)
     else:
-        recognizer = centroids = Centroids.fit(learned, rank)
-        error = math.sqrt(max(1 - float(squares(centroids.probes(X).coding).mean()), 0))
-        done = Factorized(Factors(centroids.mean, centroids.basis, centroids.strengths), error)
+        done = _factorized(learned, settings, previous if warm else None, on_progress)
+        if not is_pixels:
+            centroids = Centroids.fit(learned, extractor, 0, done.factors.basis)
 
     on_progress("calibrating", 0.8)
-    factors = done.factors
-    if sample.people < ENOUGH_PEOPLE or not len(factors.basis):
-        recognizer, calibrated = Correlation(), Calibration(calibration.CORRELATION, [])
+    rank = len(done.factors.strengths)
+    recognizer: Recognizer
+    if is_pixels and (sample.people < ENOUGH_PEOPLE or not rank):
+        recognizer, calibrated = Correlation(), Calibration(calibration.CORRELATION, [], [])
+    elif centroids:
+        recognizer, calibrated = _calibrated_centroids(centroids, learned, extractor, settings)
     else:
-        few = sample.at_most(_CALIBRATION_FACES)
-        calibrated, limit = _held_out(few, settings.method, len(factors.basis))
-        if settings.method is Method.SVD:
-            recognizer = Eigenfaces(factors.mean, factors.basis, limit)
-        elif settings.method is Method.NMF:
-            span = np.ascontiguousarray(truncated_svd(factors.basis).Vt)
-            recognizer = Parts(factors.mean, span, limit)
+        recognizer, calibrated = _calibrated_subspace(done.factors, learned, settings)
 
     templates = recognizer.templates(sample, whole=False)
+    threshold = calibrated.threshold(settings, sample.people)
     summary = Summary(
         revision=revision,
         settings=settings,
-        extractor=extractor,
-        rank=len(factors.basis),
+        extractor=extractor.name,
+        rank=rank,
         relative_error=done.relative_error,
         people=sample.people,
         faces=sample.faces,
-        threshold=calibrated.threshold(settings, sample.people),
+        threshold=threshold,
         seconds=time.perf_counter() - began,
         warm_started=warm,
         iterations=done.iterations,
         stop=done.stop,
+        expected_false_accept_rate=calibrated.false_accept_rate(settings, sample.people),
+        expected_miss_rate=calibrated.miss_rate(threshold),
     )
-    return Model(summary, factors, recognizer, calibrated, sample.keys, sample.names, templates)
-
-
-def _held_out(sample: Sample, method: Method, rank: int) -> tuple[Calibration, float]:
-    """Scores, and ε1, from people and faces held out of smaller fits.
-
-    An SVD stands in for an NMF there: it spans nearly the same space at a fraction of the cost.
-    """
-    impostors, genuine, remoteness = [], [], [np.zeros(1)]
-    nth = np.arange(sample.faces) - sample.starts[sample.owners]
-    counts = sample.counts[sample.owners]
-    for fold in range(_FOLDS):
-        stranger = sample.owners % _FOLDS == fold
-        probe = ~stranger & (counts > 1) & (nth == fold % counts)
-        known = sample.keeping(~stranger & ~probe)
-        space: Recognizer
-        if method is Method.METRIC:
-            space = Centroids.fit(known, rank)
-        else:
-            factors = factorizing.eigenfaces(known.features.astype(np.float32), rank).factors
-            space = (Parts if method is Method.NMF else Eigenfaces)(factors.mean, factors.basis, 0)
-        templates = space.templates(known, whole=False)
-        strangers = space.probes(sample.features[stranger].astype(np.float32))
-        impostors.append(space.scores(strangers, templates).ravel())
-        own = sample.keys[sample.owners[probe], None] == known.keys
-        probes = space.probes(sample.features[probe].astype(np.float32))
-        genuine.append(space.scores(probes, templates)[own])
-        if isinstance(space, FaceSpace):
-            remoteness.append(space.remoteness(strangers).ravel())
-    far = np.concatenate(remoteness)
-    calibrated = Calibration(
-        calibration.strangers(np.concatenate(impostors), sample.people),
-        calibration.quantiles(np.concatenate(genuine)),
+    return Model(
+        summary, done.factors, recognizer, calibrated, sample.keys, sample.names, templates
     )
-    return calibrated, float(far.mean() + 3 * max(far.std(), 0.3))
+
+
+def _factorized(
+    sample: Sample, settings: Settings, previous: Factors | None, on_progress: OnProgress
+) -> Factorized:
+    X = sample.features.astype(np.float32)
+    rank = settings.rank or factorizing.chosen_rank(X, sample.people)
+    if settings.method is Method.SVD:
+        return factorizing.eigenfaces(X, rank)
+    return factorizing.parts(
+        X,
+        rank,
+        settings.solver,
+        previous,
+        lambda step, _: on_progress("factorizing", 0.8 - 0.7 * 0.97**step),
+    )
+
+
+def _calibrated_centroids(
+    centroids: Centroids, sample: Sample, extractor: Extractor, settings: Settings
+) -> tuple[Centroids, Calibration]:
+    if sample.people < ENOUGH_PEOPLE:
+        return centroids, Calibration(calibration.STANDARD, [], [])
+    rank = max(max(view.rank for view in centroids.views), 1)
+
+    def learn(known: Sample) -> Centroids:
+        if settings.method is Method.METRIC:
+            return Centroids.fit(known, extractor, rank)
+        return Centroids.fit(known, extractor, 0, _stand_in(known, rank).basis)
+
+    folds = list(holdout.folds(sample, learn))
+    channels = [fold.recognizer.channels(fold.probes, fold.templates) for fold in folds]
+    scores = [first for first, *_ in channels]
+    if centroids.embedding:
+        texture, neural = (_genuine(folds, kind) for kind in zip(*channels, strict=True))
+        weight = evidence.texture_weight(texture, neural)
+        centroids = replace(centroids, texture_weight=weight)
+        scores = [evidence.fused(texture, neural, weight) for texture, neural in channels]
+    prior = None if centroids.is_pixels else calibration.STANDARD
+    return centroids, _calibrated(folds, scores, sample, prior)
+
+
+def _calibrated_subspace(
+    factors: Factors, sample: Sample, settings: Settings
+) -> tuple[Recognizer, Calibration]:
+    kind: type[Parts | Eigenfaces] = Parts if settings.method is Method.NMF else Eigenfaces
+
+    def learn(known: Sample) -> Parts | Eigenfaces:
+        smaller = _stand_in(known, len(factors.basis))
+        return kind(smaller.mean, smaller.basis, math.inf)
+
+    sample = sample.at_most(_SUBSPACE_CALIBRATION_FACES)
+    folds = list(holdout.folds(sample, learn))
+    scores = [fold.recognizer.scores(fold.probes, fold.templates) for fold in folds]
+    # The thesis's ε1 lies far beyond where held-out people do.
+    far = np.concatenate([fold.impostor(fold.recognizer.remoteness(fold.probes)) for fold in folds])
+    face_limit = float(far.mean() + 3 * max(far.std(), 0.3))
+    span = np.ascontiguousarray(truncated_svd(factors.basis).Vt) if kind is Parts else factors.basis
+    return kind(factors.mean, span, face_limit), _calibrated(folds, scores, sample, None)
+
+
+def _stand_in(sample: Sample, rank: int) -> Factors:
+    """In a fold, an SVD serves for an NMF too: it spans nearly the same space at little cost."""
+    return factorizing.eigenfaces(sample.features.astype(np.float32), rank).factors
+
+
+def _genuine(folds: Sequence[Fold[Any]], scores: Sequence[Floats]) -> Floats:
+    return np.concatenate([fold.genuine(x) for fold, x in zip(folds, scores, strict=True)])
+
+
+def _calibrated(
+    folds: Sequence[Fold[Any]], scores: Sequence[Floats], sample: Sample, prior: Strangers | None
+) -> Calibration:
+    impostor = np.concatenate([fold.impostor(x) for fold, x in zip(folds, scores, strict=True)])
+    return calibration.calibrate(impostor, _genuine(folds, scores), sample.people, prior)

@@ -9,9 +9,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from eigengate.recognition.calibration import searched
 from eigengate.recognition.model import Model
 from eigengate.recognition.recognizer import Probes, Templates
 from eigengate.recognition.sample import Floats, Sample
+
+# How far a match must lead, in spreads of strangers' scores.
+_MARGIN = 0.5
+_RIVAL_MARGIN = 1.5
 
 
 class Verdict(StrEnum):
@@ -93,21 +98,29 @@ class Matcher:
     @cached_property
     def threshold(self) -> float:
         """For a search of everyone."""
-        return self._threshold(self.people)
+        return self.model.calibration.threshold(self.model.summary.settings, self.people)
 
     @cached_property
     def pair_threshold(self) -> float:
         """For one comparison."""
-        return self._threshold(1)
+        return self.model.calibration.pair_threshold(self.model.summary.settings)
+
+    @cached_property
+    def sure_threshold(self) -> float:
+        """For a search with a hundredth of the usual false accepts."""
+        rate = self.model.summary.settings.false_accept_rate / 100
+        return self.model.calibration.strangers.threshold(rate, searched(self.people))
 
     def identify(self, features: Floats, top: int) -> Answer:
         probes = self.model.recognizer.probes(features[None])
         scores = self._scores(probes)
-        count = min(top, self.people)
+        count = min(max(top, 2), self.people)
         best = np.argpartition(scores, -count)[-count:].tolist() if count else []
         found = [Candidate(self.names[entry], float(scores[entry])) for entry in best]
         found.sort(key=lambda candidate: -candidate.score)
-        return self._answer(probes, found, self.threshold)
+        if len(found) > 1 and self._too_close(found[0].score, found[1].score):
+            return Answer(Verdict.UNKNOWN, found[:top])
+        return self._answer(probes, found[:top], self.threshold)
 
     def verify(self, features: Floats, person_id: str) -> Answer:
         probes = self.model.recognizer.probes(features[None])
@@ -122,15 +135,17 @@ class Matcher:
         return self._answer(probes, found, self.pair_threshold)
 
     def vouches(self, features: Floats, person: Sample) -> bool:
-        """Whether these faces of one person match with a hundredth of the usual false accepts."""
-        recognizer, settings = self.model.recognizer, self.model.summary.settings
+        """Whether these faces of one person match at `sure_threshold`."""
+        recognizer = self.model.recognizer
         templates = recognizer.templates(person, whole=True)
         score = recognizer.scores(recognizer.probes(features[None]), templates)[0, 0]
-        strangers = self.model.calibration.strangers
-        return bool(score >= strangers.threshold(settings.false_accept_rate / 100, self.people))
+        return bool(score >= self.sure_threshold)
 
-    def _threshold(self, people: int) -> float:
-        return self.model.calibration.threshold(self.model.summary.settings, people)
+    def _too_close(self, best: float, second: float) -> bool:
+        """Whether a match could as well be the runner-up, the more so if they match too."""
+        margin = _RIVAL_MARGIN if second >= self.threshold else _MARGIN
+        spread = self.model.calibration.strangers.spread
+        return best >= self.threshold and best - second < margin * spread
 
     def _scores(self, probes: Probes) -> Floats:
         groups = [group for group in (self.model.templates, self.late) if len(group.starts)]

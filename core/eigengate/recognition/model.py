@@ -16,7 +16,8 @@ from eigengate.recognition.summary import Summary
 class Factors:
     """The factorization as users see it: features ≈ mean + coding @ basis, with basis (k, d).
 
-    `strengths` (k,) falls, and says how much of the data each basis vector carries.
+    `strengths` (k,) falls, and says how much of the data each basis vector carries. Under a
+    metric the recognizer holds the basis, and `mean` and `basis` are empty.
     """
 
     mean: Floats
@@ -37,8 +38,13 @@ class Model:
     templates: Templates
 
     def code(self, features: Floats) -> Floats:
-        """(m, d) to (m, k): coordinates in `factors.basis`."""
-        if isinstance(self.recognizer, Centroids):
-            return self.recognizer.probes(features).coding
-        codings: Floats = (features - self.factors.mean) @ self.factors.basis.T
+        """(m, d) to (m, k): coordinates along the axes whose strengths `factors` gives."""
+        if len(self.factors.basis):
+            codings: Floats = (features - self.factors.mean) @ self.factors.basis.T
+            return codings
+        if not isinstance(self.recognizer, Centroids):
+            return features[:, :0]
+        view = self.recognizer.views[-1 if self.recognizer.embedding else 0]
+        # Each band has axes of its own; the one across the eyes stands for them.
+        codings = view.probes(self.recognizer.prepared(features))[0][(len(view.mean) - 1) // 2]
         return codings

@@ -1,5 +1,6 @@
 """The features of a set of people."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -52,6 +53,15 @@ class Sample:
         rows = np.repeat(self.starts[people] - starts, counts) + np.arange(counts.sum())
         names = [self.names[person] for person in people]
         return Sample(self.keys[people], names, starts, self.features[rows])
+
+    def spans(self) -> Iterator[tuple[int, int]]:
+        """The first row and the number of faces of each person."""
+        return zip(self.starts.tolist(), self.counts.tolist(), strict=True)
+
+    def in_parts(self, people: int) -> Iterator["Sample"]:
+        """Consecutive runs of so many people; at least one, even if it is empty."""
+        for first in range(0, max(self.people, 1), people):
+            yield self.of(np.arange(first, min(first + people, self.people)))
 
     def keeping(self, faces: NDArray[np.bool_]) -> "Sample":
         """The sample of some faces, and of the people who have any of them."""

@@ -23,6 +23,8 @@ class Summary:
     warm_started: bool
     iterations: int
     stop: str
+    expected_false_accept_rate: float
+    expected_miss_rate: float | None
 
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:

@@ -90,8 +90,8 @@ DLIB = KnownModel(
         output_size=128,
         # The nose swings as a head turns, and this network does better without it.
         landmarks=((45.8, 42.2), (103.2, 42.2), None, (49.7, 100.0), (99.3, 100.0)),
-        median_cosine=0.815,
-        rare_cosine=0.945,
+        median_cosine=0.86,
+        rare_cosine=0.957,
     ),
 )
 

@@ -40,6 +40,7 @@ _FINE_CELL = 6
 _CELLS = _GRID[0] * _GRID[1]
 VIEWS = (_CELLS * (len(_WAVELENGTHS) * _DIRECTIONS + _PHASE_CODES), _CELLS * _FINE_CELL**2)
 SIZE = sum(VIEWS)
+COARSE_SQUARED_LENGTH = 2 * _CELLS
 
 
 def _gabor(wavelength: float, angle: float, width: float) -> Array:

@@ -237,6 +237,8 @@ class Model(google.protobuf.message.Message):
     WARM_STARTED_FIELD_NUMBER: builtins.int
     ITERATIONS_FIELD_NUMBER: builtins.int
     STOP_FIELD_NUMBER: builtins.int
+    EXPECTED_FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
+    EXPECTED_MISS_RATE_FIELD_NUMBER: builtins.int
     revision: builtins.int
     """The gallery revision that was fitted."""
     extractor: builtins.str
@@ -259,6 +261,12 @@ class Model(google.protobuf.message.Message):
     """How many iterations an NMF took; 0 for the other methods."""
     stop: builtins.str
     """Why an NMF stopped, such as "converged" or "max_iterations"; empty for the other methods."""
+    expected_false_accept_rate: builtins.float
+    """The share of strangers' searches that the threshold is set to admit."""
+    expected_miss_rate: builtins.float
+    """The share of held-out enrolled faces that fell below the threshold; unset with fewer than five
+    people, or too few who have several faces. Pictures unlike the enrolled ones miss more often.
+    """
     @property
     def settings(self) -> Global___GallerySettings:
         """The settings that it was fitted with."""
@@ -278,9 +286,12 @@ class Model(google.protobuf.message.Message):
         warm_started: builtins.bool = ...,
         iterations: builtins.int = ...,
         stop: builtins.str = ...,
+        expected_false_accept_rate: builtins.float = ...,
+        expected_miss_rate: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["extractor", b"extractor", "faces", b"faces", "iterations", b"iterations", "people", b"people", "rank", b"rank", "relative_error", b"relative_error", "revision", b"revision", "seconds", b"seconds", "settings", b"settings", "stop", b"stop", "threshold", b"threshold", "warm_started", b"warm_started"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_expected_miss_rate", b"_expected_miss_rate", "expected_miss_rate", b"expected_miss_rate", "settings", b"settings"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_expected_miss_rate", b"_expected_miss_rate", "expected_false_accept_rate", b"expected_false_accept_rate", "expected_miss_rate", b"expected_miss_rate", "extractor", b"extractor", "faces", b"faces", "iterations", b"iterations", "people", b"people", "rank", b"rank", "relative_error", b"relative_error", "revision", b"revision", "seconds", b"seconds", "settings", b"settings", "stop", b"stop", "threshold", b"threshold", "warm_started", b"warm_started"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_expected_miss_rate", b"_expected_miss_rate"]) -> typing.Literal["expected_miss_rate"] | None: ...
 
 Global___Model: typing_extensions.TypeAlias = Model
 

@@ -25,45 +25,45 @@ _sym_db = _symbol_database.Default()
 from eigengate.v1 import gallery_pb2 as eigengate_dot_v1_dot_gallery__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x65igengate/v1/recognition.proto\x12\x0c\x65igengate.v1\x1a\x1a\x65igengate/v1/gallery.proto\":\n\x03\x42ox\x12\t\n\x01x\x18\x01 \x01(\x05\x12\t\n\x01y\x18\x02 \x01(\x05\x12\r\n\x05width\x18\x03 \x01(\x05\x12\x0e\n\x06height\x18\x04 \x01(\x05\"e\n\rEnrollRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x11\n\tperson_id\x18\x02 \x01(\t\x12\x0e\n\x06images\x18\x03 \x03(\x0c\x12 \n\x04pick\x18\x04 \x01(\x0e\x32\x12.eigengate.v1.Pick\"?\n\nAcceptance\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0f\n\x07\x66\x61\x63\x65_id\x18\x02 \x01(\x03\x12\x11\n\tduplicate\x18\x03 \x01(\x08\"Z\n\tRejection\x12\r\n\x05index\x18\x01 \x01(\x05\x12-\n\x06reason\x18\x02 \x01(\x0e\x32\x1d.eigengate.v1.RejectionReason\x12\x0f\n\x07message\x18\x03 \x01(\t\"y\n\x0e\x45nrollResponse\x12*\n\x08\x61\x63\x63\x65pted\x18\x01 \x03(\x0b\x32\x18.eigengate.v1.Acceptance\x12)\n\x08rejected\x18\x02 \x03(\x0b\x32\x17.eigengate.v1.Rejection\x12\x10\n\x08revision\x18\x03 \x01(\x03\"P\n\x0cTrainRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12/\n\x08settings\x18\x02 \x01(\x0b\x32\x1d.eigengate.v1.GallerySettings\"j\n\rTrainResponse\x12*\n\x08progress\x18\x01 \x01(\x0b\x32\x16.eigengate.v1.ProgressH\x00\x12$\n\x05model\x18\x02 \x01(\x0b\x32\x13.eigengate.v1.ModelH\x00\x42\x07\n\x05\x65vent\">\n\x0fIdentifyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\r\n\x05image\x18\x02 \x01(\x0c\x12\x0b\n\x03top\x18\x03 \x01(\x05\"-\n\tCandidate\x12\x11\n\tperson_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\"\xa3\x01\n\x08Sighting\x12&\n\x07verdict\x18\x01 \x01(\x0e\x32\x15.eigengate.v1.Verdict\x12\x11\n\tperson_id\x18\x02 \x01(\t\x12+\n\ncandidates\x18\x03 \x03(\x0b\x32\x17.eigengate.v1.Candidate\x12\x1e\n\x03\x62ox\x18\x04 \x01(\x0b\x32\x11.eigengate.v1.Box\x12\x0f\n\x07\x61\x64opted\x18\x05 \x01(\x08\"\xc6\x01\n\x10IdentifyResponse\x12&\n\x07verdict\x18\x01 \x01(\x0e\x32\x15.eigengate.v1.Verdict\x12\x11\n\tperson_id\x18\x02 \x01(\t\x12+\n\ncandidates\x18\x03 \x03(\x0b\x32\x17.eigengate.v1.Candidate\x12%\n\x05\x66\x61\x63\x65s\x18\x04 \x03(\x0b\x32\x16.eigengate.v1.Sighting\x12\x11\n\tthreshold\x18\x05 \x01(\x01\x12\x10\n\x08revision\x18\x06 \x01(\x03\"B\n\rVerifyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x11\n\tperson_id\x18\x02 \x01(\t\x12\r\n\x05image\x18\x03 \x01(\x0c\"\x9b\x01\n\x0eVerifyResponse\x12&\n\x07verdict\x18\x01 \x01(\x0e\x32\x15.eigengate.v1.Verdict\x12\x12\n\x05score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tthreshold\x18\x03 \x01(\x01\x12\x1e\n\x03\x62ox\x18\x04 \x01(\x0b\x32\x11.eigengate.v1.Box\x12\x10\n\x08revision\x18\x05 \x01(\x03\x42\x08\n\x06_score*y\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n\rVERDICT_MATCH\x10\x01\x12\x13\n\x0fVERDICT_UNKNOWN\x10\x02\x12\x13\n\x0fVERDICT_NO_FACE\x10\x03\x12\x18\n\x14VERDICT_POOR_QUALITY\x10\x04*.\n\x04Pick\x12\x14\n\x10PICK_UNSPECIFIED\x10\x00\x12\x10\n\x0cPICK_LARGEST\x10\x01*\x97\x02\n\x0fRejectionReason\x12 \n\x1cREJECTION_REASON_UNSPECIFIED\x10\x00\x12\x1f\n\x1bREJECTION_REASON_UNREADABLE\x10\x01\x12\x1e\n\x1aREJECTION_REASON_TOO_LARGE\x10\x02\x12\x1c\n\x18REJECTION_REASON_NO_FACE\x10\x03\x12\"\n\x1eREJECTION_REASON_SEVERAL_FACES\x10\x04\x12\x1e\n\x1aREJECTION_REASON_TOO_SMALL\x10\x05\x12 \n\x1cREJECTION_REASON_TOO_BLURRED\x10\x06\x12\x1d\n\x19REJECTION_REASON_TOO_DARK\x10\x07\x32\xad\x02\n\x12RecognitionService\x12\x43\n\x06\x45nroll\x12\x1b.eigengate.v1.EnrollRequest\x1a\x1c.eigengate.v1.EnrollResponse\x12\x42\n\x05Train\x12\x1a.eigengate.v1.TrainRequest\x1a\x1b.eigengate.v1.TrainResponse0\x01\x12I\n\x08Identify\x12\x1d.eigengate.v1.IdentifyRequest\x1a\x1e.eigengate.v1.IdentifyResponse\x12\x43\n\x06Verify\x12\x1b.eigengate.v1.VerifyRequest\x1a\x1c.eigengate.v1.VerifyResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x65igengate/v1/recognition.proto\x12\x0c\x65igengate.v1\x1a\x1a\x65igengate/v1/gallery.proto\":\n\x03\x42ox\x12\t\n\x01x\x18\x01 \x01(\x05\x12\t\n\x01y\x18\x02 \x01(\x05\x12\r\n\x05width\x18\x03 \x01(\x05\x12\x0e\n\x06height\x18\x04 \x01(\x05\"t\n\rEnrollRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x11\n\tperson_id\x18\x02 \x01(\t\x12\x0e\n\x06images\x18\x03 \x03(\x0c\x12 \n\x04pick\x18\x04 \x01(\x0e\x32\x12.eigengate.v1.Pick\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\"?\n\nAcceptance\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0f\n\x07\x66\x61\x63\x65_id\x18\x02 \x01(\x03\x12\x11\n\tduplicate\x18\x03 \x01(\x08\"Z\n\tRejection\x12\r\n\x05index\x18\x01 \x01(\x05\x12-\n\x06reason\x18\x02 \x01(\x0e\x32\x1d.eigengate.v1.RejectionReason\x12\x0f\n\x07message\x18\x03 \x01(\t\"y\n\x0e\x45nrollResponse\x12*\n\x08\x61\x63\x63\x65pted\x18\x01 \x03(\x0b\x32\x18.eigengate.v1.Acceptance\x12)\n\x08rejected\x18\x02 \x03(\x0b\x32\x17.eigengate.v1.Rejection\x12\x10\n\x08revision\x18\x03 \x01(\x03\"P\n\x0cTrainRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12/\n\x08settings\x18\x02 \x01(\x0b\x32\x1d.eigengate.v1.GallerySettings\"j\n\rTrainResponse\x12*\n\x08progress\x18\x01 \x01(\x0b\x32\x16.eigengate.v1.ProgressH\x00\x12$\n\x05model\x18\x02 \x01(\x0b\x32\x13.eigengate.v1.ModelH\x00\x42\x07\n\x05\x65vent\">\n\x0fIdentifyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\r\n\x05image\x18\x02 \x01(\x0c\x12\x0b\n\x03top\x18\x03 \x01(\x05\"-\n\tCandidate\x12\x11\n\tperson_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\"\xa3\x01\n\x08Sighting\x12&\n\x07verdict\x18\x01 \x01(\x0e\x32\x15.eigengate.v1.Verdict\x12\x11\n\tperson_id\x18\x02 \x01(\t\x12+\n\ncandidates\x18\x03 \x03(\x0b\x32\x17.eigengate.v1.Candidate\x12\x1e\n\x03\x62ox\x18\x04 \x01(\x0b\x32\x11.eigengate.v1.Box\x12\x0f\n\x07\x61\x64opted\x18\x05 \x01(\x08\"\xc6\x01\n\x10IdentifyResponse\x12&\n\x07verdict\x18\x01 \x01(\x0e\x32\x15.eigengate.v1.Verdict\x12\x11\n\tperson_id\x18\x02 \x01(\t\x12+\n\ncandidates\x18\x03 \x03(\x0b\x32\x17.eigengate.v1.Candidate\x12%\n\x05\x66\x61\x63\x65s\x18\x04 \x03(\x0b\x32\x16.eigengate.v1.Sighting\x12\x11\n\tthreshold\x18\x05 \x01(\x01\x12\x10\n\x08revision\x18\x06 \x01(\x03\"B\n\rVerifyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x11\n\tperson_id\x18\x02 \x01(\t\x12\r\n\x05image\x18\x03 \x01(\x0c\"\x9b\x01\n\x0eVerifyResponse\x12&\n\x07verdict\x18\x01 \x01(\x0e\x32\x15.eigengate.v1.Verdict\x12\x12\n\x05score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tthreshold\x18\x03 \x01(\x01\x12\x1e\n\x03\x62ox\x18\x04 \x01(\x0b\x32\x11.eigengate.v1.Box\x12\x10\n\x08revision\x18\x05 \x01(\x03\x42\x08\n\x06_score*y\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n\rVERDICT_MATCH\x10\x01\x12\x13\n\x0fVERDICT_UNKNOWN\x10\x02\x12\x13\n\x0fVERDICT_NO_FACE\x10\x03\x12\x18\n\x14VERDICT_POOR_QUALITY\x10\x04*.\n\x04Pick\x12\x14\n\x10PICK_UNSPECIFIED\x10\x00\x12\x10\n\x0cPICK_LARGEST\x10\x01*\xec\x02\n\x0fRejectionReason\x12 \n\x1cREJECTION_REASON_UNSPECIFIED\x10\x00\x12\x1f\n\x1bREJECTION_REASON_UNREADABLE\x10\x01\x12\x1e\n\x1aREJECTION_REASON_TOO_LARGE\x10\x02\x12\x1c\n\x18REJECTION_REASON_NO_FACE\x10\x03\x12\"\n\x1eREJECTION_REASON_SEVERAL_FACES\x10\x04\x12\x1e\n\x1aREJECTION_REASON_TOO_SMALL\x10\x05\x12 \n\x1cREJECTION_REASON_TOO_BLURRED\x10\x06\x12\x1d\n\x19REJECTION_REASON_TOO_DARK\x10\x07\x12-\n)REJECTION_REASON_ENROLLED_AS_SOMEONE_ELSE\x10\x08\x12$\n REJECTION_REASON_NOT_THIS_PERSON\x10\t2\xad\x02\n\x12RecognitionService\x12\x43\n\x06\x45nroll\x12\x1b.eigengate.v1.EnrollRequest\x1a\x1c.eigengate.v1.EnrollResponse\x12\x42\n\x05Train\x12\x1a.eigengate.v1.TrainRequest\x1a\x1b.eigengate.v1.TrainResponse0\x01\x12I\n\x08Identify\x12\x1d.eigengate.v1.IdentifyRequest\x1a\x1e.eigengate.v1.IdentifyResponse\x12\x43\n\x06Verify\x12\x1b.eigengate.v1.VerifyRequest\x1a\x1c.eigengate.v1.VerifyResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'eigengate.v1.recognition_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VERDICT']._serialized_start=1413
-  _globals['_VERDICT']._serialized_end=1534
-  _globals['_PICK']._serialized_start=1536
-  _globals['_PICK']._serialized_end=1582
-  _globals['_REJECTIONREASON']._serialized_start=1585
-  _globals['_REJECTIONREASON']._serialized_end=1864
+  _globals['_VERDICT']._serialized_start=1428
+  _globals['_VERDICT']._serialized_end=1549
+  _globals['_PICK']._serialized_start=1551
+  _globals['_PICK']._serialized_end=1597
+  _globals['_REJECTIONREASON']._serialized_start=1600
+  _globals['_REJECTIONREASON']._serialized_end=1964
   _globals['_BOX']._serialized_start=76
   _globals['_BOX']._serialized_end=134
   _globals['_ENROLLREQUEST']._serialized_start=136
-  _globals['_ENROLLREQUEST']._serialized_end=237
-  _globals['_ACCEPTANCE']._serialized_start=239
-  _globals['_ACCEPTANCE']._serialized_end=302
-  _globals['_REJECTION']._serialized_start=304
-  _globals['_REJECTION']._serialized_end=394
-  _globals['_ENROLLRESPONSE']._serialized_start=396
-  _globals['_ENROLLRESPONSE']._serialized_end=517
-  _globals['_TRAINREQUEST']._serialized_start=519
-  _globals['_TRAINREQUEST']._serialized_end=599
-  _globals['_TRAINRESPONSE']._serialized_start=601
-  _globals['_TRAINRESPONSE']._serialized_end=707
-  _globals['_IDENTIFYREQUEST']._serialized_start=709
-  _globals['_IDENTIFYREQUEST']._serialized_end=771
-  _globals['_CANDIDATE']._serialized_start=773
-  _globals['_CANDIDATE']._serialized_end=818
-  _globals['_SIGHTING']._serialized_start=821
-  _globals['_SIGHTING']._serialized_end=984
-  _globals['_IDENTIFYRESPONSE']._serialized_start=987
-  _globals['_IDENTIFYRESPONSE']._serialized_end=1185
-  _globals['_VERIFYREQUEST']._serialized_start=1187
-  _globals['_VERIFYREQUEST']._serialized_end=1253
-  _globals['_VERIFYRESPONSE']._serialized_start=1256
-  _globals['_VERIFYRESPONSE']._serialized_end=1411
-  _globals['_RECOGNITIONSERVICE']._serialized_start=1867
-  _globals['_RECOGNITIONSERVICE']._serialized_end=2168
+  _globals['_ENROLLREQUEST']._serialized_end=252
+  _globals['_ACCEPTANCE']._serialized_start=254
+  _globals['_ACCEPTANCE']._serialized_end=317
+  _globals['_REJECTION']._serialized_start=319
+  _globals['_REJECTION']._serialized_end=409
+  _globals['_ENROLLRESPONSE']._serialized_start=411
+  _globals['_ENROLLRESPONSE']._serialized_end=532
+  _globals['_TRAINREQUEST']._serialized_start=534
+  _globals['_TRAINREQUEST']._serialized_end=614
+  _globals['_TRAINRESPONSE']._serialized_start=616
+  _globals['_TRAINRESPONSE']._serialized_end=722
+  _globals['_IDENTIFYREQUEST']._serialized_start=724
+  _globals['_IDENTIFYREQUEST']._serialized_end=786
+  _globals['_CANDIDATE']._serialized_start=788
+  _globals['_CANDIDATE']._serialized_end=833
+  _globals['_SIGHTING']._serialized_start=836
+  _globals['_SIGHTING']._serialized_end=999
+  _globals['_IDENTIFYRESPONSE']._serialized_start=1002
+  _globals['_IDENTIFYRESPONSE']._serialized_end=1200
+  _globals['_VERIFYREQUEST']._serialized_start=1202
+  _globals['_VERIFYREQUEST']._serialized_end=1268
+  _globals['_VERIFYRESPONSE']._serialized_start=1271
+  _globals['_VERIFYRESPONSE']._serialized_end=1426
+  _globals['_RECOGNITIONSERVICE']._serialized_start=1967
+  _globals['_RECOGNITIONSERVICE']._serialized_end=2268
 # @@protoc_insertion_point(module_scope)

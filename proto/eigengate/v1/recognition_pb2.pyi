@@ -94,6 +94,10 @@ class _RejectionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     """The face is out of focus."""
     REJECTION_REASON_TOO_DARK: _RejectionReason.ValueType  # 7
     """The face is underexposed."""
+    REJECTION_REASON_ENROLLED_AS_SOMEONE_ELSE: _RejectionReason.ValueType  # 8
+    """The face is surely that of another person in the gallery. `force` overrules this."""
+    REJECTION_REASON_NOT_THIS_PERSON: _RejectionReason.ValueType  # 9
+    """The face is plainly unlike the person's other pictures. `force` overrules this."""
 
 class RejectionReason(_RejectionReason, metaclass=_RejectionReasonEnumTypeWrapper):
     """Why a picture was not enrolled."""
@@ -114,6 +118,10 @@ REJECTION_REASON_TOO_BLURRED: RejectionReason.ValueType  # 6
 """The face is out of focus."""
 REJECTION_REASON_TOO_DARK: RejectionReason.ValueType  # 7
 """The face is underexposed."""
+REJECTION_REASON_ENROLLED_AS_SOMEONE_ELSE: RejectionReason.ValueType  # 8
+"""The face is surely that of another person in the gallery. `force` overrules this."""
+REJECTION_REASON_NOT_THIS_PERSON: RejectionReason.ValueType  # 9
+"""The face is plainly unlike the person's other pictures. `force` overrules this."""
 Global___RejectionReason: typing_extensions.TypeAlias = RejectionReason
 
 @typing.final
@@ -156,12 +164,15 @@ class EnrollRequest(google.protobuf.message.Message):
     PERSON_ID_FIELD_NUMBER: builtins.int
     IMAGES_FIELD_NUMBER: builtins.int
     PICK_FIELD_NUMBER: builtins.int
+    FORCE_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     person_id: builtins.str
     """The person's id. They are created with their first accepted picture."""
     pick: Global___Pick.ValueType
     """What to do with several faces in one picture."""
+    force: builtins.bool
+    """Whether to enrol a face that seems to be someone else's."""
     @property
     def images(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
         """From 1 to 100 pictures."""
@@ -173,8 +184,9 @@ class EnrollRequest(google.protobuf.message.Message):
         person_id: builtins.str = ...,
         images: collections.abc.Iterable[builtins.bytes] | None = ...,
         pick: Global___Pick.ValueType = ...,
+        force: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "images", b"images", "person_id", b"person_id", "pick", b"pick"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["force", b"force", "gallery", b"gallery", "images", b"images", "person_id", b"person_id", "pick", b"pick"]) -> None: ...
 
 Global___EnrollRequest: typing_extensions.TypeAlias = EnrollRequest
 
@@ -380,7 +392,7 @@ class Sighting(google.protobuf.message.Message):
     """Whether the face joined its person, in a gallery that adopts."""
     @property
     def candidates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Candidate]:
-        """The most alike people, best first, whatever the verdict."""
+        """The most alike people, best first; empty for poor quality."""
 
     @property
     def box(self) -> Global___Box:

@@ -3,16 +3,27 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
+import numpy as np
+
+from eigengate.recognition import consistency
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
 from eigengate.store import faces, galleries, people
 from eigengate.store.faces import NewFace
 from eigengate.vision.errors import Flaw, PictureError
-from eigengate.vision.extractor import Vector
+from eigengate.vision.extractor import Features, Vector
 from eigengate.vision.pipeline import Face, Pipeline
 
 MAX_PICTURES = 100
+
+
+class Doubt(StrEnum):
+    """Why a good picture was refused. The caller may overrule these."""
+
+    ENROLLED_AS_SOMEONE_ELSE = "enrolled_as_someone_else"
+    NOT_THIS_PERSON = "not_this_person"
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,7 @@ class Acceptance:
 @dataclass(frozen=True)
 class Rejection:
     index: int
-    reason: Flaw
+    reason: Flaw | Doubt
     message: str
 
 
@@ -37,13 +48,23 @@ class Enrolment:
 
 
 def enroll(
-    call: Call, name: str, person_id: str, pictures: Sequence[bytes], *, pick_largest: bool
+    call: Call,
+    name: str,
+    person_id: str,
+    pictures: Sequence[bytes],
+    *,
+    pick_largest: bool,
+    force: bool,
 ) -> Enrolment:
     if not 1 <= len(pictures) <= MAX_PICTURES:
         raise invalid(f"expected 1 to {MAX_PICTURES} pictures, got {len(pictures)}")
     person_id = people.normalized(person_id)
     gallery = call.services.database.confirm(galleries.get, name)
     pipeline = call.services.vision.named(gallery.extractor)
+    # Pixels tell people apart too poorly to overrule whoever is enrolling them.
+    guarded = not force and pipeline.extractor.features is not Features.PIXELS
+    if guarded:
+        pipeline = call.services.views.current(name).pipeline
 
     usable: dict[int, NewFace] = {}
     rejected: list[Rejection] = []
@@ -53,6 +74,11 @@ def enroll(
             usable[index] = _face_in(picture, pipeline, pick_largest)
         except PictureError as error:
             rejected.append(Rejection(index, error.flaw, str(error)))
+    if guarded and usable:
+        for doubted in _doubts(call, name, person_id, usable):
+            rejected.append(doubted)
+            del usable[doubted.index]
+    rejected.sort(key=lambda rejection: rejection.index)
     if not usable:
         return Enrolment([], rejected, gallery.revision)
     accepted, revision = _store(call, name, person_id, usable)
@@ -65,6 +91,8 @@ def _face_in(picture: bytes, pipeline: Pipeline, pick_largest: bool) -> NewFace:
         raise PictureError(Flaw.NO_FACE, "the picture shows no face")
     if len(found) > 1 and not pick_largest:
         raise PictureError(Flaw.SEVERAL_FACES, f"the picture shows {len(found)} faces; pick one")
+    if found[0].flaw:
+        raise found[0].flaw
     return new_face(found[0], pipeline, pipeline.measure(found[0]))
 
 
@@ -72,6 +100,37 @@ def new_face(face: Face, pipeline: Pipeline, features: Vector, *, adopted: bool 
     # Of the pixels, so that a file saved again with other metadata is still the same picture.
     digest = hashlib.sha256(face.crop.tobytes()).hexdigest()
     return NewFace(digest, pipeline.keep(face), pipeline.extractor.name, features, adopted)
+
+
+def _doubts(call: Call, name: str, person_id: str, usable: dict[int, NewFace]) -> list[Rejection]:
+    view = call.services.views.current(name)
+    extractor = view.pipeline.extractor
+    stored: dict[str, int] = {}
+    enrolled = np.zeros((0, extractor.size), np.float32)
+    with call.services.database.read() as connection:
+        if person := people.find(connection, view.gallery, person_id):
+            stored = faces.digests(connection, person)
+            own = faces.load_enrolled(connection, view.gallery, view.pipeline, person)
+            enrolled = own.features.astype(np.float32)
+    if extractor.features is Features.PIXELS:
+        return []
+
+    doubts, kept = [], {}
+    for index, face in usable.items():
+        # A retry must succeed as the first call did, and Train may just have changed extractors.
+        if face.digest in stored or face.extractor != extractor.name:
+            continue
+        best = view.matcher.identify(face.features, 1).candidates
+        if best and best[0].person_id != person_id and best[0].score >= view.matcher.sure_threshold:
+            message = f"this face is enrolled as {best[0].person_id!r}; force enrols it anyway"
+            doubts.append(Rejection(index, Doubt.ENROLLED_AS_SOMEONE_ELSE, message))
+        else:
+            kept[index] = face.features
+    if kept:
+        message = f"this face is unlike {person_id!r}'s other pictures; force enrols it anyway"
+        for row in consistency.outsiders(extractor, enrolled, np.array(list(kept.values()))):
+            doubts.append(Rejection(list(kept)[row], Doubt.NOT_THIS_PERSON, message))
+    return doubts
 
 
 def _store(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from eigengate.recognition.matcher import Answer
+from eigengate.recognition.matcher import Answer, Verdict
 from eigengate.server import adoption
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
@@ -11,6 +11,7 @@ from eigengate.vision.pipeline import Box
 
 DEFAULT_TOP = 3
 MAX_TOP = 100
+_POOR = Answer(Verdict.POOR_QUALITY, [])
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ def identify(call: Call, name: str, picture: bytes, top: int) -> Search:
     view = call.services.views.current(name)
     sightings = []
     for face in view.pipeline.find(picture):
+        call.checkpoint()
+        if face.flaw:
+            sightings.append(Sighting(face.box, _POOR))
+            continue
         features = view.pipeline.measure(face)
         answer = view.matcher.identify(features, top or DEFAULT_TOP)
         adopted = False
@@ -48,8 +53,12 @@ def verify(call: Call, name: str, person_id: str, picture: bytes) -> Search:
     with call.reading(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
     view = call.services.views.current(name)
-    sightings = [
-        Sighting(face.box, view.matcher.verify(view.pipeline.measure(face), person.person_id))
-        for face in view.pipeline.find(picture)[:1]
-    ]
+    sightings = []
+    for face in view.pipeline.find(picture)[:1]:
+        answer = (
+            _POOR
+            if face.flaw
+            else view.matcher.verify(view.pipeline.measure(face), person.person_id)
+        )
+        sightings.append(Sighting(face.box, answer))
     return Search(sightings, view.matcher.pair_threshold, view.gallery.revision)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
 
-from eigengate.recognition.fitting import ENOUGH_PEOPLE, fit
+from eigengate.recognition.fitting import fit
 from eigengate.recognition.matcher import Matcher
 from eigengate.recognition.model import Model
 from eigengate.store import faces, galleries, models, people
@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 # faces, the request that finds it outgrown fits it on the spot, for this process alone.
 _YOUNG = 500
 _OUTGROWN = 1.25
+# Among so few people, each newcomer moves the mean enough to matter.
+_FEW = 12
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Views:
         pipeline = self._vision.named(model.summary.extractor if model else gallery.extractor)
         if model is None:
             nobody = faces.load(connection, gallery, pipeline, since=gallery.revision).sample
-            model = fit(nobody, gallery.settings, pipeline.extractor.name, revision=0)
+            model = fit(nobody, gallery.settings, pipeline.extractor, revision=0)
         return _view(gallery, pipeline, model)
 
     def _levelled(self, connection: sa.Connection, gallery: Gallery, view: View) -> View:
@@ -103,12 +105,10 @@ class Views:
         pipeline = view.pipeline
         if gallery.faces <= _YOUNG and (
             not fitted.faces / _OUTGROWN <= gallery.faces <= fitted.faces * _OUTGROWN
-            or fitted.people < ENOUGH_PEOPLE
+            or (fitted.people < _FEW and fitted.people != gallery.people)
         ):
             sample = faces.load(connection, gallery, pipeline).sample
-            matcher = Matcher.of(
-                fit(sample, fitted.settings, pipeline.extractor.name, gallery.revision)
-            )
+            matcher = Matcher.of(fit(sample, fitted.settings, pipeline.extractor, gallery.revision))
         else:
             matcher = view.matcher.updated(
                 people.changed_since(connection, gallery, since),

@@ -147,7 +147,7 @@ def _refit(
     model = fit(
         loaded.sample,
         gallery.settings,
-        pipeline.extractor.name,
+        pipeline.extractor,
         gallery.revision,
         previous=previous.factors if previous else None,
         on_progress=report,

@@ -9,12 +9,10 @@ from eigengate.server.api.service import Service
 from eigengate.server.call import Call
 from eigengate.store.galleries import Progress
 from eigengate.v1 import recognition_pb2 as pb
-from eigengate.vision.errors import Flaw
 
 service = Service(pb.DESCRIPTOR)
 
 _VERDICTS = convert.Enumeration(Verdict, pb.Verdict.DESCRIPTOR)
-_FLAWS = convert.Enumeration(Flaw, pb.RejectionReason.DESCRIPTOR)
 
 
 @service.rpc
@@ -25,11 +23,16 @@ def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
         request.person_id,
         request.images,
         pick_largest=request.pick == pb.PICK_LARGEST,
+        force=request.force,
     )
     return pb.EnrollResponse(
         accepted=[pb.Acceptance(**vars(acceptance)) for acceptance in done.accepted],
         rejected=[
-            pb.Rejection(index=no.index, reason=_FLAWS.number(no.reason), message=no.message)
+            pb.Rejection(
+                index=no.index,
+                reason=pb.RejectionReason.Value(f"REJECTION_REASON_{no.reason.name}"),
+                message=no.message,
+            )
             for no in done.rejected
         ],
         revision=done.revision,
