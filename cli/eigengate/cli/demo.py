@@ -21,6 +21,8 @@ _INTACT_BYTES = 10_318
 _ENOUGH_PICTURES = 8
 _HELD_OUT = 2
 _METHODS = ("nmf", "svd")
+# The thesis's two, then the default.
+_RECOGNIZERS = (("pixels", "nmf"), ("pixels", "svd"), ("texture", "metric"))
 _CREDIT = "Faces: ORL database, Olivetti Research Laboratory (Samaria and Harter, 1994)."
 
 
@@ -75,18 +77,18 @@ def _enroll(console: Console, gallery: Gallery, people: dict[str, list[Path]]) -
 
 def _train(console: Console, gallery: Gallery) -> None:
     _heading(console, "Train", "optional, since the worker refits by itself")
-    table = _table("method", "faces", "rank", "relative error", "fit time")
-    for method in _METHODS:
-        model = gallery.train(method=method)
+    table = _table("features", "method", "faces", "rank", "relative error", "fit time")
+    for features, method in _RECOGNIZERS:
+        model = gallery.train(features=features, method=method)
         error, seconds = f"{model.relative_error:.3f}", f"{model.seconds:.2f} s"
-        table.add_row(method, str(model.faces), str(model.rank), error, seconds)
+        table.add_row(features, method, str(model.faces), str(model.rank), error, seconds)
     console.print(table)
 
 
 def _identify(
     console: Console, gallery: Gallery, held_out: list[Path], strangers: list[Path]
 ) -> None:
-    _heading(console, "Identify", f"pictures that were not enrolled, by {_METHODS[-1]}")
+    _heading(console, "Identify", "pictures that were not enrolled, by the last model")
     seen = {file: gallery.identify(file) for file in held_out + strangers}
     table = _table("picture", "who it is", "verdict", "nearest", "score", "threshold")
     best = {file: answer.candidates[0] for file, answer in seen.items() if answer.candidates}

@@ -46,5 +46,5 @@ class Model:
             return features[:, :0]
         view = self.recognizer.views[-1 if self.recognizer.embedding else 0]
         # Each band has axes of its own; the one across the eyes stands for them.
-        codings = view.probes(self.recognizer.prepared(features))[0][(len(view.mean) - 1) // 2]
-        return codings
+        coding: Floats = view.probes(self.recognizer.prepared(features))[0]
+        return coding[(len(coding) - 1) // 2, ...]
