@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -74,10 +74,10 @@ class Cascade:
         """Never: a scan's boxes jitter, and some are no faces."""
         return False
 
-    def inspect(self, close_up: Pixels) -> Sighting | None:
-        """Averages every window that fires, in fine steps, on the face and on its mirror image."""
+    def inspect(self, close_up: Pixels, *, mirror: bool) -> Sighting | None:
+        """Averages every window that fires, in fine steps."""
         hits = []
-        for mirrored in (False, True):
+        for mirrored in (False, True) if mirror else (False,):
             view = grey(close_up)[:, :: -1 if mirrored else 1]
             for x, y, side, _ in self._classifier().detectMultiScale(
                 view, 1.05, 0, minSize=(66, 66), maxSize=(130, 130)
@@ -109,17 +109,25 @@ class YuNet:
 
     weights: Path
     name: ClassVar[str] = "yunet"
-    second_face_score: ClassVar[float] = 1
-    _SURE: ClassVar[float] = 0.75
+    second_face_score: ClassVar[float] = 1.12
+    _SURE: ClassVar[float] = 0.7
 
     def scan(self, pixels: Pixels, largest: int) -> list[Sighting]:
-        return [s for s in self._run(pixels, "scan", 0.55) if s.size <= largest]
+        return [s for s in self._run(pixels, "scan", 0.6) if s.size <= largest]
 
     def settled(self, sighting: Sighting) -> bool:
         """Whether a closer look would add nothing."""
-        return sighting.score >= 1 and 80 <= sighting.size <= 180
+        return sighting.score >= self.second_face_score and 80 <= sighting.size <= 145
 
-    def inspect(self, close_up: Pixels) -> Sighting | None:
+    def inspect(self, close_up: Pixels, *, mirror: bool) -> Sighting | None:
+        """With `mirror`, the mirror image's landmarks are averaged in, which steadies them."""
+        sighting = self._central(close_up)
+        if not (sighting and mirror and (twin := self._central(close_up[:, ::-1]))):
+            return sighting
+        reflected = twin.landmarks[[1, 0, 2, 4, 3]] * (-1, 1) + (CLOSE_UP - 1, 0)
+        return replace(sighting, landmarks=(sighting.landmarks + reflected) / 2)
+
+    def _central(self, close_up: Pixels) -> Sighting | None:
         central = [
             sighting
             for sighting in self._run(close_up, "inspect", 0.3)

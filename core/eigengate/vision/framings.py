@@ -14,7 +14,8 @@ from eigengate.vision.search import View, extent
 _TIGHT = np.array([(0.2, 0.22), (0.8, 0.22), (0.5, 0.5), (0.26, 0.78), (0.74, 0.78)])
 _CROP_SIDE = 200
 _CROP_IN_PORTRAITS = 1.8
-_AMPLE_FACE = 100
+_SCANT_FACE = 100
+_AMPLE_FACE = 140
 _LONGEST_DECODED = 4096
 
 
@@ -61,7 +62,7 @@ class Detected:
             return []
         found = search.search(self.detector, picture.pixels)
         smallest = min((sighting.size for sighting in found), default=_AMPLE_FACE)
-        if smallest < _AMPLE_FACE and max(picture.width, picture.height) > search.FINEST:
+        if smallest < _SCANT_FACE and max(picture.width, picture.height) > search.FINEST:
             # Reducing the picture cost these faces detail that the file has.
             longest = min(_LONGEST_DECODED, round(search.FINEST * _AMPLE_FACE / smallest))
             coarse, picture = picture, pictures.decode(data, longest=longest)
@@ -80,7 +81,7 @@ class Detected:
             found = [s for s in found if np.abs(s.centre - centre).max() < s.size / 3]
         if not found:
             return face
-        fresh = self._cut(Picture(face.crop, face.box.width, face.box.height), found[0])
+        fresh = self._cut(Picture(face.crop, face.crop.shape[1], face.crop.shape[0]), found[0])
         return replace(fresh, whole=face.whole and fresh.whole)
 
     def chip(self, face: Face, shape: tuple[int, int]) -> Pixels:

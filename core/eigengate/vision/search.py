@@ -41,6 +41,7 @@ class View:
             right, bottom = np.maximum(np.rint(corners[1]), origin + 1).astype(int)
             pixels = pixels[top:bottom, left:right]
         width, height = np.maximum(1, np.rint(extent(pixels) * scale)).astype(int)
+        sized: Pixels
         if scale > 1:
             sized = np.asarray(cv2.resize(pixels, (width, height)))
         else:
@@ -66,15 +67,19 @@ def search(detector: Detector, pixels: Pixels) -> list[Sighting]:
             placed = view.outward(sighting)
             if any(_overlap(placed, other) for other in found):
                 continue
-            sure = placed if detector.settled(sighting) else closer(detector, pixels, placed)
+            # Landmarks drift when the face has no room around it.
+            roomy = sighting.size < 0.7 * min(view.pixels.shape[:2])
+            settled = roomy and detector.settled(sighting)
+            sure = placed if settled else closer(detector, pixels, placed)
             if sure and sure.score >= 1 and not any(_overlap(sure, other) for other in found):
                 found.append(sure)
         if not found and side == _COARSEST:
             filling = fill(detector, pixels)
             filling = filling and closer(detector, pixels, filling)
             found = [filling] if filling and filling.score >= 1 else []
+        strong = [s.size for s in found if s.score >= detector.second_face_score]
         # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
-        portrait = found and min(sighting.size for sighting in found) > longest / 6
+        portrait = min(strong, default=0) > longest / 6
         if portrait or side >= min(longest / 1.2, FINEST):
             break
         side, largest = 2 * side, 80
@@ -92,17 +97,17 @@ def clipped(sighting: Sighting, pixels: Pixels) -> Pair:
 def fill(detector: Detector, pixels: Pixels) -> Sighting | None:
     """The likeliest face in a picture that may be nothing but the face."""
     scale = _PICTURE_IN_CLOSE_UP / max(pixels.shape[:2])
-    return _inspect(detector, View.of(pixels, scale), extent(pixels) / 2)
+    return _inspect(detector, View.of(pixels, scale), extent(pixels) / 2, mirror=False)
 
 
 def closer(detector: Detector, pixels: Pixels, sighting: Sighting) -> Sighting | None:
     """A second look at a face, at the size that suits the detector best."""
     scale = _FACE_IN_CLOSE_UP / max(sighting.size, 1)
     corners = sighting.centre + np.array([[-0.5], [0.5]]) * CLOSE_UP / scale
-    return _inspect(detector, View.of(pixels, scale, corners), sighting.centre)
+    return _inspect(detector, View.of(pixels, scale, corners), sighting.centre, mirror=True)
 
 
-def _inspect(detector: Detector, view: View, centre: Pair) -> Sighting | None:
+def _inspect(detector: Detector, view: View, centre: Pair, *, mirror: bool) -> Sighting | None:
     shift = np.rint(CLOSE_UP / 2 - (centre - view.origin) / view.step)
     # A black border would swamp the contrast by which the cascade scales each window.
     square = warp(
@@ -111,7 +116,7 @@ def _inspect(detector: Detector, view: View, centre: Pair) -> Sighting | None:
         (CLOSE_UP, CLOSE_UP),
         extend=isinstance(detector, Cascade),
     )
-    sighting = detector.inspect(square)
+    sighting = detector.inspect(square, mirror=mirror)
     return sighting and replace(view, origin=view.origin - shift * view.step).outward(sighting)
 
 

@@ -1,0 +1,195 @@
+import io
+import itertools
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageFilter
+
+from eigengate.vision.errors import ExtractorMissing, Flaw
+from eigengate.vision.extractor import Features, Framing
+from eigengate.vision.pipeline import Vision
+
+
+def saved(image, format="PNG", **options):
+    out = io.BytesIO()
+    image.save(out, format, **options)
+    return out.getvalue()
+
+
+def scene(size, *placed):
+    """Each of `placed` is a head, its left, its top and its width."""
+    canvas = Image.new("L", size, 60)
+    for head, x, y, width in placed:
+        canvas.paste(head.resize((width, width * 112 // 92)), (x, y))
+    return canvas
+
+
+def detecting(vision):
+    return vision.choose(Framing.DETECT, Features.AUTO)
+
+
+def likeness(one, other):
+    return np.corrcoef(one, other)[0, 1]
+
+
+def lies_on(box, x, y, width):
+    centred = x < box.x + box.width / 2 < x + width and y < box.y + box.height / 2 < y + 1.2 * width
+    return centred and 0.6 * width < box.width < 1.3 * width
+
+
+def test_cropped_pixels_are_the_picture(heads):
+    pipeline = Vision(None).choose(Framing.CROPPED, Features.PIXELS)
+    (face,) = pipeline.find(saved(heads[0]))
+    assert np.array_equal(pipeline.measure(face), np.ravel(heads[0]))
+
+
+@pytest.mark.parametrize("scale", [0.5, 1, 8])
+def test_finds_a_face_that_fills_the_frame(vision, heads, scale):
+    for head in heads:
+        (face,) = detecting(vision).find(saved(head.resize((int(92 * scale), int(112 * scale)))))
+        assert face.flaw is None
+
+
+@pytest.mark.parametrize("width", [260, 2000])
+def test_finds_a_face_in_a_huge_photo(vision, heads, width):
+    photo = scene((6000, 4000), (heads[0], 3000, 900, width))
+    (face,) = detecting(vision).find(saved(photo, "JPEG"))
+    assert lies_on(face.box, 3000, 900, width)
+    assert face.flaw is None
+    assert 150 < max(face.crop.shape) <= 210
+
+
+def test_finds_everyone_in_a_group_largest_first(vision, heads):
+    places = [(40 + 250 * at, 100 * at + 50, w) for at, w in enumerate((200, 130, 90, 66, 48))]
+    photo = scene((1400, 900), *[(h, *p) for h, p in zip(heads, places, strict=False)])
+    faces = detecting(vision).find(saved(photo))
+    assert [lies_on(f.box, *p) for f, p in zip(faces, places, strict=True)] == [True] * 5
+
+
+def test_a_crowd_is_cut_short(vision, heads):
+    crowd = [(heads[0], 80 * x, 90 * y, 60) for x in range(8) for y in range(5)]
+    assert len(detecting(vision).find(saved(scene((640, 450), *crowd)))) == 32
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 3), (3000, 2), (2, 3000), (300, 200)])
+def test_blank_and_noise_show_no_face(vision, size):
+    noise = np.random.default_rng(0).integers(0, 256, size[::-1], np.uint8)
+    assert detecting(vision).find(saved(Image.fromarray(noise))) == []
+    for framing in Framing:
+        pipeline = vision.choose(framing, Features.AUTO)
+        assert pipeline.find(saved(Image.new("RGB", size, "teal"))) == []
+        for face in pipeline.find(saved(Image.fromarray(noise))):
+            assert np.isfinite(pipeline.measure(face)).all()
+
+
+def test_no_face_in_pictures_without_people(vision, shared):
+    paths = sorted((shared / "data/nonface").glob("*g"))
+    assert paths
+    assert [path.name for path in paths if detecting(vision).find(path.read_bytes())] == []
+
+
+@pytest.mark.parametrize("framing", Framing)
+@pytest.mark.parametrize(
+    ("spoil", "flaw"),
+    [
+        (lambda head: head.resize((16, 19)), Flaw.TOO_SMALL),
+        (lambda head: head.filter(ImageFilter.GaussianBlur(4)), Flaw.TOO_BLURRED),
+        (lambda head: head.point(lambda level: level // 16), Flaw.TOO_DARK),
+    ],
+)
+def test_a_poor_face_is_flagged(vision, heads, framing, spoil, flaw):
+    (face,) = vision.choose(framing, Features.AUTO).find(saved(spoil(heads[0])))
+    assert face.flaw.flaw is flaw
+
+
+def test_every_form_of_a_picture_gives_one_face(vision, heads):
+    pipeline, photo = detecting(vision), scene((400, 300), (heads[0], 130, 60, 140))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation], exif[ExifTags.Base.Make] = 6, "Secret"
+    (first,) = pipeline.find(saved(photo))
+    for data in (
+        saved(photo.rotate(90, expand=True), "JPEG", exif=exif),
+        saved(photo.convert("CMYK"), "JPEG"),
+        saved(photo, "WEBP"),
+        saved(photo.resize((3200, 2400)), "JPEG"),
+    ):
+        (face,) = pipeline.find(data)
+        assert likeness(pipeline.portrait(face), pipeline.portrait(first)) > 0.95
+        assert b"Secret" not in pipeline.keep(face)
+
+
+def test_a_kept_face_gives_the_same_features(vision, heads):
+    data = saved(scene((400, 300), (heads[0], 130, 60, 140)))
+    for framing, features in itertools.product(Framing, (Features.AUTO, Features.PIXELS)):
+        pipeline = vision.choose(framing, features)
+        (face,) = pipeline.find(data)
+        vector = pipeline.measure(face)
+        assert (vector.shape, vector.dtype) == ((pipeline.extractor.size,), np.float32)
+        assert np.array_equal(pipeline.measure(pipeline.restore(pipeline.keep(face))), vector)
+
+
+@pytest.mark.parametrize("tight", [True, False])
+def test_a_kept_face_serves_every_other_pipeline(vision, heads, tight):
+    data = saved(heads[0] if tight else scene((400, 300), (heads[0], 130, 60, 140)))
+    pipelines = [v.choose(f, Features.AUTO) for v in (Vision(None), vision) for f in Framing]
+    for old, new in itertools.permutations(pipelines, 2):
+        face = new.restore(old.keep(old.find(data)[0]))
+        assert np.isfinite(new.measure(face)).all()
+        expected = new.portrait(new.find(data)[0])
+        if not tight and (old.framing, new.framing) == (Framing.DETECT, Framing.CROPPED):
+            expected = old.portrait(old.find(data)[0])
+        assert likeness(new.portrait(face), expected) > 0.95
+
+
+def test_a_kept_picture_without_a_face_is_restored(vision):
+    cropped, new = vision.choose(Framing.CROPPED, Features.PIXELS), detecting(vision)
+    kept = cropped.keep(cropped.find(saved(Image.linear_gradient("L")))[0])
+    assert np.isfinite(new.measure(new.restore(kept))).all()
+
+
+@pytest.mark.parametrize("framing", Framing)
+def test_embeddings_tell_people_apart(weighted, orl, framing):
+    pipeline = weighted.choose(framing, Features.AUTO)
+    one, same, other = (
+        pipeline.measure(pipeline.find(path.read_bytes())[0])[: pipeline.extractor.embedding.size]
+        for path in (*orl["s1"][:2], orl["s2"][0])
+    )
+    assert one @ one == pytest.approx(1)
+    assert one @ same > pipeline.extractor.embedding.rare_cosine > one @ other
+
+
+def test_threads_and_pickled_copies_agree(vision, heads):
+    def features(vision, data):
+        return detecting(vision).measure(detecting(vision).find(data)[0])
+
+    files = [saved(head) for head in heads] * 2
+    expected = [features(vision, data) for data in files]
+    copy = pickle.loads(pickle.dumps(vision))
+    with ThreadPoolExecutor(4) as pool:
+        assert np.array_equal(list(pool.map(features, [copy] * len(files), files)), expected)
+
+
+def test_without_weights_the_errors_say_what_to_do(tmp_path):
+    vision = Vision(tmp_path / "absent")
+    assert detecting(vision).extractor.features is Features.TEXTURE
+    with pytest.raises(ExtractorMissing, match="eigengate models pull"):
+        vision.choose(Framing.DETECT, Features.NEURAL)
+    with pytest.raises(ExtractorMissing, match="no YuNet"):
+        vision.named("detect/yunet/pixels")
+    with pytest.raises(ExtractorMissing, match="another version"):
+        vision.named("cropped/texture-0")
+
+
+def test_a_cascade_gallery_outlives_the_arrival_of_weights(weighted):
+    extractor = detecting(Vision(None)).extractor
+    assert weighted.named(extractor.name).extractor == extractor
+
+
+def test_the_heavy_libraries_load_late():
+    code = "import sys, eigengate.vision.pipeline as p; p.Vision(None); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"cv2", "onnxruntime"} & set(loaded)
