@@ -75,7 +75,7 @@ class Detected:
         """Makes a face that any framing found into one of this framing."""
         if face.placed_by == self.detector.name:
             return face
-        found = search.search(self.detector, face.crop)
+        found = search.search(self.detector, face.crop, hasty=False)
         if face.placed_by:  # The crop may show a neighbour too.
             centre = landmarks_of(face).mean(axis=0)
             found = [s for s in found if np.abs(s.centre - centre).max() < s.size / 3]

@@ -55,10 +55,12 @@ class View:
         return sighting.moved(1 / self.step, -self.origin / self.step)
 
 
-def search(detector: Detector, pixels: Pixels) -> list[Sighting]:
-    """Every face, largest first."""
+def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[Sighting]:
+    """Every face, largest first. `hasty` lets a clear face go without a second look."""
     longest = max(pixels.shape[:2])
     found: list[Sighting] = []
+    # A second look would add a quarter to a small picture's time, and little to a large one's.
+    hasty = hasty and longest <= _COARSEST
     side, largest = _COARSEST, 2 * _COARSEST
     while True:
         view = View.of(pixels, min(side / longest, max(1, CLOSE_UP / longest)))
@@ -69,7 +71,7 @@ def search(detector: Detector, pixels: Pixels) -> list[Sighting]:
                 continue
             # Landmarks drift when the face has no room around it.
             roomy = sighting.size < 0.7 * min(view.pixels.shape[:2])
-            settled = roomy and detector.settled(sighting)
+            settled = hasty and roomy and detector.settled(sighting)
             sure = placed if settled else closer(detector, pixels, placed)
             if sure and sure.score >= 1 and not any(_overlap(sure, other) for other in found):
                 found.append(sure)
