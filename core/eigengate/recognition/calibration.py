@@ -47,7 +47,8 @@ class Strangers:
 # What holds before a gallery has taught anything, on the side of the sets where scores are highest:
 # for the correlation of pixels, and for the scale of `evidence`.
 CORRELATION = Strangers(0.8, 0.23, 1000)
-STANDARD = Strangers(0.15, 1.15)
+TEXTURE = Strangers(0.15, 1.15)
+NEURAL = Strangers(0.4, 1.15)
 
 
 @dataclass(frozen=True)

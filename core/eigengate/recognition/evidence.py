@@ -19,7 +19,7 @@ _FINE_SPREAD = 0.075
 # Their centre and spread with nothing subtracted.
 _PLAIN = (0.55, 0.05)
 
-USUAL_TEXTURE_WEIGHT = 0.25
+USUAL_TEXTURE_WEIGHT = 0.2
 _CORRELATION = 0.3
 
 
@@ -47,6 +47,8 @@ def of_embedding(cosines: Floats, embedding: Embedding) -> Floats:
 
 
 def fused(texture: Floats, neural: Floats, weight: float) -> Floats:
+    """Texture only ever speaks for a match: in ordinary photographs it is often low by chance."""
+    texture = np.maximum(texture, 0)
     spread = math.sqrt(1 - 2 * weight * (1 - weight) * (1 - _CORRELATION))
     return (weight / spread) * texture + ((1 - weight) / spread) * neural
 

@@ -109,8 +109,9 @@ def _factorized(
 def _calibrated_centroids(
     centroids: Centroids, sample: Sample, extractor: Extractor, settings: Settings
 ) -> tuple[Centroids, Calibration]:
+    prior = calibration.NEURAL if centroids.embedding else calibration.TEXTURE
     if sample.people < ENOUGH_PEOPLE:
-        return centroids, Calibration(calibration.STANDARD, [], [])
+        return centroids, Calibration(prior, [], [])
     rank = max(max(view.rank for view in centroids.views), 1)
 
     def learn(known: Sample) -> Centroids:
@@ -126,8 +127,7 @@ def _calibrated_centroids(
         weight = evidence.texture_weight(texture, neural)
         centroids = replace(centroids, texture_weight=weight)
         scores = [evidence.fused(texture, neural, weight) for texture, neural in channels]
-    prior = None if centroids.is_pixels else calibration.STANDARD
-    return centroids, _calibrated(folds, scores, sample, prior)
+    return centroids, _calibrated(folds, scores, sample, None if centroids.is_pixels else prior)
 
 
 def _calibrated_subspace(

@@ -17,6 +17,7 @@ from eigengate.recognition.sample import Floats, Sample
 # How far a match must lead, in spreads of strangers' scores.
 _MARGIN = 0.5
 _RIVAL_MARGIN = 1.5
+_CROWDING = 0.3
 
 
 class Verdict(StrEnum):
@@ -111,13 +112,19 @@ class Matcher:
         rate = self.model.summary.settings.false_accept_rate / 100
         return self.model.calibration.strangers.threshold(rate, searched(self.people))
 
+    @cached_property
+    def _usual_runner_up(self) -> float:
+        return self.model.calibration.strangers.threshold(0.9, searched(self.people))
+
     def identify(self, features: Floats, top: int) -> Answer:
         probes = self.model.recognizer.probes(features[None])
         scores = self._scores(probes)
         count = min(max(top, 2), self.people)
         best = np.argpartition(scores, -count)[-count:].tolist() if count else []
-        found = [Candidate(self.names[entry], float(scores[entry])) for entry in best]
-        found.sort(key=lambda candidate: -candidate.score)
+        ranked = sorted(zip(scores[best].tolist(), best, strict=True), reverse=True)
+        # A face that resembles several people more than usual is of a kind told apart less well.
+        crowding = _CROWDING * max(ranked[1][0] - self._usual_runner_up, 0) if count > 1 else 0
+        found = [Candidate(self.names[entry], score - crowding) for score, entry in ranked]
         if len(found) > 1 and self._too_close(found[0].score, found[1].score):
             return Answer(Verdict.UNKNOWN, found[:top])
         return self._answer(probes, found[:top], self.threshold)
