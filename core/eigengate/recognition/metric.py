@@ -21,6 +21,8 @@ _PRIORS = {"pixels": 5.0, "texture": 3.0, "embedding": 3000.0}
 # Strangers photographed in one way are at least this alike in coarse texture.
 _USUAL_KINSHIP = 0.44
 _ISOLATION_COST = 30.0
+# What strangers gained when one person came from another set of faces than all the rest.
+_HIGHEST_HANDICAP = 6.0
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,8 @@ class Centroids:
             return shared
         kinships = _kinships(self.views[0], centroids, np.where(member, people, np.inf))
         isolation = np.maximum(max(self.kinship, _USUAL_KINSHIP) - kinships - 0.015, 0)
-        return np.asarray(shared / evidence.COARSE_SPREAD + _ISOLATION_COST * isolation, np.float32)
+        handicaps = shared / evidence.COARSE_SPREAD + _ISOLATION_COST * isolation
+        return np.asarray(np.minimum(handicaps, _HIGHEST_HANDICAP), np.float32)
 
 
 def _layout(extractor: Extractor) -> list[tuple[str, int, int, int]]:
