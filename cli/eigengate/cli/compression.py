@@ -1,16 +1,14 @@
 """`eigengate compress` and `decompress`."""
 
 import dataclasses
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 import typer
 
 from eigengate.cli import options, output
-from eigengate.cli.session import bad_input, connect, file_errors
+from eigengate.cli.files import Force, writing
+from eigengate.cli.session import connect, file_errors
 
 # More than a request holds, so that the SDK refuses a huge file that was not read whole.
 _MOST_BYTES_READ = 64 << 20
@@ -24,7 +22,6 @@ Target = Annotated[
         help="Where to write. Default: beside the input, as .egc or .png.",
     ),
 ]
-Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an existing output file.")]
 
 
 @options.grouped
@@ -44,7 +41,7 @@ def compress(
 ) -> None:
     """Compress a picture to one of a rank, a PSNR and a size."""
     target = target or picture.parent / f"{picture.stem}.egc"
-    with connect(link) as client, _writing(target, picture, force) as file:
+    with connect(link) as client, writing(target, force, picture) as file:
         small = client.compress(
             picture, method=method, solver=solver, rank=rank, psnr=psnr, max_bytes=max_bytes
         )
@@ -73,31 +70,8 @@ def decompress(
     with connect(link) as client:
         with file_errors(f"cannot read {source}"), source.open("rb") as compressed:
             content = compressed.read(_MOST_BYTES_READ)
-        with _writing(target, source, force) as file:
+        with writing(target, force, source) as file:
             size = file.write(client.decompress(content))
     output.report(
         link.json, {"output": str(target), "bytes": size}, f"Wrote {target}: {size} bytes."
     )
-
-
-@contextmanager
-def _writing(target: Path, source: Path, force: bool) -> Iterator[BinaryIO]:
-    """Yield a file that becomes `target` only once it is whole."""
-    with file_errors(f"cannot write {target}"):
-        if target.exists():
-            if source.exists() and target.samefile(source):
-                raise bad_input(f"{target} is the input; choose another file with --output")
-            if not target.is_file():
-                raise bad_input(f"{target} is not a regular file; choose one with --output")
-            if not force:
-                raise bad_input(f"{target} exists; add --force, or choose a file with --output")
-        destination = target.resolve()
-        draft = destination.with_name(f".eigengate-{os.urandom(8).hex()}")
-        try:
-            with draft.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(destination)
-        finally:
-            draft.unlink(missing_ok=True)

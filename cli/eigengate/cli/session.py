@@ -28,8 +28,8 @@ class Exit(IntEnum):
 
 
 @contextmanager
-def connect(link: Link) -> Iterator["Client"]:
-    """Yield a client, and turn any SDK error in the block into one line and an exit code."""
+def failures(as_json: bool) -> Iterator[None]:
+    """Turn any SDK error in the block into one line and an exit code."""
     import eigengate.client as sdk
 
     exits = {
@@ -41,16 +41,24 @@ def connect(link: Link) -> Iterator["Client"]:
         sdk.UnavailableError: Exit.UNAVAILABLE,
         sdk.DeadlineExceededError: Exit.UNAVAILABLE,
     }
-    address = link.server or f"127.0.0.1:{os.environ.get('EIGENGATE_PORT') or 50051}"
     try:
-        with sdk.Client(address, api_key(address, link.data)) as client:
-            yield client
+        yield
     except sdk.EigengateError as error:
         output.say(f"error: {error.message}", err=True)
-        if link.json:
+        if as_json:
             details = {"code": error.code.name, "reason": error.reason, "message": error.message}
             output.print_json({"error": details})
         raise typer.Exit(exits.get(type(error), Exit.FAILED)) from error
+
+
+@contextmanager
+def connect(link: Link) -> Iterator["Client"]:
+    """Yield a client, with `failures` around the block."""
+    from eigengate.client import Client
+
+    address = link.server or f"127.0.0.1:{os.environ.get('EIGENGATE_PORT') or 50051}"
+    with failures(link.json), Client(address, api_key(address, link.data)) as client:
+        yield client
 
 
 def api_key(address: str, data: Path) -> str:
@@ -76,7 +84,7 @@ def api_key(address: str, data: Path) -> str:
 
 
 def bad_input(message: str) -> Exception:
-    """Return the error to raise, inside `connect`, for input that the command itself refuses."""
+    """Return the error to raise, inside `failures`, for input that the command itself refuses."""
     from eigengate.client import InvalidRequestError
 
     return InvalidRequestError(message, "INVALID_REQUEST")
@@ -84,7 +92,7 @@ def bad_input(message: str) -> Exception:
 
 @contextmanager
 def file_errors(what: str) -> Iterator[None]:
-    """Inside `connect`, report a fault with a local file as bad input."""
+    """Inside `failures`, report a fault with a local file as bad input."""
     try:
         yield
     except OSError as error:

@@ -18,9 +18,13 @@ from eigengate.vision.extractor import Extractor
 _STRANGE_EMBEDDING = 1.5
 # Texture varies so much with pose and light that a low score counts only against a person whose
 # other pictures agree closely.
-_STRANGE_TEXTURE = 1.7
 _CLOSE_TEXTURE = 3.3
-_GAP = 2.7
+_STRANGE_TEXTURE = 0.0
+# A first call is often varied on purpose, and one or two pictures show little of a person.
+_VERY_STRANGE_TEXTURE = -0.9
+_ENOUGH_TO_JUDGE_BY = 3
+# Texture this alike overrules an embedding, which sunglasses can throw off.
+_SAME_TEXTURE = 5.0
 
 
 def outsiders(extractor: Extractor, enrolled: Floats, new: Floats) -> list[int]:
@@ -35,10 +39,11 @@ def outsiders(extractor: Extractor, enrolled: Floats, new: Floats) -> list[int]:
     if extractor.embedding:
         vectors = faces[:, :start]
         scores = _nearest(evidence.of_embedding(vectors @ vectors[:known].T, extractor.embedding))
-        strange = (scores < _STRANGE_EMBEDDING) & (by_texture < _CLOSE_TEXTURE + _STRANGE_TEXTURE)
+        strange = (scores < _STRANGE_EMBEDDING) & (by_texture < _SAME_TEXTURE)
     else:
         scores, usual = by_texture, np.median(by_texture[:known])
-        strange = (usual >= _CLOSE_TEXTURE) & (scores < min(_STRANGE_TEXTURE, usual - _GAP))
+        limit = _STRANGE_TEXTURE if len(enrolled) >= _ENOUGH_TO_JUDGE_BY else _VERY_STRANGE_TEXTURE
+        strange = (usual >= _CLOSE_TEXTURE) & (scores < limit)
     if not len(enrolled):
         strange[scores.argmax()] = False  # Someone has to be the person.
     return [int(row) for row in np.flatnonzero(strange[len(enrolled) :])]

@@ -1,13 +1,13 @@
 """`eigengate evaluate`: how well a gallery recognizes the people of a folder or a protocol."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from eigengate.cli import options, output, session
-from eigengate.cli.compression import Force
-from eigengate.cli.reproduce import _check_target
+from eigengate.cli.files import Force, writing
 
 if TYPE_CHECKING:
     from eigengate.cli.evaluate.run import Evaluation
@@ -52,23 +52,21 @@ def evaluate(
     from eigengate.cli.evaluate.protocol import load
     from eigengate.cli.evaluate.run import run
     from eigengate.cli.temporary import temporary_server
-    from eigengate.client import EigengateError, InvalidRequestError
 
-    try:
-        if target:
-            _check_target(target, force)
+    report = writing(target, force, path) if target else nullcontext()
+    with session.failures(as_json), report as file:
         protocol = load(path, root, seed)
         for one in protocol.skipped:
             output.say(f"skipped {one.path}: {one.message}", err=True)
         with temporary_server(models) as (_, client):
             done = run(client, protocol, settings)
         (output.print_json if as_json else _show)(done)
-        if target:
-            _write(done, target)
-    except EigengateError as error:
-        output.say(f"error: {error.message}", err=True)
-        mistaken = isinstance(error, InvalidRequestError)
-        raise Exit(session.Exit.BAD_INPUT if mistaken else session.Exit.FAILED) from error
+        if file:
+            from eigengate.cli.evaluate.page import build
+
+            file.write(build(done).encode(errors="replace"))
+    if target:
+        output.say(f"Wrote {target}.", err=True)
 
 
 def _show(done: "Evaluation") -> None:
@@ -82,11 +80,3 @@ def _show(done: "Evaluation") -> None:
         output.table(part.headers, part.rows)
         if part.remark:
             output.say(part.remark)
-
-
-def _write(done: "Evaluation", target: Path) -> None:
-    from eigengate.cli.evaluate.page import build
-
-    with session.file_errors(f"cannot write {target}"):
-        target.write_text(build(done), encoding="utf-8", errors="replace")
-    output.say(f"Wrote {target}.", err=True)
