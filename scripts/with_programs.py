@@ -1,5 +1,6 @@
-"""Installs the server programs that the tests start, then runs a command with them on PATH."""
+"""Installs the server programs that the tests start, then runs a command that can find them."""
 
+import glob
 import os
 import shutil
 import subprocess
@@ -16,10 +17,24 @@ class Program:
     apt: str
     brew: str
     conda: str
+    # Patterns for the folders in which an installer keeps it off PATH.
+    folders: tuple[str, ...] = ()
 
 
+POSTGRES = Program(
+    "postgres",
+    apt="postgresql",
+    brew="postgresql@17",
+    conda="postgresql",
+    folders=(
+        "/usr/lib/postgresql/*/bin",
+        "/opt/homebrew/opt/postgresql@*/bin",
+        "/usr/local/opt/postgresql@*/bin",
+    ),
+)
 PROGRAMS = [
     Program("redis-server", apt="redis-server", brew="redis", conda="redis-server"),
+    POSTGRES,
 ]
 
 PREFIX = Path(__file__).resolve().parents[1] / ".tools" / "programs"
@@ -57,16 +72,22 @@ def installers(program: Program) -> dict[str, list[str]]:
     }
 
 
+def find(program: Program) -> str | None:
+    """The program's path: on PATH, or else in the latest of its own folders."""
+    folders = [f for pattern in program.folders for f in sorted(glob.glob(pattern), reverse=True)]
+    return shutil.which(program.name, path=os.pathsep.join([*os.get_exec_path(), *folders]))
+
+
 def provide(program: Program) -> bool:
-    """Whether the program is on PATH, after trying each installer that this machine has."""
+    """Whether the program is there, after trying each installer that this machine has."""
     os.environ["PATH"] += os.pathsep + str(PREFIX / program.name / "bin")
     for tool, command in installers(program).items():
-        if shutil.which(program.name):
+        if find(program):
             break
         if shutil.which(tool) and shutil.which(command[0]):
             print(f"Installing {program.name} with {tool}", flush=True)
             subprocess.call(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-    return shutil.which(program.name) is not None
+    return find(program) is not None
 
 
 def main() -> None:

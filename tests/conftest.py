@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.postgres import running_postgres
 from tests.support.redis import RedisProcess
 from tests.support.server import ServerProcess
+from tests.support.worker import WorkerProcess
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -73,3 +75,35 @@ def gallery_name():
 def redis_server(tmp_path_factory):
     with running(RedisProcess(tmp_path_factory.mktemp("redis"))) as process:
         yield process
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """One PostgreSQL for many tests: leave it running, and work in `postgres_url`."""
+    with running_postgres(tmp_path_factory.mktemp("postgres")) as process:
+        yield process
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """An empty database of this test's own."""
+    return postgres.create_database()
+
+
+@pytest.fixture
+def private_postgres(tmp_path_factory):
+    """A PostgreSQL that this test may stop and restart."""
+    with running_postgres(tmp_path_factory.mktemp("postgres")) as process:
+        yield process
+
+
+@pytest.fixture
+def start_worker(tmp_path_factory):
+    """Starts workers that end with the test. Takes a database's URL, then options."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*args):
+            worker = WorkerProcess(tmp_path_factory.mktemp("worker"), *args)
+            return stack.enter_context(running(worker))
+
+        yield start

@@ -3,7 +3,9 @@ import pytest
 from eigengate.store.database import Database, sqlite_url
 
 
-@pytest.fixture
-def database(tmp_path):
-    with Database(sqlite_url(tmp_path)) as database:
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    shared = request.param == "postgresql"
+    url = request.getfixturevalue("postgres_url") if shared else sqlite_url(tmp_path)
+    with Database(url) as database:
         yield database
