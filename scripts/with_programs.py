@@ -1,6 +1,5 @@
 """Installs the server programs that the tests start, then runs a command that can find them."""
 
-import glob
 import os
 import shutil
 import subprocess
@@ -17,7 +16,7 @@ class Program:
     apt: str
     brew: str
     conda: str
-    # Patterns for the folders in which an installer keeps it off PATH.
+    # Patterns, from the root, for the folders in which an installer keeps it off PATH.
     folders: tuple[str, ...] = ()
 
 
@@ -27,9 +26,9 @@ POSTGRES = Program(
     brew="postgresql@17",
     conda="postgresql",
     folders=(
-        "/usr/lib/postgresql/*/bin",
-        "/opt/homebrew/opt/postgresql@*/bin",
-        "/usr/local/opt/postgresql@*/bin",
+        "usr/lib/postgresql/*/bin",
+        "opt/homebrew/opt/postgresql@*/bin",
+        "usr/local/opt/postgresql@*/bin",
     ),
 )
 PROGRAMS = [
@@ -74,7 +73,8 @@ def installers(program: Program) -> dict[str, list[str]]:
 
 def find(program: Program) -> str | None:
     """The program's path: on PATH, or else in the latest of its own folders."""
-    folders = [f for pattern in program.folders for f in sorted(glob.glob(pattern), reverse=True)]
+    found = (str(folder) for pattern in program.folders for folder in Path("/").glob(pattern))
+    folders = sorted(found, reverse=True)
     return shutil.which(program.name, path=os.pathsep.join([*os.get_exec_path(), *folders]))
 
 
