@@ -46,7 +46,7 @@ def test_changes_are_counted_and_can_be_followed(connection, gallery):
     people.delete(connection, gallery, b)
 
     now = galleries.get(connection, "staff")
-    assert (now.people, now.faces, now.revision, now.scratch_revision) == (1, 3, 4, 4)
+    assert (now.people, now.faces, now.revision, now.deletion_revision) == (1, 3, 4, 4)
     assert sorted(people.changed_since(connection, gallery, revision)) == [a.key, b.key]
     sample = faces.load(connection, gallery, Lengths(), revision).sample
     assert (sample.names, sorted(sample.features[:, 0])) == (["a"], [1, 2, 4])

@@ -30,6 +30,7 @@ class ServerProcess(Process):
         self.args = args
         self.data = data or folder / "data"
         self.port = port
+        self.http_port = 0
         self.key = key
         self.program = program
 
@@ -37,8 +38,13 @@ class ServerProcess(Process):
     def address(self):
         return f"127.0.0.1:{self.port}"
 
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.http_port}"
+
     def command(self):
-        words = [self.program, "serve", "--data", self.data, "--port", self.port, *self.args]
+        words = [self.program, "serve", "--data", self.data, "--port", self.port]
+        words += ["--http-port", self.http_port, *self.args]
         return [str(word) for word in words]
 
     def ready(self):
@@ -46,6 +52,9 @@ class ServerProcess(Process):
         if not announced:
             return False
         self.port = int(announced[1])
+        self.http_port = int(re.search(r"HTTP on \S+:(\d+)", self.stdout.read_text())[1])
+        if "--tls-cert" in self.args:
+            return True
         with self.channel() as channel:
             reply = health_pb2_grpc.HealthStub(channel).Check(
                 health_pb2.HealthCheckRequest(), timeout=30, wait_for_ready=True

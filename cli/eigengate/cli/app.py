@@ -5,7 +5,8 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from eigengate.cli import compression, galleries, models, people, recognition
+from eigengate.cli import compression, galleries, keys, models, people, recognition
+from eigengate.cli.backup import backup, restore
 from eigengate.cli.demo import demo
 from eigengate.cli.enroll import enroll
 from eigengate.cli.evaluate import evaluate
@@ -33,6 +34,8 @@ app = typer.Typer(
 for command in (
     serve,
     worker,
+    backup,
+    restore,
     demo,
     reproduce,
     evaluate,
@@ -45,5 +48,6 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(galleries.app, name="galleries", cls=_ListsByDefault)
+app.add_typer(keys.app, name="keys", cls=_ListsByDefault)
 app.add_typer(people.app, name="people", cls=_ListsByDefault)
 app.add_typer(models.app, name="models", cls=_ListsByDefault)

@@ -20,8 +20,8 @@ class _JsonLines(logging.Formatter):
         return json.dumps(line, default=str)
 
 
-def configure() -> None:
+def configure(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
-    logging.getLogger("eigengate").setLevel(logging.INFO)
+    logging.getLogger("eigengate").setLevel(level.upper())

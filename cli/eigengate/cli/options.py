@@ -64,6 +64,10 @@ class Link:
             help="A local server's data folder; its admin.key stands in for EIGENGATE_API_KEY.",
         ),
     ] = DEFAULT_DATA
+    tls: Annotated[bool | None, Option(help="Default: on, except for loopback.")] = None
+    ca: Annotated[Path | None, Option(metavar="FILE", help="A CA certificate to trust.")] = None
+    client_cert: Annotated[Path | None, Option(metavar="FILE", help="For mutual TLS.")] = None
+    client_key: Annotated[Path | None, Option(metavar="FILE", help="Its private key.")] = None
     json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False
 
 

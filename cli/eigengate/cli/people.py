@@ -64,6 +64,9 @@ def delete(
     gallery: options.GalleryName,
     person: options.PersonId,
     yes: options.Yes = False,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Return once the erasure is finished.")
+    ] = False,
     *,
     link: options.Link,
 ) -> None:
@@ -71,4 +74,6 @@ def delete(
     output.confirm(f"Delete {person} from {gallery}?", yes)
     with connect(link) as client:
         client.gallery(gallery).delete_person(person)
+        if wait:
+            client.gallery(gallery).wait_for_erasure()
     output.report(link.json, {"deleted": person}, f"Deleted {person} from {gallery}.")

@@ -1,70 +1,75 @@
 """Wires the store, the worker and the server together, and runs them until a signal."""
 
 import os
-import secrets
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from eigengate.cli import logs
-from eigengate.cli.settings import Backing, Folders, Listening, Refits
-from eigengate.server import grpc_server
+from eigengate.cli.settings import Backing, Folders, Listening, Refits, Serving
+from eigengate.client import is_loopback
+from eigengate.server import grpc_server, http_server
 from eigengate.server.call import Services
+from eigengate.server.endpoint import Endpoint, Tls
 from eigengate.server.gate import Gate
+from eigengate.server.keys import register_first
+from eigengate.server.lanes import lanes
 from eigengate.server.views import Views
+from eigengate.store import keys
 from eigengate.store.cache import Cache
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.errors import StoreError
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.pipeline import Vision
 from eigengate.worker.refit import Refitter
+from eigengate.worker.upkeep import upkeep
 
 _SHORTEST_KEY = 16
 
 
-def serve(folders: Folders, listening: Listening, backing: Backing, refits: Refits) -> None:
+def serve(
+    folders: Folders, listening: Listening, serving: Serving, backing: Backing, refits: Refits
+) -> None:
+    tls = _tls(listening)
     with _until_signalled() as stack:
         vision, cache = _vision(folders), _cache(stack, backing)
         database = stack.enter_context(Database(backing.database or sqlite_url(folders.data)))
-        key = _first_key(folders.data)
-        refitter = (
-            None if listening.no_worker else _refitter(stack, database, cache, vision, refits)
-        )
-
-        def wake() -> None:
-            if refitter:
-                refitter.wake()
-            elif cache:
-                cache.ring()
-
+        first_key = _first_key(database, folders.data)
+        if serving.no_worker:
+            wake = cache.ring if cache else lambda: None
+        else:
+            wake = _work(stack, database, cache, vision, refits)
         # Requests are many and small: BLAS threads would only spin against each other.
         threadpool_limits(1)
-        views = stack.enter_context(closing(Views(database, cache, vision)))
-        gate = Gate(Services(database, cache, vision, views, wake), key)
-        port = stack.enter_context(grpc_server.serving(gate, listening.host, listening.port))
-        print(f"gRPC on {listening.host}:{port}", flush=True)
+        views = Views(database, cache, vision, serving.model_memory << 20)
+        stack.enter_context(views.upkeep)
+        services = Services(database, vision, views, wake, threading.Event())
+        gate = Gate(services, lanes(serving.queue), first_key)
+        host = listening.host
+        web = stack.enter_context(
+            http_server.serving(gate, Endpoint(host, listening.http_port, tls))
+        )
+        rpc = stack.enter_context(grpc_server.serving(gate, Endpoint(host, listening.port, tls)))
+        stack.callback(services.draining.set)
+        print(f"HTTP on {web}\ngRPC on {rpc}", flush=True)
 
 
 def work(folders: Folders, backing: Backing, refits: Refits) -> None:
     if not (backing.database and backing.database.startswith("postgres")):
-        sys.exit(
-            "error: a worker needs --database postgresql://…; with SQLite, `serve` has its own"
-        )
+        sys.exit("error: a worker needs --database postgresql://…; with SQLite, serve has its own")
     with _until_signalled() as stack:
         database = stack.enter_context(Database(backing.database))
-        _refitter(stack, database, _cache(stack, backing), _vision(folders), refits)
+        _work(stack, database, _cache(stack, backing), _vision(folders), refits)
         print("worker ready", flush=True)
 
 
 @contextmanager
 def _until_signalled() -> Iterator[ExitStack]:
     """Keeps what the block starts running until SIGTERM or SIGINT, then ends it in reverse."""
-    logs.configure()
     signalled = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: signalled.set())
@@ -78,6 +83,19 @@ def _until_signalled() -> Iterator[ExitStack]:
             pass
 
 
+def _tls(listening: Listening) -> Tls | None:
+    if listening.tls_cert and listening.tls_key:
+        return Tls(listening.tls_cert, listening.tls_key, listening.tls_client_ca)
+    if listening.tls_cert or listening.tls_key or listening.tls_client_ca:
+        sys.exit("error: TLS needs both --tls-cert and --tls-key")
+    if not (listening.allow_plaintext or is_loopback(str(Endpoint(listening.host, 0, None)))):
+        sys.exit(
+            f"error: on {listening.host}, keys and faces would cross the network in the clear; "
+            "give --tls-cert and --tls-key, or --allow-plaintext behind a proxy that encrypts"
+        )
+    return None
+
+
 def _vision(folders: Folders) -> Vision:
     # A mistyped folder must not quietly leave new galleries with weaker features.
     if folders.models and not folders.models.is_dir():
@@ -85,30 +103,36 @@ def _vision(folders: Folders) -> Vision:
     return Vision(folders.weights)
 
 
-def _cache(stack: ExitStack, settings: Backing) -> Cache | None:
-    return stack.enter_context(closing(Cache(settings.redis))) if settings.redis else None
+def _cache(stack: ExitStack, backing: Backing) -> Cache | None:
+    return stack.enter_context(closing(Cache(backing.redis))) if backing.redis else None
 
 
-def _refitter(
-    stack: ExitStack, database: Database, cache: Cache | None, vision: Vision, work: Refits
-) -> Refitter:
-    return stack.enter_context(
-        Refitter(database, cache, vision, delay=work.refit_delay, lease=work.lease)
-    )
+def _work(
+    stack: ExitStack, database: Database, cache: Cache | None, vision: Vision, refits: Refits
+) -> Callable[[], None]:
+    """Starts the worker, and returns what wakes it."""
+    refitter = Refitter(database, cache, vision, delay=refits.refit_delay, lease=refits.lease)
+    stack.enter_context(refitter.running())
+    stack.enter_context(upkeep(database, cache))
+    return refitter.wake
 
 
-def _first_key(folder: Path) -> str:
-    """The admin key: EIGENGATE_API_KEY, or else one kept in the data folder."""
+def _first_key(database: Database, folder: Path) -> str | None:
+    """EIGENGATE_API_KEY, or else the data folder's key, which is made for a new database."""
     path = folder / "admin.key"
     if not (key := os.environ.get("EIGENGATE_API_KEY", "").strip()):
         if not path.exists():
+            with database.read() as connection:
+                if keys.any_exists(connection):
+                    return None
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             draft = path.with_suffix(".new")
             draft.touch(mode=0o600)
-            draft.write_text(secrets.token_urlsafe(32) + "\n")
+            draft.write_text(keys.new_secret() + "\n")
             draft.replace(path)
-        key = path.read_text().strip()
+        key = path.read_text(encoding="utf-8-sig").strip()
         print(f"The admin key is in {path}", flush=True)
     if len(key) < _SHORTEST_KEY:
         sys.exit(f"error: the admin key must have at least {_SHORTEST_KEY} characters")
+    register_first(database, key)
     return key

@@ -1,20 +1,29 @@
 """`eigengate serve` and `worker`. `running` wires the parts together."""
 
 from eigengate.cli.options import grouped
-from eigengate.cli.settings import Backing, Folders, Listening, Refits
+from eigengate.cli.settings import Backing, Folders, Listening, Logging, Refits, Serving
 
 
 @grouped
-def serve(folders: Folders, listening: Listening, backing: Backing, refits: Refits) -> None:
+def serve(
+    folders: Folders,
+    listening: Listening,
+    serving: Serving,
+    backing: Backing,
+    refits: Refits,
+    logging: Logging,
+) -> None:
     """Run the service, with a worker inside it, until SIGTERM or Ctrl-C."""
-    from eigengate.cli import running
+    from eigengate.cli import logs, running
 
-    running.serve(folders, listening, backing, refits)
+    logs.configure(logging.log_level)
+    running.serve(folders, listening, serving, backing, refits)
 
 
 @grouped
-def worker(backing: Backing, folders: Folders, refits: Refits) -> None:
+def worker(backing: Backing, folders: Folders, refits: Refits, logging: Logging) -> None:
     """Refit galleries for servers that share a PostgreSQL database."""
-    from eigengate.cli import running
+    from eigengate.cli import logs, running
 
+    logs.configure(logging.log_level)
     running.work(folders, backing, refits)

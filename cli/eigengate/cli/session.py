@@ -38,6 +38,7 @@ def failures(as_json: bool) -> Iterator[None]:
         sdk.AlreadyExistsError: Exit.WRONG_STATE,
         sdk.FailedPreconditionError: Exit.WRONG_STATE,
         sdk.AuthenticationError: Exit.BAD_KEY,
+        sdk.PermissionDeniedError: Exit.BAD_KEY,
         sdk.UnavailableError: Exit.UNAVAILABLE,
         sdk.DeadlineExceededError: Exit.UNAVAILABLE,
     }
@@ -54,10 +55,12 @@ def failures(as_json: bool) -> Iterator[None]:
 @contextmanager
 def connect(link: Link) -> Iterator["Client"]:
     """Yield a client, with `failures` around the block."""
-    from eigengate.client import Client
+    from eigengate.client import Client, Tls
 
+    files = link.ca, link.client_cert, link.client_key
+    tls = Tls(*files) if any(files) else link.tls
     address = link.server or f"127.0.0.1:{os.environ.get('EIGENGATE_PORT') or 50051}"
-    with failures(link.json), Client(address, api_key(address, link.data)) as client:
+    with failures(link.json), Client(address, api_key(address, link.data), tls=tls) as client:
         yield client
 
 

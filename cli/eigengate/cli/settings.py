@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from eigengate.cli.options import DEFAULT_DATA
+
+
+def _pem(explanation: str) -> Any:
+    return Option(metavar="FILE", exists=True, dir_okay=False, help=explanation)
 
 
 @dataclass(frozen=True)
@@ -45,4 +49,26 @@ class Refits:
 class Listening:
     host: Annotated[str, Option(help="Address to listen on.")] = "127.0.0.1"
     port: Annotated[int, Option(min=0, max=65535, help="gRPC port; 0 for any.")] = 50051
+    http_port: Annotated[int, Option(min=0, max=65535, help="HTTP port; 0 for any.")] = 8080
+    tls_cert: Annotated[Path | None, _pem("The server's certificate chain, for both ports.")] = None
+    tls_key: Annotated[Path | None, _pem("Its private key.")] = None
+    tls_client_ca: Annotated[Path | None, _pem("Require client certificates from this CA.")] = None
+    allow_plaintext: Annotated[
+        bool, Option("--allow-plaintext", help="Listen beyond loopback without TLS.")
+    ] = False
+
+
+@dataclass(frozen=True)
+class Serving:
     no_worker: Annotated[bool, Option("--no-worker", help="Leave refits to others.")] = False
+    queue: Annotated[int, Option(min=0, max=1000, help="Calls of each kind that may wait.")] = 64
+    model_memory: Annotated[
+        int, Option(min=1, metavar="MIB", help="Memory for loaded galleries, in MiB.")
+    ] = 2048
+
+
+@dataclass(frozen=True)
+class Logging:
+    log_level: Annotated[
+        Literal["debug", "info", "warning"], Option(help="debug also logs every search.")
+    ] = "info"

@@ -33,7 +33,7 @@ def temporary_server(models: Path | None = None) -> Iterator[tuple[str, Client]]
         with (
             log.open("wb") as errors,
             subprocess.Popen(
-                [*program, "serve", "--data", "data", "--port", "0", *weights],
+                [*program, "serve", "--data", "data", "--port", "0", "--http-port", "0", *weights],
                 cwd=folder,
                 env=env | {"EIGENGATE_API_KEY": key},
                 stdout=subprocess.PIPE,

@@ -1,7 +1,7 @@
 """The Python SDK of Eigengate. Start with `Client`."""
 
 from eigengate.client._client import Client
-from eigengate.client._connection import is_loopback
+from eigengate.client._connection import Tls, is_loopback
 from eigengate.client._gallery import Gallery
 from eigengate.client._pictures import Picture
 from eigengate.client.errors import (
@@ -12,6 +12,7 @@ from eigengate.client.errors import (
     FailedPreconditionError,
     InvalidRequestError,
     NotFoundError,
+    PermissionDeniedError,
     UnavailableError,
 )
 from eigengate.client.results import (
@@ -25,14 +26,17 @@ from eigengate.client.results import (
     Framing,
     GalleryInfo,
     Identification,
+    Key,
     Method,
     Model,
     ModelPictures,
+    NewKey,
     Person,
     Pick,
     Progress,
     Rejection,
     RejectionReason,
+    Scope,
     Settings,
     SettingsOptions,
     Sighting,
@@ -61,21 +65,26 @@ __all__ = [
     "GalleryInfo",
     "Identification",
     "InvalidRequestError",
+    "Key",
     "Method",
     "Model",
     "ModelPictures",
+    "NewKey",
     "NotFoundError",
+    "PermissionDeniedError",
     "Person",
     "Pick",
     "Picture",
     "Progress",
     "Rejection",
     "RejectionReason",
+    "Scope",
     "Settings",
     "SettingsOptions",
     "Sighting",
     "Solver",
     "Threshold",
+    "Tls",
     "UnavailableError",
     "Verdict",
     "Verification",

@@ -1,6 +1,6 @@
 """Each RPC as a request and a way to read its reply. Nothing here touches the network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -8,11 +8,11 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from google.protobuf.message import Message
 
 from eigengate.client import _replies, results
-from eigengate.client._enums import FEATURES, FRAMING, METHOD, PICK, SOLVER, THRESHOLD
+from eigengate.client._enums import FEATURES, FRAMING, METHOD, PICK, SCOPE, SOLVER, THRESHOLD
 from eigengate.client._pictures import Picture, encode
 from eigengate.client._replies import read
 from eigengate.client.errors import InvalidRequestError
-from eigengate.v1 import compression_pb2, gallery_pb2, recognition_pb2
+from eigengate.v1 import compression_pb2, gallery_pb2, keys_pb2, recognition_pb2
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
@@ -41,6 +41,11 @@ def _message(kind: type[M], **fields: object) -> M:
         raise InvalidRequestError(
             f"an argument does not fit {kind.__name__}: {error}", "INVALID_REQUEST"
         ) from error
+
+
+def _texts(values: Iterable[str]) -> list[str]:
+    """One text where several may go is one text, and not its letters."""
+    return [values] if isinstance(values, str) else list(values)
 
 
 def _nothing(reply: Message) -> None:
@@ -238,3 +243,25 @@ def decompress(data: bytes) -> Call[bytes]:
         )
     request = _message(compression_pb2.DecompressRequest, data=data)
     return Call("Decompress", request, lambda reply: reply.image, retry_safe=True)
+
+
+def create_key(name: str, scopes: Iterable[str], galleries: Iterable[str]) -> Call[results.NewKey]:
+    numbers = [SCOPE.to_wire(scope, "INVALID_REQUEST") for scope in _texts(scopes)]
+    request = _message(
+        keys_pb2.CreateKeyRequest, name=name, scopes=numbers, galleries=_texts(galleries)
+    )
+    return Call("CreateKey", request, partial(read, results.NewKey))
+
+
+def list_keys(token: str) -> Call[Page[results.Key]]:
+    return _listing(
+        "ListKeys",
+        keys_pb2.ListKeysRequest,
+        lambda reply: [read(results.Key, one) for one in reply.keys],
+        token,
+    )
+
+
+def revoke_key(key_id: str) -> Call[None]:
+    request = _message(keys_pb2.RevokeKeyRequest, key_id=key_id)
+    return Call("RevokeKey", request, _nothing, retry_safe=True)

@@ -1,9 +1,10 @@
 """The connection to a server, and the calls that concern no single gallery."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Self, Unpack
 
 from eigengate.client import _calls, results
+from eigengate.client._connection import Tls
 from eigengate.client._gallery import Gallery
 from eigengate.client._pictures import Picture
 from eigengate.client._transport import Transport
@@ -14,7 +15,7 @@ class Client:
 
     `api_key` defaults to EIGENGATE_API_KEY. `timeout` bounds each request with its retries, and
     `train_timeout` bounds `train`. An unreachable or busy server is tried again for `retry_for`.
-    All three are in seconds.
+    All three are in seconds. `tls` is on by default, except for a loopback address.
     """
 
     def __init__(
@@ -25,8 +26,9 @@ class Client:
         timeout: float = 60.0,
         train_timeout: float = 3600.0,
         retry_for: float = 3.0,
+        tls: Tls | bool | None = None,
     ) -> None:
-        self._transport = Transport(address, api_key, timeout, train_timeout, retry_for)
+        self._transport = Transport(address, api_key, timeout, train_timeout, retry_for, tls)
 
     def __enter__(self) -> Self:
         return self
@@ -76,3 +78,17 @@ class Client:
     def decompress(self, data: bytes) -> bytes:
         """Turn the `data` that `compress` returned into a PNG."""
         return self._transport.run(_calls.decompress(data))
+
+    def create_key(
+        self, name: str, *, scopes: Iterable[results.Scope | str], galleries: Iterable[str] = ()
+    ) -> results.NewKey:
+        """Create an API key, limited to `galleries` if any are given. Its secret is shown once."""
+        return self._transport.run(_calls.create_key(name, scopes, galleries))
+
+    def keys(self) -> Iterator[results.Key]:
+        """Iterate over the API keys, revoked ones too."""
+        return self._transport.pages(_calls.list_keys)
+
+    def revoke_key(self, key_id: str) -> None:
+        """Make a key fail from its next call on, on every server."""
+        self._transport.run(_calls.revoke_key(key_id))

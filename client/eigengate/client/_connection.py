@@ -4,13 +4,41 @@ import ipaddress
 import os
 import random
 import re
+from dataclasses import dataclass
+from pathlib import Path
 
-from grpc import StatusCode
+from grpc import ChannelCredentials, StatusCode, ssl_channel_credentials
 
-from eigengate.client.errors import AuthenticationError, EigengateError
+from eigengate.client.errors import AuthenticationError, EigengateError, InvalidRequestError
 
 _ADDRESS = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:]+)\]|(?P<host>[\w.]+))(?::\d+)?")
 _PASSING = {StatusCode.UNAVAILABLE, StatusCode.RESOURCE_EXHAUSTED}
+
+
+@dataclass(frozen=True)
+class Tls:
+    """PEM files: a `ca` to trust in place of the usual roots, and a client's own for mutual TLS."""
+
+    ca: str | os.PathLike[str] | None = None
+    certificate: str | os.PathLike[str] | None = None
+    key: str | os.PathLike[str] | None = None
+
+
+def credentials(address: str, tls: Tls | bool | None) -> ChannelCredentials | None:
+    """Return None for a plain connection, which is the default on loopback alone."""
+    if tls is False or (tls is None and is_loopback(address)):
+        return None
+    tls = tls if isinstance(tls, Tls) else Tls()
+    if (tls.certificate is None) != (tls.key is None):
+        raise InvalidRequestError("mutual TLS needs both a certificate and its key", "BAD_TLS")
+    try:
+        files = [
+            None if f is None else Path(f).read_bytes() for f in (tls.ca, tls.key, tls.certificate)
+        ]
+    except OSError as error:
+        message = f"cannot read {error.filename}: {error.strerror}"
+        raise InvalidRequestError(message, "BAD_TLS") from error
+    return ssl_channel_credentials(*files)
 
 
 def is_loopback(address: str) -> bool:

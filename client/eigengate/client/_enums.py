@@ -8,7 +8,7 @@ from google.protobuf.descriptor import EnumDescriptor
 
 from eigengate.client import results
 from eigengate.client.errors import EigengateError, InvalidRequestError
-from eigengate.v1 import gallery_pb2, recognition_pb2
+from eigengate.v1 import gallery_pb2, keys_pb2, recognition_pb2
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -52,3 +52,4 @@ METHOD = enum_map(results.Method, gallery_pb2.Method.DESCRIPTOR)
 SOLVER = enum_map(results.Solver, gallery_pb2.Solver.DESCRIPTOR)
 THRESHOLD = enum_map(results.Threshold, gallery_pb2.Threshold.DESCRIPTOR)
 PICK = enum_map(results.Pick, recognition_pb2.Pick.DESCRIPTOR)
+SCOPE = enum_map(results.Scope, keys_pb2.Scope.DESCRIPTOR)

@@ -1,5 +1,6 @@
 """The calls that concern one gallery."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Unpack
@@ -7,7 +8,7 @@ from typing import Unpack
 from eigengate.client import _calls, _enrollment, results
 from eigengate.client._pictures import Picture
 from eigengate.client._transport import Transport
-from eigengate.client.errors import EigengateError
+from eigengate.client.errors import DeadlineExceededError, EigengateError
 
 
 class Gallery:
@@ -89,8 +90,19 @@ class Gallery:
         return self._transport.run(_calls.create_person(self.name, person_id))
 
     def delete_person(self, person_id: str) -> None:
-        """Delete a person and their faces. No later call names them."""
+        """Delete a person and their faces. No later call names them; see `wait_for_erasure`."""
         self._transport.run(_calls.delete_person(self.name, person_id))
+
+    def wait_for_erasure(self, timeout: float = 600.0) -> None:
+        """Wait until all that was deleted so far is gone from models, caches and SQLite's files."""
+        deadline, first = time.monotonic() + timeout, self.info()
+        now = first
+        while now.erasure_pending and now.erased_revision < first.revision:
+            if time.monotonic() > deadline:
+                cause = now.fit_error or "it needs a worker, and Redis if there is one"
+                raise DeadlineExceededError(f"the erasure is not finished: {cause}")
+            time.sleep(0.2)
+            now = self.info()
 
     def faces(self, person_id: str) -> Iterator[results.Face]:
         """Iterate over a person's faces, oldest first."""

@@ -11,7 +11,7 @@ from google.protobuf.message_factory import GetMessageClass
 from eigengate.client import _connection
 from eigengate.client._calls import Call, Page
 from eigengate.client.errors import EigengateError, from_status
-from eigengate.v1 import compression_pb2, gallery_pb2, recognition_pb2
+from eigengate.v1 import compression_pb2, gallery_pb2, keys_pb2, recognition_pb2
 
 T = TypeVar("T")
 
@@ -26,13 +26,22 @@ class Transport:
         timeout: float,
         stream_timeout: float,
         retry_for: float,
+        tls: _connection.Tls | bool | None,
     ) -> None:
         self._address = address
         self._metadata = _connection.authorization(api_key)
         self._timeout = timeout
         self._stream_timeout = stream_timeout
         self._retry_for = retry_for
-        self._channel = grpc.insecure_channel(address, _connection.channel_options(address))
+        options, secure = (
+            _connection.channel_options(address),
+            _connection.credentials(address, tls),
+        )
+        self._channel = (
+            grpc.secure_channel(address, secure, options)
+            if secure
+            else grpc.insecure_channel(address, options)
+        )
         self._methods = _bind(self._channel)
 
     def close(self) -> None:
@@ -92,7 +101,7 @@ class Transport:
 def _bind(channel: grpc.Channel) -> dict[str, Callable[..., Any]]:
     """Return every RPC of the protocol by its name."""
     methods: dict[str, Callable[..., Any]] = {}
-    for module in (gallery_pb2, recognition_pb2, compression_pb2):
+    for module in (gallery_pb2, recognition_pb2, compression_pb2, keys_pb2):
         for service in module.DESCRIPTOR.services_by_name.values():
             for method in service.methods:
                 bind = channel.unary_stream if method.server_streaming else channel.unary_unary

@@ -11,10 +11,11 @@ class EigengateError(Exception):
 
     `code` is the gRPC status, `reason` names the cause for programs, such as
     "GALLERY_NOT_FOUND", and `message` names it for people. Where the server gave no reason,
-    `reason` is the name of the code.
+    `reason` is the name of the code. `request_id` finds the call in the server's log.
     """
 
     code: StatusCode = StatusCode.UNKNOWN
+    request_id = ""
 
     def __init__(self, message: str, reason: str = "", code: StatusCode | None = None) -> None:
         super().__init__(message)
@@ -53,6 +54,12 @@ class AuthenticationError(EigengateError):
     code = StatusCode.UNAUTHENTICATED
 
 
+class PermissionDeniedError(EigengateError):
+    """The API key lacks the scope or the gallery."""
+
+    code = StatusCode.PERMISSION_DENIED
+
+
 class UnavailableError(EigengateError):
     """The server is unreachable, overloaded or cut off from its store."""
 
@@ -84,4 +91,6 @@ def from_status(
         message = f"cannot reach an Eigengate server at {address}: {message}"
     elif not info.reason and code is StatusCode.DEADLINE_EXCEEDED:
         message = f"the server at {address} did not answer before the deadline"
-    return _BY_CODE.get(code, EigengateError)(message, info.reason, code)
+    error = _BY_CODE.get(code, EigengateError)(message, info.reason, code)
+    error.request_id = info.metadata["request_id"]
+    return error

@@ -52,6 +52,16 @@ class Pick(StrEnum):
     LARGEST = auto()
 
 
+class Scope(StrEnum):
+    """What a key may do. `ADMIN` may do everything."""
+
+    IDENTIFY = auto()
+    ENROL = auto()
+    DECIDE = auto()
+    AUDIT = auto()
+    ADMIN = auto()
+
+
 class Verdict(StrEnum):
     """The answer for one face."""
 
@@ -154,6 +164,8 @@ class GalleryInfo:
     create_time: datetime
     fits: int
     progress: Progress | None
+    erased_revision: int
+    erasure_pending: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -271,3 +283,23 @@ class Compressed:
     height: int
     iterations: int
     stop: str
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """An API key without its secret. Empty `galleries` means all of them."""
+
+    key_id: str
+    name: str
+    scopes: list[Scope]
+    galleries: list[str]
+    create_time: datetime
+    revoke_time: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class NewKey:
+    """A key with its secret, which the server does not keep."""
+
+    key: Key
+    secret: str = field(repr=False)

@@ -72,5 +72,8 @@ def loads(data: bytes) -> Model:
             return _RECORDS[value["record"]](**value["members"])
         return value
 
-    model: Model = json.loads(arrays["document"].tobytes(), object_hook=decode)["model"]
+    document = json.loads(arrays["document"].tobytes(), object_hook=decode)
+    if document["version"] != VERSION:
+        raise ValueError(f"expected a model of format {VERSION}, got {document['version']}")
+    model: Model = document["model"]
     return model

@@ -18,6 +18,7 @@ from eigengate.recognition.sample import Floats, Sample
 _MARGIN = 0.5
 _RIVAL_MARGIN = 1.5
 _CROWDING = 0.3
+_BYTES_A_NAME = 250
 
 
 class Verdict(StrEnum):
@@ -95,6 +96,11 @@ class Matcher:
     @property
     def people(self) -> int:
         return len(self.model.names) + len(self.late.starts) - len(self.masked)
+
+    @property
+    def bytes(self) -> int:
+        """About how much memory it holds."""
+        return self.model.bytes + 2 * self.late.rows.nbytes + _BYTES_A_NAME * len(self.names)
 
     @cached_property
     def threshold(self) -> float:

@@ -1,6 +1,7 @@
 """A fitted gallery."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,19 @@ class Model:
     keys: NDArray[np.int64]
     names: list[str]
     templates: Templates
+
+    @cached_property
+    def bytes(self) -> int:
+        """The size of its arrays."""
+
+        def size(part: object) -> int:
+            if isinstance(part, np.ndarray):
+                return part.nbytes
+            if is_dataclass(part):
+                return sum(size(getattr(part, field.name)) for field in fields(part))
+            return sum(map(size, part)) if isinstance(part, list) and part is not self.names else 0
+
+        return size(self)
 
     def code(self, features: Floats) -> Floats:
         """(m, d) to (m, k): coordinates along the axes whose strengths `factors` gives."""

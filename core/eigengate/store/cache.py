@@ -7,7 +7,7 @@ what is read is checked against that; any fault is a miss.
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar, cast
 
 import redis
@@ -69,23 +69,27 @@ class Cache:
 
         self._attempt(store)
 
-    def purge(self, gallery_id: str, keep: str | None = None) -> bool:
-        """Deletes a gallery's models but the one with digest `keep`. False if Redis is away."""
-        kept = f"{_MODELS}:{gallery_id}:{keep}:".encode()
+    def models(self) -> dict[tuple[str, str], list[bytes]] | None:
+        """The keys of every cached model, by gallery id and digest. None if Redis is away."""
 
-        def delete() -> bool:
-            for key in self._redis.scan_iter(f"{_MODELS}:{gallery_id}:*", count=1000):
-                if not key.startswith(kept):
-                    self._redis.delete(key)
-            return True
+        def scan() -> dict[tuple[str, str], list[bytes]]:
+            found: dict[tuple[str, str], list[bytes]] = {}
+            for key in self._redis.scan_iter(f"{_MODELS}:*:*:*", count=1000):
+                gallery_id, digest = key.decode(errors="replace").split(":")[2:4]
+                found.setdefault((gallery_id, digest), []).append(key)
+            return found
 
-        return bool(self._attempt(delete))
+        return self._attempt(scan)
+
+    def delete(self, keys: Iterable[bytes]) -> bool:
+        """False if Redis is away."""
+        return self._attempt(lambda: [self._redis.delete(key) for key in keys]) is not None
 
     def ring(self) -> None:
         self._attempt(lambda: self._redis.publish(_BELL, b""))
 
     def listen(self, on_ring: Callable[[], None], stop: threading.Event) -> None:
-        """Calls `on_ring` for every `ring` anywhere, until `stop` is set."""
+        """Calls `on_ring` for every `ring` anywhere, until `stop` is set or Redis is away."""
 
         def follow() -> None:
             with self._redis.pubsub(ignore_subscribe_messages=True) as bell:
@@ -94,9 +98,7 @@ class Cache:
                     if bell.get_message(timeout=0.2):
                         on_ring()
 
-        while not stop.is_set():
-            self._attempt(follow)
-            stop.wait(_REST)
+        self._attempt(follow)
 
     def close(self) -> None:
         self._redis.close()

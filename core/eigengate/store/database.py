@@ -17,6 +17,8 @@ K = TypeVar("K", bound=Hashable)
 Row = sa.Row[*tuple[Any, ...]]
 
 _MIGRATION_LOCK = 0x656967656E  # Any number that all servers agree on.
+# A process that stalls inside a write would otherwise keep its gallery locked for ever.
+_WRITER_SETTINGS = ("idle_in_transaction_session_timeout = '10s'", "synchronous_commit = on")
 
 
 def sqlite_url(folder: Path) -> str:
@@ -41,11 +43,9 @@ class Database:
         self._file_lock: filelock.BaseFileLock | None = None
         self._turn: AbstractContextManager[object] = nullcontext()
         if self.shared:
-            self._writer = _postgresql(parsed)
-            self._reader: sa.Engine = self._writer.execution_options(
-                isolation_level="REPEATABLE READ"
-            )
-            self._glancer: sa.Engine = self._writer.execution_options(isolation_level="AUTOCOMMIT")
+            self._writer = _postgresql(parsed, "READ COMMITTED", *_WRITER_SETTINGS)
+            self._reader = _postgresql(parsed, "REPEATABLE READ")
+            self._glancer = _postgresql(parsed, "AUTOCOMMIT")
         else:
             path = Path(parsed.database or "")
             self._turn = threading.Lock()
@@ -93,9 +93,26 @@ class Database:
             return answer
         return cast(T, answers[key])
 
+    def empty_log(self) -> bool:
+        """Truncates SQLite's write-ahead log, which keeps old pages. False if a reader needs it."""
+        if self.shared:
+            return True
+        with _reachable(), self._turn, closing(self._writer.raw_connection()) as connection:
+            cursor = connection.cursor()
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            return not cursor.fetchall()[0][0]
+
+    def is_reachable(self) -> bool:
+        try:
+            with self.read() as connection:
+                connection.execute(sa.text("SELECT 1 FROM alembic_version"))
+        except Unavailable:
+            return False
+        return True
+
     def close(self) -> None:
-        self._reader.engine.dispose()
-        self._writer.dispose()
+        for engine in (self._glancer, self._reader, self._writer):
+            engine.dispose()
         if self._file_lock:
             self._file_lock.release()
 
@@ -128,7 +145,7 @@ def _reachable() -> Iterator[None]:
         yield
     except (sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataError):
         raise  # Faults of the statement, which waiting does not mend.
-    except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+    except (sa.exc.DBAPIError, sa.exc.TimeoutError, sqlite3.OperationalError) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise Unavailable("STORE_UNAVAILABLE", f"the database is unavailable: {cause}") from error
 
@@ -143,15 +160,24 @@ def _parse(url: str) -> sa.URL:
     return parsed if url.startswith("sqlite") else parsed.set(drivername="postgresql+psycopg")
 
 
-def _postgresql(url: sa.URL) -> sa.Engine:
+def _postgresql(url: sa.URL, isolation: str, *settings: str) -> sa.Engine:
     limits = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
-    return sa.create_engine(
+    engine = sa.create_engine(
         url.set(query={**limits, **url.query}),
-        pool_size=8,
-        max_overflow=16,
+        isolation_level=isolation,
+        pool_size=4,
+        max_overflow=6,
         pool_timeout=5,
         hide_parameters=True,
     )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        for setting in settings:
+            connection.execute(f"SET {setting}")
+        connection.commit()
+
+    return engine
 
 
 def _lock(path: Path) -> filelock.BaseFileLock:
@@ -174,6 +200,8 @@ def _sqlite(path: Path, *, writable: bool) -> sa.Engine:
         connection = sqlite3.connect(
             f"{path.resolve().as_uri()}?mode={'rw' if writable else 'ro'}",
             uri=True,
+            # The writer waits only to empty the log, and all other writes wait behind it.
+            timeout=0.1 if writable else 5,
             isolation_level=None,
             check_same_thread=False,
         )

@@ -61,8 +61,8 @@ def claim(connection: sa.Connection, gallery_id: str, lease: float) -> Claim | N
             lease_until=now + lease,
             fit_stage="loading",
             fit_fraction=0.0,
-            # Changes from here on wait their own turn; one that is lost with this fit does not.
-            stale_since=now,
+            # A Train call's urgency is spent on this fit.
+            stale_since=sa.case((table.c.stale_since > 0, table.c.stale_since), else_=now),
         )
     )
     row = connection.execute(taken.returning(table)).first()
@@ -85,12 +85,14 @@ def release(connection: sa.Connection, claim: Claim | None = None) -> None:
 
 def publish(connection: sa.Connection, claim: Claim, summary: Summary, blob: Blob) -> bool:
     """Replaces the gallery's model. False means that the claim is lost, and nothing changed."""
+    # Changes that came during the fit wait their own turn, unless one was a Train call.
+    restarted = sa.case((table.c.stale_since > 0, time.time()), else_=0.0)
     update = _held(claim).values(
         fits=table.c.fits + 1,
         model_revision=summary.revision,
         model_digest=blob.digest,
         model_summary=asdict(summary),
-        stale_since=sa.case((table.c.revision > summary.revision, table.c.stale_since)),
+        stale_since=sa.case((table.c.revision > summary.revision, restarted)),
         lease_until=None,
         failures=0,
         fit_error=None,
@@ -123,3 +125,11 @@ def published(connection: sa.Connection, gallery: Gallery) -> Blob:
     """The bytes of the gallery's model."""
     query = sa.select(model_chunks.c.data).where(model_chunks.c.gallery_id == gallery.id)
     return Blob(b"".join(connection.scalars(query.order_by(model_chunks.c.position))))
+
+
+def backlog(connection: sa.Connection) -> tuple[int, float]:
+    """How many galleries await a refit, and for how many seconds the oldest has."""
+    since = sa.case((table.c.stale_since > 0, table.c.stale_since), else_=table.c.changed_at)
+    query = sa.select(sa.func.count(), sa.func.min(since))
+    count, oldest = connection.execute(query.where(table.c.revision > table.c.model_revision)).one()
+    return count, max(time.time() - oldest, 0.0) if count else 0.0

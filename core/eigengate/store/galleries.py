@@ -12,6 +12,7 @@ from eigengate.recognition.summary import Summary
 from eigengate.store import paging, text
 from eigengate.store.database import Row
 from eigengate.store.errors import Conflict, NotFound
+from eigengate.store.tables import deleted_galleries
 from eigengate.store.tables import galleries as table
 
 
@@ -33,7 +34,8 @@ class Gallery:
     people: int
     faces: int
     revision: int
-    scratch_revision: int
+    deletion_revision: int
+    erased_revision: int
     train_revision: int
     fits: int
     model_revision: int
@@ -55,7 +57,8 @@ def record(row: Row) -> Gallery:
         people=row.people,
         faces=row.faces,
         revision=row.revision,
-        scratch_revision=row.scratch_revision,
+        deletion_revision=row.deletion_revision,
+        erased_revision=row.erased_revision,
         train_revision=row.train_revision,
         fits=row.fits,
         model_revision=row.model_revision,
@@ -113,6 +116,7 @@ def page(
 
 def delete(connection: sa.Connection, gallery: Gallery) -> None:
     connection.execute(table.delete().where(table.c.id == gallery.id))
+    connection.execute(deleted_galleries.insert().values(id=gallery.id, erased=False))
 
 
 _BUMP = (
@@ -135,13 +139,13 @@ def bump(
     *,
     people: int = 0,
     faces: int = 0,
-    from_scratch: bool = False,
+    deletion: bool = False,
 ) -> int:
     """Counts a change, which makes a refit due, and returns the new revision."""
     change = {"gallery_id": gallery.id, "more_people": people, "more_faces": faces}
     revision: int = connection.execute(_BUMP, {**change, "now": time.time()}).scalar_one()
-    if from_scratch:
-        _set(connection, gallery, scratch_revision=revision)
+    if deletion:
+        _set(connection, gallery, deletion_revision=revision)
     return revision
 
 
@@ -152,7 +156,7 @@ def count_person(connection: sa.Connection, gallery: Gallery) -> None:
 
 def retrain(connection: sa.Connection, gallery: Gallery, settings: Settings, extractor: str) -> int:
     """Asks for a fit from scratch, due at once, and returns the revision that it must reach."""
-    revision = bump(connection, gallery, from_scratch=True)
+    revision = bump(connection, gallery)
     due_now = {"train_revision": revision, "stale_since": 0.0, "retry_at": None}
     _set(connection, gallery, settings=asdict(settings), extractor=extractor, **due_now)
     return revision

@@ -75,9 +75,7 @@ def page(
 
 def delete(connection: sa.Connection, gallery: Gallery, person: Person) -> int:
     """Deletes a person with their faces, and returns the gallery's new revision."""
-    revision = galleries.bump(
-        connection, gallery, people=-1, faces=-person.faces, from_scratch=True
-    )
+    revision = galleries.bump(connection, gallery, people=-1, faces=-person.faces, deletion=True)
     connection.execute(table.delete().where(table.c.key == person.key))
     removal = {"gallery_id": gallery.id, "revision": revision, "person_key": person.key}
     connection.execute(removals.insert(), removal)
@@ -93,7 +91,7 @@ _COUNT_FACES = (
 
 def count_faces(connection: sa.Connection, gallery: Gallery, person: Person, more: int) -> int:
     """Records that a person gained or lost faces, and returns the gallery's new revision."""
-    revision = galleries.bump(connection, gallery, faces=more, from_scratch=more < 0)
+    revision = galleries.bump(connection, gallery, faces=more, deletion=more < 0)
     connection.execute(_COUNT_FACES, {"person": person.key, "more": more, "at": revision})
     return revision
 

@@ -34,10 +34,11 @@ galleries = sa.Table(
     _counter("people"),
     _counter("faces"),
     _counter("revision"),
-    # The last change after which no older factors may be reused: a Train call or a deletion.
-    _counter("scratch_revision"),
-    # The last Train call, whose model replaces older ones at once on every server.
+    # The last Train call and the last deletion. After either, no older factors are reused.
     _counter("train_revision"),
+    _counter("deletion_revision"),
+    # Up to here, nothing that was deleted is left in a model, the cache or the write-ahead log.
+    _counter("erased_revision"),
     sa.Column("changed_at", sa.Double, nullable=False),
     sa.Column("stale_since", sa.Double),
     # The published model.
@@ -105,4 +106,26 @@ model_chunks = sa.Table(
     _part_of_gallery(primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+# Remembered so that whatever a slow process caches for one of them later is still swept away.
+deleted_galleries = sa.Table(
+    "deleted_galleries",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("erased", sa.Boolean, nullable=False),
+)
+
+api_keys = sa.Table(
+    "api_keys",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("digest", sa.Text, nullable=False, unique=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("scopes", sa.JSON, nullable=False),
+    sa.Column("galleries", sa.JSON, nullable=False),
+    # Whether it came from a server's own configuration rather than from CreateKey.
+    sa.Column("configured", sa.Boolean, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("revoked_at", sa.Double),
 )

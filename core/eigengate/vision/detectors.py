@@ -1,10 +1,10 @@
 """The two face detectors, each run once on the pixels that it is given."""
 
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import cv2
 import numpy as np
@@ -18,7 +18,7 @@ CLOSE_UP = 160
 """The side of a square that shows one face, centred."""
 
 _Network = TypeVar("_Network")
-_networks = threading.local()
+_idle: dict[str, list[Any]] = {}
 
 # OpenCV warns about its own default settings each time that it loads YuNet.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
@@ -48,12 +48,16 @@ class Sighting:
         return Sighting(self.corners * scale + shift, landmarks, self.score)
 
 
-def _per_thread(key: str, load: Callable[[], _Network]) -> _Network:
-    """OpenCV's detectors keep their buffers inside, so threads cannot share one."""
-    loaded: dict[str, _Network] = vars(_networks)
-    if key not in loaded:
-        loaded[key] = load()
-    return loaded[key]
+@contextmanager
+def _borrowed(key: str, load: Callable[[], _Network]) -> Iterator[_Network]:
+    """OpenCV's detectors keep their buffers inside, so one serves one thread at a time."""
+    idle = _idle.setdefault(key, [])
+    try:
+        network = idle.pop()
+    except IndexError:
+        network = load()
+    yield network
+    idle.append(network)
 
 
 @dataclass(frozen=True)
@@ -65,9 +69,10 @@ class Cascade:
     _SURE_HITS: ClassVar[int] = 10
 
     def scan(self, pixels: Pixels, largest: int) -> list[Sighting]:
-        boxes = self._classifier().detectMultiScale(
-            grey(pixels), 1.15, 2, minSize=(22, 22), maxSize=(largest, largest)
-        )
+        with self._classifier() as classifier:
+            boxes = classifier.detectMultiScale(
+                grey(pixels), 1.15, 2, minSize=(22, 22), maxSize=(largest, largest)
+            )
         return [self._sighting(np.array(box, float), 0) for box in boxes]
 
     def settled(self, sighting: Sighting) -> bool:
@@ -79,9 +84,11 @@ class Cascade:
         hits = []
         for mirrored in (False, True) if mirror else (False,):
             view = grey(close_up)[:, :: -1 if mirrored else 1]
-            for x, y, side, _ in self._classifier().detectMultiScale(
-                view, 1.05, 0, minSize=(66, 66), maxSize=(130, 130)
-            ):
+            with self._classifier() as classifier:
+                fired = classifier.detectMultiScale(
+                    view, 1.05, 0, minSize=(66, 66), maxSize=(130, 130)
+                )
+            for x, y, side, _ in fired:
                 hits.append((CLOSE_UP - x - side if mirrored else x, y, side, side))
         if not hits:
             return None
@@ -98,9 +105,9 @@ class Cascade:
         return Sighting(corners, corners.mean(axis=0) + (PORTRAIT - 0.5) * portrait - 0.5, score)
 
     @staticmethod
-    def _classifier() -> "cv2.CascadeClassifier":
+    def _classifier() -> AbstractContextManager["cv2.CascadeClassifier"]:
         path = Path(cv2.__file__).with_name("data") / "haarcascade_frontalface_alt2.xml"
-        return _per_thread("cascade", lambda: cv2.CascadeClassifier(str(path)))
+        return _borrowed("cascade", lambda: cv2.CascadeClassifier(str(path)))
 
 
 @dataclass(frozen=True)
@@ -137,12 +144,12 @@ class YuNet:
 
     def _run(self, pixels: Pixels, use: str, least: float) -> list[Sighting]:
         # One network for each use, because a change of input size makes OpenCV plan it again.
-        network = _per_thread(
+        with _borrowed(
             f"{use} {self.weights}",
             lambda: cv2.FaceDetectorYN.create(str(self.weights), "", (CLOSE_UP, CLOSE_UP), least),
-        )
-        network.setInputSize((pixels.shape[1], pixels.shape[0]))
-        rows = network.detect(cv2.cvtColor(colour(pixels), cv2.COLOR_RGB2BGR))[1]
+        ) as network:
+            network.setInputSize((pixels.shape[1], pixels.shape[0]))
+            rows = network.detect(cv2.cvtColor(colour(pixels), cv2.COLOR_RGB2BGR))[1]
         return [
             Sighting(
                 np.array([row[:2], row[:2] + row[2:4]]),

@@ -311,6 +311,8 @@ class Gallery(google.protobuf.message.Message):
     CREATE_TIME_FIELD_NUMBER: builtins.int
     FITS_FIELD_NUMBER: builtins.int
     PROGRESS_FIELD_NUMBER: builtins.int
+    ERASED_REVISION_FIELD_NUMBER: builtins.int
+    ERASURE_PENDING_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its unique name."""
     revision: builtins.int
@@ -323,6 +325,10 @@ class Gallery(google.protobuf.message.Message):
     """Why the last fit failed; empty if it did not."""
     fits: builtins.int
     """How many models have been published."""
+    erased_revision: builtins.int
+    """Deletions up to this revision are erased from models, the cache and SQLite's files too."""
+    erasure_pending: builtins.bool
+    """Whether a later deletion is still being erased."""
     @property
     def settings(self) -> Global___GallerySettings:
         """Its current settings."""
@@ -352,9 +358,11 @@ class Gallery(google.protobuf.message.Message):
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         fits: builtins.int = ...,
         progress: Global___Progress | None = ...,
+        erased_revision: builtins.int = ...,
+        erasure_pending: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "model", b"model", "progress", b"progress", "settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "faces", b"faces", "fit_error", b"fit_error", "fits", b"fits", "model", b"model", "name", b"name", "people", b"people", "progress", b"progress", "revision", b"revision", "settings", b"settings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "erased_revision", b"erased_revision", "erasure_pending", b"erasure_pending", "faces", b"faces", "fit_error", b"fit_error", "fits", b"fits", "model", b"model", "name", b"name", "people", b"people", "progress", b"progress", "revision", b"revision", "settings", b"settings"]) -> None: ...
 
 Global___Gallery: typing_extensions.TypeAlias = Gallery
 
@@ -773,7 +781,7 @@ class DeletePersonResponse(google.protobuf.message.Message):
 
     REVISION_FIELD_NUMBER: builtins.int
     revision: builtins.int
-    """The gallery's revision after the deletion."""
+    """Erasure is finished once the gallery's erased_revision reaches this."""
     def __init__(
         self,
         *,

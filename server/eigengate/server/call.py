@@ -1,5 +1,6 @@
 """What every use case is given."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,26 +11,31 @@ from grpc import StatusCode
 from eigengate.server.errors import Refusal
 from eigengate.server.views import Views
 from eigengate.store import galleries
-from eigengate.store.cache import Cache
 from eigengate.store.database import Database
 from eigengate.store.galleries import Gallery
+from eigengate.store.keys import Key
 from eigengate.vision.pipeline import Vision
 
 
 @dataclass(frozen=True)
 class Services:
-    """The parts that live as long as the server. `wake` tells workers that a fit is awaited."""
+    """The parts that live as long as the server. `wake` tells workers that a fit is awaited,
+    and `draining` is set when the server is about to stop."""
 
     database: Database
-    cache: Cache | None
     vision: Vision
     views: Views
     wake: Callable[[], None]
+    draining: threading.Event
+
+    def is_ready(self) -> bool:
+        return not self.draining.is_set() and self.database.is_reachable()
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
     services: Services
+    key: Key
     is_awaited: Callable[[], bool]
 
     def checkpoint(self) -> None:

@@ -22,15 +22,12 @@ def get_gallery(call: Call, name: str) -> Gallery:
 
 def list_galleries(call: Call, paging: Paging) -> Page[Gallery]:
     with call.services.database.read() as connection:
-        return galleries.page(connection, paging)
+        return galleries.page(connection, paging, call.key.galleries)
 
 
 def delete_gallery(call: Call, name: str) -> None:
     with call.changing(name) as (connection, gallery):
         galleries.delete(connection, gallery)
-    call.services.views.forget(gallery)
-    if call.services.cache:
-        call.services.cache.purge(gallery.id)
 
 
 def create_person(call: Call, name: str, person_id: str) -> Person:

@@ -1,15 +1,12 @@
 """The one place where an exception becomes a status code and a reason."""
 
-import logging
-
+from google.rpc import error_details_pb2
 from grpc import StatusCode
 
 from eigengate.factor.errors import FactorError
 from eigengate.recognition.settings import InvalidSettings
 from eigengate.store import errors as store
 from eigengate.vision.errors import ExtractorMissing, Flaw, PictureError
-
-log = logging.getLogger(__name__)
 
 _STORE_CODES = {
     store.NotFound: StatusCode.NOT_FOUND,
@@ -24,6 +21,13 @@ class Refusal(Exception):
     def __init__(self, code: StatusCode, reason: str, message: str) -> None:
         super().__init__(message)
         self.code, self.reason = code, reason
+        self.request_id = ""
+
+    def detail(self) -> error_details_pb2.ErrorInfo:
+        metadata = {"request_id": self.request_id}
+        return error_details_pb2.ErrorInfo(
+            reason=self.reason, domain="eigengate", metadata=metadata
+        )
 
 
 def invalid(message: str, reason: str = "INVALID_REQUEST") -> Refusal:
@@ -34,13 +38,16 @@ def premature(reason: str, message: str) -> Refusal:
     return Refusal(StatusCode.FAILED_PRECONDITION, reason, message)
 
 
+def stopping() -> Refusal:
+    return Refusal(StatusCode.UNAVAILABLE, "SERVER_STOPPING", "the server is stopping; call again")
+
+
 def refusal(error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error
         case store.Unavailable():
             # The driver's words may name hosts and paths, which are the operator's business.
-            log.warning("database unavailable", extra={"cause": str(error)})
             return Refusal(StatusCode.UNAVAILABLE, error.reason, "the database is unavailable")
         case store.StoreError() if type(error) in _STORE_CODES:
             return Refusal(_STORE_CODES[type(error)], error.reason, str(error))
@@ -54,5 +61,4 @@ def refusal(error: Exception) -> Refusal:
             return invalid(str(error), "UNREADABLE_PICTURE")
         case ExtractorMissing():
             return premature("EXTRACTOR_MISSING", str(error))
-    log.error("call failed", exc_info=error)
     return Refusal(StatusCode.INTERNAL, "INTERNAL", "an internal error; see the server's log")

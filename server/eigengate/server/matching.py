@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from eigengate.recognition.matcher import Answer, Verdict
-from eigengate.server import adoption
+from eigengate.server import adoption, metrics
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
 from eigengate.store import people
@@ -11,6 +11,7 @@ from eigengate.vision.pipeline import Box
 
 DEFAULT_TOP = 3
 MAX_TOP = 100
+_VERDICTS = {verdict: metrics.VERDICTS.labels(verdict) for verdict in Verdict}
 _POOR = Answer(Verdict.POOR_QUALITY, [])
 
 
@@ -46,7 +47,7 @@ def identify(call: Call, name: str, picture: bytes, top: int) -> Search:
         if answer.person_id and view.gallery.settings.adopt:
             adopted = adoption.adopt(call, view, answer.person_id, face, features)
         sightings.append(Sighting(face.box, answer, adopted))
-    return Search(sightings, view.matcher.threshold, view.gallery.revision)
+    return _counted(Search(sightings, view.matcher.threshold, view.gallery.revision))
 
 
 def verify(call: Call, name: str, person_id: str, picture: bytes) -> Search:
@@ -61,4 +62,9 @@ def verify(call: Call, name: str, person_id: str, picture: bytes) -> Search:
             else view.matcher.verify(view.pipeline.measure(face), person.person_id)
         )
         sightings.append(Sighting(face.box, answer))
-    return Search(sightings, view.matcher.pair_threshold, view.gallery.revision)
+    return _counted(Search(sightings, view.matcher.pair_threshold, view.gallery.revision))
+
+
+def _counted(search: Search) -> Search:
+    _VERDICTS[search.sightings[0].answer.verdict if search.sightings else Verdict.NO_FACE].inc()
+    return search

@@ -7,7 +7,7 @@ from typing import Any
 
 from eigengate.recognition.summary import Summary
 from eigengate.server.call import Call
-from eigengate.server.errors import invalid, premature
+from eigengate.server.errors import invalid, premature, stopping
 from eigengate.store import galleries
 from eigengate.store.galleries import Gallery, Progress
 
@@ -22,6 +22,8 @@ def train(call: Call, name: str, changes: Mapping[str, Any]) -> Iterator[Progres
     yield shown
     while True:
         call.checkpoint()
+        if call.services.draining.is_set() and not shown.fraction:
+            raise stopping()
         gallery = call.services.database.confirm(galleries.again, asked)
         if gallery.model and gallery.model_revision >= revision:
             yield gallery.model

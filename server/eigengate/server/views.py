@@ -1,23 +1,23 @@
 """Each gallery as this process matches against it, kept level with the database."""
 
-import logging
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
 from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
 
+from eigengate.factor.nmf import Solver
 from eigengate.recognition.fitting import fit
 from eigengate.recognition.matcher import Matcher
-from eigengate.recognition.model import Model
+from eigengate.server import metrics
 from eigengate.store import faces, galleries, models, people
 from eigengate.store.cache import Cache
 from eigengate.store.database import Database
-from eigengate.store.errors import StoreError
+from eigengate.store.errors import NotFound
 from eigengate.store.galleries import Gallery
+from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.pipeline import Pipeline, Vision
-
-log = logging.getLogger(__name__)
+from eigengate.worker.loop import Loop
 
 # A young gallery outgrows its model between two refits, and is quick to fit. Up to this many
 # faces, the request that finds it outgrown fits it on the spot, for this process alone.
@@ -40,63 +40,84 @@ class View:
 @dataclass
 class _Slot:
     view: View | None = None
-    swapping: bool = False
+    used_at: float = 0.0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Views:
-    def __init__(self, database: Database, cache: Cache | None, vision: Vision) -> None:
-        self._database, self._cache, self._vision = database, cache, vision
+    """While `upkeep` runs, new models are swapped in and deleted galleries are dropped.
+
+    Beyond `memory` bytes, the galleries used longest ago are dropped too, down to the last one.
+    """
+
+    def __init__(
+        self, database: Database, cache: Cache | None, vision: Vision, memory: int
+    ) -> None:
+        self._database, self._cache, self._vision, self._memory = database, cache, vision, memory
         self._slots: dict[str, _Slot] = {}
-        self._background = ThreadPoolExecutor(1, "swap")
+        self.upkeep = Loop("views", self._tend, 1)
 
     def current(self, name: str) -> View:
         """A view that holds every change committed before this call, through any server."""
         gallery = self._database.confirm(galleries.get, name)
         slot = self._slots.get(gallery.id) or self._slots.setdefault(gallery.id, _Slot())
-        view = slot.view
-        if view is None or view.gallery.revision < gallery.revision or _superseded(view, gallery):
-            with slot.lock, self._database.read() as connection:
-                gallery = galleries.again(connection, gallery)
+        view, slot.used_at = slot.view, time.monotonic()
+        if view is None or _is_behind(view, gallery):
+            with slot.lock:
                 view = slot.view
-                if view is None or _superseded(view, gallery):
-                    view = self._opened(connection, gallery)
-                view = slot.view = self._levelled(connection, gallery, view)
-        if view.fits < gallery.fits and not slot.swapping:
-            slot.swapping = True
-            self._background.submit(self._swap, slot, gallery)
+                if view is None or _is_behind(view, gallery):
+                    view = slot.view = self._caught_up(gallery, view)
+            self._trim()
+        if view.fits < gallery.fits:
+            self.upkeep.wake()
         return view
 
-    def forget(self, gallery: Gallery) -> None:
-        self._slots.pop(gallery.id, None)
+    def _caught_up(self, gallery: Gallery, view: View | None) -> View:
+        with self._database.read() as connection:
+            gallery = galleries.again(connection, gallery)
+            if view is None or _superseded(view, gallery):
+                view = self._opened(connection, gallery)
+            return self._levelled(connection, gallery, view)
 
-    def close(self) -> None:
-        self._background.shutdown(cancel_futures=True)
+    def _tend(self) -> None:
+        for gallery_id, slot in list(self._slots.items()):
+            if not (view := slot.view):
+                continue
+            try:
+                if view.fits < self._database.confirm(galleries.again, view.gallery).fits:
+                    # Requests go on with the old view while this one loads.
+                    fresh = self._caught_up(view.gallery, None)
+                    with slot.lock:
+                        if slot.view and slot.view.fits < fresh.fits:
+                            slot.view = fresh
+            except (NotFound, ExtractorMissing):
+                self._slots.pop(gallery_id, None)
+        self._trim()
 
-    def _swap(self, slot: _Slot, gallery: Gallery) -> None:
-        """Moves to a newly published model while requests go on with the old one."""
-        try:
-            with self._database.read() as connection:
-                gallery = galleries.again(connection, gallery)
-                view = self._levelled(connection, gallery, self._opened(connection, gallery))
-            with slot.lock:
-                if slot.view and slot.view.fits < view.fits:
-                    slot.view = view
-        except StoreError as error:
-            log.warning("model not swapped", extra={"gallery": gallery.name, "cause": str(error)})
-        except Exception:
-            log.exception("model not swapped", extra={"gallery": gallery.name})
-        finally:
-            slot.swapping = False
+    def _trim(self) -> None:
+        held = 0
+        newest_first = sorted(list(self._slots.items()), key=lambda item: -item[1].used_at)  # noqa: C414
+        for gallery_id, slot in newest_first:
+            size = view.matcher.bytes if (view := slot.view) else 0
+            if held and size and held + size > self._memory:
+                self._slots.pop(gallery_id, None)
+            else:
+                held += size
+        metrics.MODEL_BYTES.set(held)
 
     def _opened(self, connection: sa.Connection, gallery: Gallery) -> View:
         """The published model with no change applied, or a model of nobody."""
-        model = models.load(connection, gallery, self._cache)
-        pipeline = self._vision.named(model.summary.extractor if model else gallery.extractor)
-        if model is None:
+        if loaded := models.load(self._database, self._cache, connection, gallery):
+            model, source = loaded
+            pipeline = self._vision.named(model.summary.extractor)
+            if self._cache:
+                metrics.CACHE.labels("hit" if source == "redis" else "miss").inc()
+        else:
+            pipeline = self._vision.named(gallery.extractor)
             nobody = faces.load(connection, gallery, pipeline, since=gallery.revision).sample
             model = fit(nobody, gallery.settings, pipeline.extractor, revision=0)
-        return _view(gallery, pipeline, model)
+        as_fitted = replace(gallery, revision=model.summary.revision)
+        return View(as_fitted, pipeline, Matcher.of(model), gallery.fits)
 
     def _levelled(self, connection: sa.Connection, gallery: Gallery, view: View) -> View:
         since, fitted = view.gallery.revision, view.matcher.model.summary
@@ -108,7 +129,9 @@ class Views:
             or (fitted.people < _FEW and fitted.people != gallery.people)
         ):
             sample = faces.load(connection, gallery, pipeline).sample
-            matcher = Matcher.of(fit(sample, fitted.settings, pipeline.extractor, gallery.revision))
+            # The thesis's slower solvers are the worker's business.
+            settings = replace(fitted.settings, solver=Solver.HALS)
+            matcher = Matcher.of(fit(sample, settings, pipeline.extractor, gallery.revision))
         else:
             matcher = view.matcher.updated(
                 people.changed_since(connection, gallery, since),
@@ -117,13 +140,15 @@ class Views:
         return View(gallery, pipeline, matcher, view.fits)
 
 
-def _view(gallery: Gallery, pipeline: Pipeline, model: Model) -> View:
-    as_fitted = replace(gallery, revision=model.summary.revision)
-    return View(as_fitted, pipeline, Matcher.of(model), gallery.fits)
+def _is_behind(view: View, gallery: Gallery) -> bool:
+    return view.gallery.revision < gallery.revision or _superseded(view, gallery)
 
 
 def _superseded(view: View, gallery: Gallery) -> bool:
-    """Whether the published model must be used from now on, because Train returned it."""
+    """Whether the published model must be used from now on: Train returned it, or the view's
+    own was fitted to something that is reported as erased."""
     if view.fits >= gallery.fits:
         return False
-    return view.matcher.model.summary.revision <= gallery.train_revision <= gallery.model_revision
+    fitted = view.matcher.model.summary.revision
+    trained = fitted <= gallery.train_revision <= gallery.model_revision
+    return trained or fitted < gallery.erased_revision

@@ -126,9 +126,9 @@ def _refit(
         pipeline = vision.named(gallery.extractor)
         loaded = faces.load(connection, gallery, pipeline)
         # Old factors hold traces of every face that they were fitted to, deleted ones too.
-        reusable = gallery.scratch_revision <= gallery.model_revision
+        reusable = max(gallery.train_revision, gallery.deletion_revision) <= gallery.model_revision
         warm = reusable and gallery.settings.method is Method.NMF
-        previous = models.load(connection, gallery, None) if warm else None
+        previous = models.read(connection, gallery) if warm else None
 
     rows = list(loaded.remeasured.items())
     for start in range(0, len(rows), _FEATURES_A_MESSAGE):

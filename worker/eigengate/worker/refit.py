@@ -1,19 +1,18 @@
 """The loop that claims stale galleries, has them fitted and publishes the models."""
 
 import logging
-import threading
 import time
-from contextlib import closing
-from typing import Self
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 
-from eigengate.store import faces, fits
+from eigengate.store import faces, fits, models
 from eigengate.store.blob import Blob
 from eigengate.store.cache import Cache
 from eigengate.store.database import Database
-from eigengate.store.errors import Unavailable
 from eigengate.store.galleries import Progress
 from eigengate.vision.pipeline import Vision
 from eigengate.worker.fitter import Failed, Fitted, Fitter, Remeasured
+from eigengate.worker.loop import Loop
 
 log = logging.getLogger(__name__)
 
@@ -21,9 +20,7 @@ _POLL = 0.25
 
 
 class Refitter:
-    """Runs while its `with` block does.
-
-    A gallery is refitted once no change has come for `delay` seconds. A worker that is silent
+    """A gallery is refitted once no change has come for `delay` seconds. A worker that is silent
     for `lease` seconds loses its fit to another.
     """
 
@@ -33,47 +30,29 @@ class Refitter:
         self._database, self._cache = database, cache
         self._delay, self._lease = delay, lease
         self._fitter = Fitter(database.url, vision)
-        self._woken, self._stopping = threading.Event(), threading.Event()
-        self._threads = [threading.Thread(target=self._run, name="refit")]
-        if cache:
-            self._threads.append(
-                threading.Thread(target=cache.listen, args=(self.wake, self._stopping))
-            )
+        self._loop = Loop("refit", self._step, _POLL)
+        self._stopping = self._loop.stopping
+        self.wake = self._loop.wake
 
-    def __enter__(self) -> Self:
+    @contextmanager
+    def running(self) -> Iterator[None]:
         if not self._database.shared:
             # The data folder's lock is ours, so any lease is a dead process's.
             with self._database.write() as connection:
                 fits.release(connection)
-        self._fitter.start()
-        for thread in self._threads:
-            thread.start()
-        return self
+        with ExitStack() as stack:
+            self._fitter.start()
+            stack.callback(self._fitter.stop)
+            if cache := self._cache:
+                bell: Loop = Loop("bell", lambda: cache.listen(self.wake, bell.stopping), 1)
+                stack.enter_context(bell)
+            stack.enter_context(self._loop)
+            yield
 
-    def __exit__(self, *_: object) -> None:
-        self._stopping.set()
-        self.wake()
-        for thread in self._threads:
-            thread.join()
-        self._fitter.stop()
-
-    def wake(self) -> None:
-        self._woken.set()
-
-    def _run(self) -> None:
-        while not self._stopping.is_set():
-            self._woken.clear()
-            try:
-                if claim := self._claim():
-                    self._refit(claim)
-                    continue
-            except Unavailable as error:
-                log.warning("refits wait for the database", extra={"cause": str(error)})
-                self._stopping.wait(1)
-            except Exception:
-                log.exception("refit loop failed")
-                self._stopping.wait(1)
-            self._woken.wait(_POLL)
+    def _step(self) -> bool:
+        if claim := self._claim():
+            self._refit(claim)
+        return claim is not None
 
     def _claim(self) -> fits.Claim | None:
         with self._database.read() as connection:
@@ -117,5 +96,4 @@ class Refitter:
         details = {"gallery": gallery.name, "revision": fitted.summary.revision}
         log.info("model published" if published else "fit abandoned", extra=details)
         if published and self._cache:
-            self._cache.put(gallery.id, blob)
-            self._cache.purge(gallery.id, keep=blob.digest)
+            models.share(self._database, self._cache, gallery, blob)

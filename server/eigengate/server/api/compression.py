@@ -7,6 +7,8 @@ from eigengate.server.api import convert
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
+from eigengate.server.lanes import Work
+from eigengate.store.keys import Scope
 from eigengate.v1 import compression_pb2 as pb
 from eigengate.v1 import gallery_pb2
 from eigengate.vision import pictures
@@ -17,7 +19,7 @@ _METHODS = convert.Enumeration(Factorization, gallery_pb2.Method.DESCRIPTOR)
 _SOLVERS = convert.Enumeration(Solver, gallery_pb2.Solver.DESCRIPTOR)
 
 
-@service.rpc
+@service.rpc(Scope.IDENTIFY, Scope.ENROL, work=Work.COMPRESSING, confines_itself=True)
 def compress(call: Call, request: pb.CompressRequest) -> pb.CompressResponse:
     if not (target := request.WhichOneof("target")):
         raise invalid("give one of rank, psnr and max_bytes")
@@ -32,6 +34,6 @@ def compress(call: Call, request: pb.CompressRequest) -> pb.CompressResponse:
     )
 
 
-@service.rpc
+@service.rpc(Scope.IDENTIFY, Scope.ENROL, work=Work.COMPRESSING, confines_itself=True)
 def decompress(call: Call, request: pb.DecompressRequest) -> pb.DecompressResponse:
     return pb.DecompressResponse(image=pictures.png(codec.decompress(request.data)))

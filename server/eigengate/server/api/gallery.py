@@ -5,27 +5,29 @@ from eigengate.server import adoption, catalog, model_pictures
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
+from eigengate.server.lanes import Work
 from eigengate.store.faces import Face
 from eigengate.store.galleries import Gallery
+from eigengate.store.keys import Scope
 from eigengate.store.people import Person
 from eigengate.v1 import gallery_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)
 
 
-@service.rpc
+@service.rpc()
 def create_gallery(call: Call, request: pb.CreateGalleryRequest) -> pb.CreateGalleryResponse:
     settings = Settings(**convert.changes(request.settings))
     gallery = catalog.create_gallery(call, request.gallery, settings)
     return pb.CreateGalleryResponse(gallery=_gallery(gallery))
 
 
-@service.rpc
+@service.rpc(Scope.IDENTIFY, Scope.ENROL)
 def get_gallery(call: Call, request: pb.GetGalleryRequest) -> pb.GetGalleryResponse:
     return pb.GetGalleryResponse(gallery=_gallery(catalog.get_gallery(call, request.gallery)))
 
 
-@service.rpc
+@service.rpc(Scope.IDENTIFY, Scope.ENROL, Scope.AUDIT, confines_itself=True)
 def list_galleries(call: Call, request: pb.ListGalleriesRequest) -> pb.ListGalleriesResponse:
     page = catalog.list_galleries(call, convert.paging(request))
     return pb.ListGalleriesResponse(
@@ -33,55 +35,55 @@ def list_galleries(call: Call, request: pb.ListGalleriesRequest) -> pb.ListGalle
     )
 
 
-@service.rpc
+@service.rpc()
 def delete_gallery(call: Call, request: pb.DeleteGalleryRequest) -> pb.DeleteGalleryResponse:
     catalog.delete_gallery(call, request.gallery)
     return pb.DeleteGalleryResponse()
 
 
-@service.rpc
+@service.rpc(Scope.ENROL)
 def create_person(call: Call, request: pb.CreatePersonRequest) -> pb.CreatePersonResponse:
     person = catalog.create_person(call, request.gallery, request.person_id)
     return pb.CreatePersonResponse(person=_person(person))
 
 
-@service.rpc
+@service.rpc(Scope.ENROL)
 def get_person(call: Call, request: pb.GetPersonRequest) -> pb.GetPersonResponse:
     person = catalog.get_person(call, request.gallery, request.person_id)
     return pb.GetPersonResponse(person=_person(person))
 
 
-@service.rpc
+@service.rpc(Scope.ENROL)
 def list_people(call: Call, request: pb.ListPeopleRequest) -> pb.ListPeopleResponse:
     page = catalog.list_people(call, request.gallery, convert.paging(request), request.search)
     return pb.ListPeopleResponse(people=map(_person, page.items), next_page_token=page.next_token)
 
 
-@service.rpc
+@service.rpc(Scope.ENROL)
 def delete_person(call: Call, request: pb.DeletePersonRequest) -> pb.DeletePersonResponse:
     revision = catalog.delete_person(call, request.gallery, request.person_id)
     return pb.DeletePersonResponse(revision=revision)
 
 
-@service.rpc
+@service.rpc(Scope.ENROL)
 def get_face(call: Call, request: pb.GetFaceRequest) -> pb.GetFaceResponse:
     face, image = catalog.get_face(call, request.gallery, request.face_id)
     return pb.GetFaceResponse(face=_face(face), image=image)
 
 
-@service.rpc
+@service.rpc(Scope.ENROL)
 def list_faces(call: Call, request: pb.ListFacesRequest) -> pb.ListFacesResponse:
     page = catalog.list_faces(call, request.gallery, request.person_id, convert.paging(request))
     return pb.ListFacesResponse(faces=map(_face, page.items), next_page_token=page.next_token)
 
 
-@service.rpc
+@service.rpc(Scope.ENROL)
 def delete_face(call: Call, request: pb.DeleteFaceRequest) -> pb.DeleteFaceResponse:
     revision = catalog.delete_face(call, request.gallery, request.face_id)
     return pb.DeleteFaceResponse(revision=revision)
 
 
-@service.rpc
+@service.rpc(Scope.ENROL)
 def delete_adopted_faces(
     call: Call, request: pb.DeleteAdoptedFacesRequest
 ) -> pb.DeleteAdoptedFacesResponse:
@@ -89,7 +91,7 @@ def delete_adopted_faces(
     return pb.DeleteAdoptedFacesResponse(deleted=deleted)
 
 
-@service.rpc
+@service.rpc(work=Work.ENROLLING)
 def get_model_pictures(
     call: Call, request: pb.GetModelPicturesRequest
 ) -> pb.GetModelPicturesResponse:
@@ -108,6 +110,8 @@ def _gallery(gallery: Gallery) -> pb.Gallery:
         fit_error=gallery.fit_error or "",
         create_time=convert.timestamp(gallery.created_at),
         fits=gallery.fits,
+        erased_revision=gallery.erased_revision,
+        erasure_pending=gallery.erased_revision < gallery.deletion_revision,
         progress=convert.progress(gallery.progress) if gallery.progress else None,
     )
 

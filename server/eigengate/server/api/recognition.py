@@ -7,7 +7,9 @@ from eigengate.server import enrolment, matching, training
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
+from eigengate.server.lanes import Work
 from eigengate.store.galleries import Progress
+from eigengate.store.keys import Scope
 from eigengate.v1 import recognition_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)
@@ -15,7 +17,7 @@ service = Service(pb.DESCRIPTOR)
 _VERDICTS = convert.Enumeration(Verdict, pb.Verdict.DESCRIPTOR)
 
 
-@service.rpc
+@service.rpc(Scope.ENROL, work=Work.ENROLLING)
 def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
     done = enrolment.enroll(
         call,
@@ -39,7 +41,7 @@ def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
     )
 
 
-@service.rpc
+@service.rpc(work=Work.WAITING)
 def train(call: Call, request: pb.TrainRequest) -> Iterator[pb.TrainResponse]:
     for event in training.train(call, request.gallery, convert.changes(request.settings)):
         if isinstance(event, Progress):
@@ -48,7 +50,7 @@ def train(call: Call, request: pb.TrainRequest) -> Iterator[pb.TrainResponse]:
             yield pb.TrainResponse(model=convert.model(event))
 
 
-@service.rpc
+@service.rpc(Scope.IDENTIFY, work=Work.MATCHING)
 def identify(call: Call, request: pb.IdentifyRequest) -> pb.IdentifyResponse:
     search = matching.identify(call, request.gallery, request.image, request.top)
     faces = [_sighting(sighting) for sighting in search.sightings]
@@ -63,7 +65,7 @@ def identify(call: Call, request: pb.IdentifyRequest) -> pb.IdentifyResponse:
     )
 
 
-@service.rpc
+@service.rpc(Scope.IDENTIFY, work=Work.MATCHING)
 def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
     search = matching.verify(call, request.gallery, request.person_id, request.image)
     face = _sighting(search.sightings[0]) if search.sightings else None

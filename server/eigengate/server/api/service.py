@@ -9,6 +9,8 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from eigengate.server.call import Call
+from eigengate.server.lanes import Work
+from eigengate.store.keys import Scope
 
 Handler = Callable[[Call, Any], Any]
 H = TypeVar("H", bound=Handler)
@@ -16,10 +18,17 @@ H = TypeVar("H", bound=Handler)
 
 @dataclass(frozen=True)
 class Rpc:
-    """A handler takes and returns an iterator on each side that its method streams."""
+    """A handler takes and returns an iterator on each side that its method streams.
+
+    A key needs one of `scopes`. One limited to galleries must also name one of them in the
+    request's `gallery`, unless the handler `confines_itself` to what that key may see.
+    """
 
     method: MethodDescriptor
     handler: Handler
+    scopes: frozenset[Scope]
+    work: Work
+    confines_itself: bool
 
     @property
     def request(self) -> type[Message]:
@@ -35,8 +44,15 @@ class Service:
         (self._descriptor,) = file.services_by_name.values()
         self.rpcs: list[Rpc] = []
 
-    def rpc(self, handler: H) -> H:
-        """Makes `get_person` the handler of GetPerson."""
-        name = handler.__name__.title().replace("_", "")
-        self.rpcs.append(Rpc(self._descriptor.methods_by_name[name], handler))
-        return handler
+    def rpc(
+        self, *scopes: Scope, work: Work = Work.RECORDS, confines_itself: bool = False
+    ) -> Callable[[H], H]:
+        """Makes `get_person` the handler of GetPerson, for admin keys and those with `scopes`."""
+
+        def register(handler: H) -> H:
+            method = self._descriptor.methods_by_name[handler.__name__.title().replace("_", "")]
+            allowed = frozenset({*scopes, Scope.ADMIN})
+            self.rpcs.append(Rpc(method, handler, allowed, work, confines_itself))
+            return handler
+
+        return register

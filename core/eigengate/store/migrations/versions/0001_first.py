@@ -9,6 +9,25 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "api_keys",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scopes", sa.JSON(), nullable=False),
+        sa.Column("galleries", sa.JSON(), nullable=False),
+        sa.Column("configured", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("revoked_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("digest"),
+    )
+    op.create_table(
+        "deleted_galleries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("erased", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "galleries",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -18,8 +37,9 @@ def upgrade() -> None:
         sa.Column("people", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("faces", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("revision", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("scratch_revision", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("train_revision", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("deletion_revision", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("erased_revision", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("changed_at", sa.Double(), nullable=False),
         sa.Column("stale_since", sa.Double(), nullable=True),
         sa.Column("fits", sa.BigInteger(), server_default="0", nullable=False),

@@ -1,0 +1,95 @@
+"""API keys. A secret is random and long, so a plain SHA-256 of it is safe to store."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from eigengate.store import paging, text
+from eigengate.store.database import Row
+from eigengate.store.errors import NotFound
+from eigengate.store.tables import api_keys as table
+
+
+class Scope(StrEnum):
+    IDENTIFY = "identify"
+    ENROL = "enrol"
+    DECIDE = "decide"
+    AUDIT = "audit"
+    ADMIN = "admin"
+
+
+@dataclass(frozen=True)
+class Key:
+    """Empty `galleries` means all of them."""
+
+    id: str
+    name: str
+    scopes: frozenset[Scope]
+    galleries: frozenset[str]
+    configured: bool
+    created_at: float
+    revoked_at: float | None
+
+
+def _record(row: Row) -> Key:
+    scopes, galleries = frozenset(map(Scope, row.scopes)), frozenset(row.galleries)
+    return Key(row.id, row.name, scopes, galleries, row.configured, row.created_at, row.revoked_at)
+
+
+def new_secret() -> str:
+    return f"eg_{secrets.token_urlsafe(32)}"
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create(
+    connection: sa.Connection,
+    secret: str,
+    name: str,
+    scopes: Collection[Scope],
+    galleries: Collection[str] = (),
+    *,
+    configured: bool = False,
+) -> Key:
+    insert = table.insert().values(
+        id=secrets.token_hex(6),
+        digest=digest(secret),
+        name=text.name(name, "the key's name"),
+        scopes=sorted(set(scopes)),
+        galleries=sorted({text.name(gallery, "a gallery's name") for gallery in galleries}),
+        configured=configured,
+        created_at=time.time(),
+    )
+    return _record(connection.execute(insert.returning(table)).one())
+
+
+_BY_DIGEST = table.select().where(table.c.digest == sa.bindparam("digest"))
+
+
+def with_digest(connection: sa.Connection, wanted: str) -> Key:
+    if row := connection.execute(_BY_DIGEST, {"digest": wanted}).first():
+        return _record(row)
+    raise NotFound("KEY_NOT_FOUND", "there is no such key")
+
+
+def any_exists(connection: sa.Connection) -> bool:
+    return connection.execute(table.select().limit(1)).first() is not None
+
+
+def page(connection: sa.Connection, wanted: paging.Paging) -> paging.Page[Key]:
+    return paging.fetch(connection, table.select(), table.c.id, wanted, _record)
+
+
+def revoke(connection: sa.Connection, key_id: str) -> Key:
+    update = table.update().where(table.c.id == text.clean(key_id, "the key's id"))
+    revoked = update.values(revoked_at=sa.func.coalesce(table.c.revoked_at, time.time()))
+    if row := connection.execute(revoked.returning(table)).first():
+        return _record(row)
+    raise NotFound("KEY_NOT_FOUND", f"there is no key with the id {key_id!r}")

@@ -1,0 +1,47 @@
+"""KeyService."""
+
+from eigengate.server import keys
+from eigengate.server.api import convert
+from eigengate.server.api.service import Service
+from eigengate.server.call import Call
+from eigengate.store.keys import Key, Scope
+from eigengate.v1 import keys_pb2 as pb
+
+service = Service(pb.DESCRIPTOR)
+
+_SCOPES = convert.Enumeration(Scope, pb.Scope.DESCRIPTOR)
+
+
+@service.rpc()
+def create_key(call: Call, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
+    scopes = [_SCOPES.member(scope) for scope in request.scopes]
+    key, secret = keys.create(call, request.name, scopes, request.galleries)
+    return pb.CreateKeyResponse(key=_key(key), secret=secret)
+
+
+@service.rpc()
+def list_keys(call: Call, request: pb.ListKeysRequest) -> pb.ListKeysResponse:
+    page = keys.page(call, convert.paging(request))
+    return pb.ListKeysResponse(keys=map(_key, page.items), next_page_token=page.next_token)
+
+
+@service.rpc()
+def revoke_key(call: Call, request: pb.RevokeKeyRequest) -> pb.RevokeKeyResponse:
+    keys.revoke(call, request.key_id)
+    return pb.RevokeKeyResponse()
+
+
+@service.rpc(*Scope, confines_itself=True)
+def get_own_key(call: Call, request: pb.GetOwnKeyRequest) -> pb.GetOwnKeyResponse:
+    return pb.GetOwnKeyResponse(key=_key(call.key))
+
+
+def _key(key: Key) -> pb.Key:
+    return pb.Key(
+        key_id=key.id,
+        name=key.name,
+        scopes=sorted(map(_SCOPES.number, key.scopes)),
+        galleries=sorted(key.galleries),
+        create_time=convert.timestamp(key.created_at),
+        revoke_time=convert.timestamp(key.revoked_at) if key.revoked_at else None,
+    )

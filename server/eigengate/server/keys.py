@@ -1,0 +1,48 @@
+"""Managing API keys. `gate` enforces them."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+import sqlalchemy as sa
+
+from eigengate.server.call import Call
+from eigengate.server.errors import invalid
+from eigengate.store import keys
+from eigengate.store.database import Database
+from eigengate.store.errors import NotFound
+from eigengate.store.keys import Key, Scope
+from eigengate.store.paging import Page, Paging
+
+_MAX_GALLERIES = 100
+
+
+def register_first(database: Database, secret: str) -> None:
+    """Makes a server's configured secret an admin key, unless it is known, and perhaps revoked."""
+    try:
+        database.confirm(keys.with_digest, keys.digest(secret))
+    except NotFound:
+        # Servers that start together may all get here.
+        with suppress(sa.exc.IntegrityError), database.write() as connection:
+            keys.create(connection, secret, "first admin key", [Scope.ADMIN], configured=True)
+
+
+def create(
+    call: Call, name: str, scopes: Collection[Scope], galleries: Collection[str]
+) -> tuple[Key, str]:
+    if not scopes:
+        raise invalid(f"a key needs at least one scope: {', '.join(Scope)}")
+    if len(galleries) > _MAX_GALLERIES:
+        raise invalid(f"a key is limited to at most {_MAX_GALLERIES} galleries")
+    secret = keys.new_secret()
+    with call.services.database.write() as connection:
+        return keys.create(connection, secret, name, scopes, galleries), secret
+
+
+def page(call: Call, paging: Paging) -> Page[Key]:
+    with call.services.database.read() as connection:
+        return keys.page(connection, paging)
+
+
+def revoke(call: Call, key_id: str) -> None:
+    with call.services.database.write() as connection:
+        keys.revoke(connection, key_id)
