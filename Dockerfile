@@ -1,0 +1,15 @@
+FROM python:3.12-slim-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/eigengate \
+    && /opt/eigengate/bin/pip install --no-cache-dir --constraint requirements.txt '.[server]'
+
+FROM python:3.12-slim-bookworm
+RUN useradd --uid 10001 --user-group --create-home eigengate \
+    && install --directory --owner eigengate --group eigengate /data
+COPY --from=build /opt/eigengate /opt/eigengate
+ENV PATH=/opt/eigengate/bin:$PATH EIGENGATE_DATA=/data
+USER 10001:10001
+EXPOSE 50051 8080
+ENTRYPOINT ["eigengate"]
+CMD ["serve"]

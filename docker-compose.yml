@@ -1,0 +1,85 @@
+# docs/deployment.md says how to start this.
+name: eigengate
+
+x-eigengate: &eigengate
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 40s
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  depends_on:
+    postgres: {condition: service_healthy}
+    redis: {condition: service_healthy}
+  volumes:
+    - ${MODELS_DIR:-./models}:/models:ro
+
+x-backing: &backing
+  EIGENGATE_DATABASE: postgresql://eigengate@postgres:5432/eigengate
+  # Outside the URL, so that a password may hold any character.
+  PGPASSWORD: &password ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD to a long random text}
+  EIGENGATE_REDIS: redis://redis:6379/0
+  EIGENGATE_MODELS: /models
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: eigengate
+      POSTGRES_DB: eigengate
+      POSTGRES_PASSWORD: *password
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP, since the image's first start runs a temporary server on the socket alone.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, eigengate]
+      interval: 5s
+      start_period: 60s
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    # A model can redraw a face, so the cache never reaches a disk.
+    command: >-
+      redis-server --save "" --appendonly no --maxmemory 1gb --maxmemory-policy allkeys-lru
+    tmpfs: [/data]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+  server:
+    <<: *eigengate
+    command: [serve, --no-worker]
+    environment:
+      <<: *backing
+      EIGENGATE_API_KEY: ${EIGENGATE_API_KEY:?set EIGENGATE_API_KEY to 16 or more random characters}
+      EIGENGATE_HOST: 0.0.0.0
+      EIGENGATE_PORT: "50051"
+      EIGENGATE_HTTP_PORT: "8080"
+      # Safe only while the ports below stay on the host's loopback.
+      EIGENGATE_ALLOW_PLAINTEXT: "true"
+    ports:
+      - 127.0.0.1:50051:50051
+      - 127.0.0.1:8080:8080
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - >-
+          import http.client, sys;
+          probe = http.client.HTTPConnection('127.0.0.1:8080', timeout=4);
+          probe.request('GET', '/readyz');
+          sys.exit(probe.getresponse().status != 200)
+      interval: 10s
+      timeout: 5s
+      start_period: 60s
+
+  worker:
+    <<: *eigengate
+    command: [worker]
+    environment: *backing
+
+volumes:
+  database:
