@@ -1,0 +1,58 @@
+"""What each release stored, from scripts/make_fixtures.py. A failure here is a broken upgrade."""
+
+import gzip
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from eigengate.store import backup
+from eigengate.store.database import sqlite_url
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def stored(pattern):
+    paths = sorted(FIXTURES.glob(f"*/{pattern}"))
+    assert paths
+    return pytest.mark.parametrize("path", paths, ids=lambda p: f"{p.parent.name}/{p.name}")
+
+
+def check(server, release):
+    expected = json.loads((release / "expected.json").read_text())
+    with server.client() as client:
+        for name, wanted in expected["galleries"].items():
+            gallery = client.gallery(name)
+            faces = {p.person_id: list(gallery.faces(p.person_id)) for p in gallery.people()}
+            assert {person: len(own) for person, own in faces.items()} == wanted["faces"]
+            for file, person in expected["probes"].items():
+                assert gallery.identify(release / file).person_id == person
+            model = gallery.info().model
+            assert (model.rank, model.seconds) == (wanted["rank"], wanted["fit"])
+    loaded = {event["gallery"] for event in server.events("model loaded")}
+    assert loaded == set(expected["galleries"])
+
+
+@stored("eigengate.db.gz")
+def test_a_database_opens(path, start_server, tmp_path):
+    (tmp_path / "eigengate.db").write_bytes(gzip.decompress(path.read_bytes()))
+    check(start_server("--no-worker", data=tmp_path), path.parent)
+
+
+@stored("eigengate.backup")
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_a_backup_restores(path, kind, request, start_server, tmp_path):
+    url = sqlite_url(tmp_path) if kind == "sqlite" else request.getfixturevalue("postgres_url")
+    with path.open("rb") as file:
+        backup.restore(url, file)
+    check(start_server("--no-worker", "--database", url), path.parent)
+
+
+@stored("*.egc")
+def test_a_compressed_picture_decodes_to_the_same_pixels(path, client):
+    decoded = Image.open(io.BytesIO(client.decompress(path.read_bytes())))
+    with Image.open(path.with_suffix(".png")) as expected:
+        np.testing.assert_array_equal(decoded, expected)
