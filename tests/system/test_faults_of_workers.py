@@ -8,6 +8,9 @@ import pytest
 
 from benchmarks.durability import enrol, picture
 from eigengate.client.errors import FailedPreconditionError
+from eigengate.store import galleries
+from eigengate.store.database import Database
+from eigengate.store.errors import Unavailable
 from tests.support.faces import THESIS, nearest
 from tests.support.waiting import wait_for_refit, wait_until
 
@@ -67,9 +70,18 @@ def test_a_worker_that_wakes_late_publishes_nothing(
         before = published()
     finally:
         os.killpg(fitting.process.pid, signal.SIGCONT)
-    wait_until(lambda: fitting.events("fit abandoned"), "the late worker to give up")
+    # If the pause caught it inside a write, PostgreSQL has ended its session instead.
+    endings = ("fit abandoned", "database unavailable")
+    wait_until(lambda: any(map(fitting.events, endings)), "the late worker to give up")
     assert published() == before
     assert not fitting.events("model published")
+
+
+def test_a_stall_inside_a_write_does_not_lock_a_gallery_for_good(staff, postgres_url):
+    with Database(postgres_url) as stalled, pytest.raises(Unavailable), stalled.write() as held:
+        galleries.delete(held, galleries.get(held, "staff", lock=True))
+        enrol(staff, 0)
+    assert nearest(staff, picture(0)) == "0"
 
 
 def test_a_fit_that_always_fails_backs_off_and_blocks_no_other(
