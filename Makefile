@@ -52,6 +52,6 @@ $(UV):
 
 $(INSTALLED): pyproject.toml requirements.txt | $(UV) .venv/pyvenv.cfg
 	@echo 'Installing Eigengate and its dependencies in .venv'
-	@$(UV) pip install --quiet --python .venv --constraints requirements.txt \
+	@$(UV) pip install --quiet --compile-bytecode --python .venv --constraints requirements.txt \
 	  --editable '.[server]' --group dev
 	@touch $@

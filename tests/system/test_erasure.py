@@ -28,7 +28,9 @@ def traces(server):
         blobs = [blob for row in record.execute(query, [NAME]) for blob in row]
         (model,) = record.execute("SELECT data FROM model_chunks WHERE position = 0").fetchone()
     pieces = [blob[at : at + 32] for blob in blobs for at in range(200, len(blob) - 99, 1500)]
-    return [NAME.encode(), NAME.lower().encode(), model[5000:5032], model[50000:50032], *pieces]
+    pieces += [model[at : at + 32] for at in range(20000, 900000, 100000)]
+    # Runs of one value occur anywhere.
+    return [NAME.encode(), NAME.lower().encode(), *(p for p in pieces if len(set(p)) > 12)]
 
 
 @pytest.fixture

@@ -69,9 +69,8 @@ def test_no_call_takes_a_wrong_or_revoked_key(server, client, gallery_name):
             list(holder.galleries())
     for secret in (new.secret, "wrong", new.key.key_id):
         assert admitted(server, secret, gallery_name) == set()
-    assert [
-        key.revoke_time is not None for key in client.keys() if key.key_id == new.key.key_id
-    ] == [True]
+    listed = client.keys()
+    assert next(key for key in listed if key.key_id == new.key.key_id).revoke_time
 
 
 def test_a_key_limited_to_a_gallery_reaches_no_other(server, client, gallery_name):

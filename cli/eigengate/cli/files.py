@@ -21,11 +21,11 @@ def writing(target: Path, force: bool, source: Path | None = None) -> Iterator[B
             raise bad_input(f"cannot write {target}: there is no folder {target.parent}")
         if target.exists():
             if source and source.exists() and target.samefile(source):
-                raise bad_input(f"{target} is the input; choose another file with --output")
+                raise bad_input(f"{target} is the input; choose another file")
             if not target.is_file():
-                raise bad_input(f"{target} is not a regular file; choose one with --output")
+                raise bad_input(f"{target} is not a regular file; choose another")
             if not force:
-                raise bad_input(f"{target} exists; add --force, or choose a file with --output")
+                raise bad_input(f"{target} exists; add --force, or choose another file")
         destination = target.resolve()
         draft = destination.with_name(f".eigengate-{os.urandom(8).hex()}")
         try:
