@@ -22,6 +22,11 @@ def _counter(name: str) -> sa.Column[int]:
     return sa.Column(name, sa.BigInteger, nullable=False, server_default="0")
 
 
+def _failures() -> tuple[sa.Column[int], sa.Column[float]]:
+    """How many attempts failed in a row, and when the last did."""
+    return _counter("failures"), sa.Column("failed_at", sa.Double)
+
+
 galleries = sa.Table(
     "galleries",
     metadata,
@@ -68,7 +73,17 @@ people = sa.Table(
     _counter("faces"),
     # The gallery revision at which their faces last changed.
     _counter("revision"),
+    sa.Column("display_name", sa.Text),
+    sa.Column("card", sa.Text),
+    sa.Column("groups", sa.JSON(none_as_null=True)),
+    sa.Column("valid_from", sa.Double),
+    sa.Column("valid_until", sa.Double),
+    sa.Column("consent_reference", sa.Text),
+    sa.Column("consent_until", sa.Double),
+    *_failures(),
     sa.UniqueConstraint("gallery_id", "person_id"),
+    sa.Index("people_by_card", "gallery_id", "card", unique=True),
+    sa.Index("people_by_consent", "consent_until"),
     sa.Index("people_by_revision", "gallery_id", "revision"),
     sqlite_autoincrement=True,
 )
@@ -128,4 +143,64 @@ api_keys = sa.Table(
     sa.Column("configured", sa.Boolean, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("revoked_at", sa.Double),
+    sa.Column("door", sa.Text),
+)
+
+doors = sa.Table(
+    "doors",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("gallery_id", sa.Text, sa.ForeignKey("galleries.id"), nullable=False),
+    sa.Column("rules", sa.JSON, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    *_failures(),
+)
+
+# Rows are only ever added, and removed by age. No foreign key: an event outlives what it names.
+events = sa.Table(
+    "events",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("time", sa.Double, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("key_id", sa.Text),
+    sa.Column("gallery", sa.Text),
+    sa.Column("door", sa.Text),
+    sa.Column("person_key", sa.BigInteger),
+    sa.Column("allowed", sa.Boolean),
+    sa.Column("reason", sa.Text),
+    sa.Column("score", sa.Double),
+    sa.Column("model", sa.Text),
+    sa.Column("detail", sa.Text),
+    # A decision's request id, and a hash of its frames and card, to recognize a retry.
+    sa.Column("request_id", sa.Text),
+    sa.Column("fingerprint", sa.Text),
+    sa.Index("events_by_time", "time"),
+    sa.Index("events_by_person", "person_key"),
+    sa.Index("events_by_request", "door", "request_id", unique=True),
+    sqlite_autoincrement=True,
+)
+
+# How far something has come through the events: each webhook, MQTT, and retention.
+cursors = sa.Table(
+    "cursors",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    _counter("position"),
+    sa.Column("holder", sa.Text),
+    sa.Column("lease_until", sa.Double),
+    _counter("failures"),
+    sa.Column("retry_at", sa.Double),
+    sa.Column("last_error", sa.Text),
+)
+
+webhooks = sa.Table(
+    "webhooks",
+    metadata,
+    sa.Column("id", sa.Text, sa.ForeignKey("cursors.name", ondelete="CASCADE"), primary_key=True),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("secret", sa.Text, nullable=False),
+    sa.Column("kinds", sa.JSON, nullable=False),
+    sa.Column("gallery", sa.Text),
+    sa.Column("created_at", sa.Double, nullable=False),
 )

@@ -6,6 +6,7 @@ isort:skip_file
 import builtins
 import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.field_mask_pb2
 import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
@@ -389,6 +390,57 @@ class Progress(google.protobuf.message.Message):
 Global___Progress: typing_extensions.TypeAlias = Progress
 
 @typing.final
+class PersonDetails(google.protobuf.message.Message):
+    """What doors and retention know of a person. Each field may be empty."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DISPLAY_NAME_FIELD_NUMBER: builtins.int
+    CARD_FIELD_NUMBER: builtins.int
+    GROUPS_FIELD_NUMBER: builtins.int
+    VALID_FROM_FIELD_NUMBER: builtins.int
+    VALID_UNTIL_FIELD_NUMBER: builtins.int
+    CONSENT_REFERENCE_FIELD_NUMBER: builtins.int
+    CONSENT_UNTIL_FIELD_NUMBER: builtins.int
+    display_name: builtins.str
+    """A name to show."""
+    card: builtins.str
+    """Their card number as text, in which leading zeros count; unique in the gallery."""
+    consent_reference: builtins.str
+    """Where their consent is on record."""
+    @property
+    def groups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Up to 100 groups, which doors admit by."""
+
+    @property
+    def valid_from(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Doors deny them before this time."""
+
+    @property
+    def valid_until(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Doors deny them from this time on."""
+
+    @property
+    def consent_until(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """From this time on, which must be in the future when set, a worker erases them."""
+
+    def __init__(
+        self,
+        *,
+        display_name: builtins.str = ...,
+        card: builtins.str = ...,
+        groups: collections.abc.Iterable[builtins.str] | None = ...,
+        valid_from: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        valid_until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        consent_reference: builtins.str = ...,
+        consent_until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["consent_until", b"consent_until", "valid_from", b"valid_from", "valid_until", b"valid_until"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["card", b"card", "consent_reference", b"consent_reference", "consent_until", b"consent_until", "display_name", b"display_name", "groups", b"groups", "valid_from", b"valid_from", "valid_until", b"valid_until"]) -> None: ...
+
+Global___PersonDetails: typing_extensions.TypeAlias = PersonDetails
+
+@typing.final
 class Person(google.protobuf.message.Message):
     """Someone known to a gallery."""
 
@@ -397,6 +449,7 @@ class Person(google.protobuf.message.Message):
     PERSON_ID_FIELD_NUMBER: builtins.int
     FACES_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
+    DETAILS_FIELD_NUMBER: builtins.int
     person_id: builtins.str
     """Any text of 1 to 256 characters but NUL, normalized to NFC; unique in the gallery."""
     faces: builtins.int
@@ -405,15 +458,20 @@ class Person(google.protobuf.message.Message):
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When they were created."""
 
+    @property
+    def details(self) -> Global___PersonDetails:
+        """What doors and retention know of them."""
+
     def __init__(
         self,
         *,
         person_id: builtins.str = ...,
         faces: builtins.int = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        details: Global___PersonDetails | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["create_time", b"create_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "faces", b"faces", "person_id", b"person_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "details", b"details"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "details", b"details", "faces", b"faces", "person_id", b"person_id"]) -> None: ...
 
 Global___Person: typing_extensions.TypeAlias = Person
 
@@ -714,7 +772,7 @@ class ListPeopleRequest(google.protobuf.message.Message):
     page_token: builtins.str
     """The previous reply's next_page_token; empty for the first page."""
     search: builtins.str
-    """Keeps the people whose id contains this text, in any case; empty for everyone."""
+    """Keeps the people whose id or display name contains this text, in any case; empty for everyone."""
     def __init__(
         self,
         *,
@@ -1031,3 +1089,168 @@ class GetModelPicturesResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["basis", b"basis", "mean", b"mean", "reconstruction", b"reconstruction", "spectrum", b"spectrum"]) -> None: ...
 
 Global___GetModelPicturesResponse: typing_extensions.TypeAlias = GetModelPicturesResponse
+
+@typing.final
+class UpdatePersonRequest(google.protobuf.message.Message):
+    """Request of UpdatePerson."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    DETAILS_FIELD_NUMBER: builtins.int
+    UPDATE_MASK_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    person_id: builtins.str
+    """The person's id."""
+    @property
+    def details(self) -> Global___PersonDetails:
+        """The new values."""
+
+    @property
+    def update_mask(self) -> google.protobuf.field_mask_pb2.FieldMask:
+        """The fields of `details` to change; empty for those that are set. Name a field to clear it."""
+
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        person_id: builtins.str = ...,
+        details: Global___PersonDetails | None = ...,
+        update_mask: google.protobuf.field_mask_pb2.FieldMask | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["details", b"details", "update_mask", b"update_mask"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["details", b"details", "gallery", b"gallery", "person_id", b"person_id", "update_mask", b"update_mask"]) -> None: ...
+
+Global___UpdatePersonRequest: typing_extensions.TypeAlias = UpdatePersonRequest
+
+@typing.final
+class UpdatePersonResponse(google.protobuf.message.Message):
+    """Reply of UpdatePerson."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: builtins.int
+    @property
+    def person(self) -> Global___Person:
+        """The person as they now are."""
+
+    def __init__(
+        self,
+        *,
+        person: Global___Person | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["person", b"person"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["person", b"person"]) -> None: ...
+
+Global___UpdatePersonResponse: typing_extensions.TypeAlias = UpdatePersonResponse
+
+@typing.final
+class ImportRow(google.protobuf.message.Message):
+    """One person to create or update."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    DETAILS_FIELD_NUMBER: builtins.int
+    UPDATE_MASK_FIELD_NUMBER: builtins.int
+    person_id: builtins.str
+    """The person's id."""
+    @property
+    def details(self) -> Global___PersonDetails:
+        """The new values."""
+
+    @property
+    def update_mask(self) -> google.protobuf.field_mask_pb2.FieldMask:
+        """The fields of `details` to change; empty for those that are set. Name a field to clear it."""
+
+    def __init__(
+        self,
+        *,
+        person_id: builtins.str = ...,
+        details: Global___PersonDetails | None = ...,
+        update_mask: google.protobuf.field_mask_pb2.FieldMask | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["details", b"details", "update_mask", b"update_mask"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["details", b"details", "person_id", b"person_id", "update_mask", b"update_mask"]) -> None: ...
+
+Global___ImportRow: typing_extensions.TypeAlias = ImportRow
+
+@typing.final
+class ImportProblem(google.protobuf.message.Message):
+    """Why a row cannot be imported."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: builtins.int
+    MESSAGE_FIELD_NUMBER: builtins.int
+    index: builtins.int
+    """Its position in the request, from 0."""
+    message: builtins.str
+    """The cause."""
+    def __init__(
+        self,
+        *,
+        index: builtins.int = ...,
+        message: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["index", b"index", "message", b"message"]) -> None: ...
+
+Global___ImportProblem: typing_extensions.TypeAlias = ImportProblem
+
+@typing.final
+class ImportPeopleRequest(google.protobuf.message.Message):
+    """Request of ImportPeople."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    ROWS_FIELD_NUMBER: builtins.int
+    DRY_RUN_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    dry_run: builtins.bool
+    """Whether only to report what would happen."""
+    @property
+    def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ImportRow]:
+        """Up to 10,000 rows."""
+
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        rows: collections.abc.Iterable[Global___ImportRow] | None = ...,
+        dry_run: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dry_run", b"dry_run", "gallery", b"gallery", "rows", b"rows"]) -> None: ...
+
+Global___ImportPeopleRequest: typing_extensions.TypeAlias = ImportPeopleRequest
+
+@typing.final
+class ImportPeopleResponse(google.protobuf.message.Message):
+    """Reply of ImportPeople."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CREATED_FIELD_NUMBER: builtins.int
+    UPDATED_FIELD_NUMBER: builtins.int
+    PROBLEMS_FIELD_NUMBER: builtins.int
+    created: builtins.int
+    """How many people were, or would be, created."""
+    updated: builtins.int
+    """How many were, or would be, changed."""
+    @property
+    def problems(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ImportProblem]:
+        """If there are any, nothing was changed."""
+
+    def __init__(
+        self,
+        *,
+        created: builtins.int = ...,
+        updated: builtins.int = ...,
+        problems: collections.abc.Iterable[Global___ImportProblem] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["created", b"created", "problems", b"problems", "updated", b"updated"]) -> None: ...
+
+Global___ImportPeopleResponse: typing_extensions.TypeAlias = ImportPeopleResponse

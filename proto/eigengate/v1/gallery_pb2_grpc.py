@@ -68,6 +68,16 @@ class GalleryServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.GetPersonRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.GetPersonResponse.FromString,
                 _registered_method=True)
+        self.UpdatePerson = channel.unary_unary(
+                '/eigengate.v1.GalleryService/UpdatePerson',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.UpdatePersonRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.UpdatePersonResponse.FromString,
+                _registered_method=True)
+        self.ImportPeople = channel.unary_unary(
+                '/eigengate.v1.GalleryService/ImportPeople',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleResponse.FromString,
+                _registered_method=True)
         self.ListPeople = channel.unary_unary(
                 '/eigengate.v1.GalleryService/ListPeople',
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleRequest.SerializeToString,
@@ -134,7 +144,7 @@ class GalleryServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def DeleteGallery(self, request, context):
-        """Deletes a gallery with its people, faces and models.
+        """Deletes a gallery with its people, faces and models. Its doors must be deleted first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -149,6 +159,20 @@ class GalleryServiceServicer(object):
 
     def GetPerson(self, request, context):
         """Returns a person.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdatePerson(self, request, context):
+        """Changes a person's details, and ends any lockout of their card.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportPeople(self, request, context):
+        """Creates or updates many people: all of them, or none if any row has an error.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -235,6 +259,16 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     servicer.GetPerson,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.GetPersonRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.GetPersonResponse.SerializeToString,
+            ),
+            'UpdatePerson': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdatePerson,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.UpdatePersonRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.UpdatePersonResponse.SerializeToString,
+            ),
+            'ImportPeople': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportPeople,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleResponse.SerializeToString,
             ),
             'ListPeople': grpc.unary_unary_rpc_method_handler(
                     servicer.ListPeople,
@@ -438,6 +472,60 @@ class GalleryService(object):
             '/eigengate.v1.GalleryService/GetPerson',
             eigengate_dot_v1_dot_gallery__pb2.GetPersonRequest.SerializeToString,
             eigengate_dot_v1_dot_gallery__pb2.GetPersonResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdatePerson(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/UpdatePerson',
+            eigengate_dot_v1_dot_gallery__pb2.UpdatePersonRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.UpdatePersonResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportPeople(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/ImportPeople',
+            eigengate_dot_v1_dot_gallery__pb2.ImportPeopleRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.ImportPeopleResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -121,6 +121,38 @@ _GalleryServiceGetPersonType = typing_extensions.TypeVar(
     ],
 )
 
+_GalleryServiceUpdatePersonType = typing_extensions.TypeVar(
+    '_GalleryServiceUpdatePersonType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.UpdatePersonRequest,
+        eigengate.v1.gallery_pb2.UpdatePersonResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.UpdatePersonRequest,
+        eigengate.v1.gallery_pb2.UpdatePersonResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.UpdatePersonRequest,
+        eigengate.v1.gallery_pb2.UpdatePersonResponse,
+    ],
+)
+
+_GalleryServiceImportPeopleType = typing_extensions.TypeVar(
+    '_GalleryServiceImportPeopleType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.ImportPeopleRequest,
+        eigengate.v1.gallery_pb2.ImportPeopleResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.ImportPeopleRequest,
+        eigengate.v1.gallery_pb2.ImportPeopleResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.ImportPeopleRequest,
+        eigengate.v1.gallery_pb2.ImportPeopleResponse,
+    ],
+)
+
 _GalleryServiceListPeopleType = typing_extensions.TypeVar(
     '_GalleryServiceListPeopleType',
     grpc.UnaryUnaryMultiCallable[
@@ -233,7 +265,7 @@ _GalleryServiceGetModelPicturesType = typing_extensions.TypeVar(
     ],
 )
 
-class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _GalleryServiceGetGalleryType, _GalleryServiceListGalleriesType, _GalleryServiceDeleteGalleryType, _GalleryServiceCreatePersonType, _GalleryServiceGetPersonType, _GalleryServiceListPeopleType, _GalleryServiceDeletePersonType, _GalleryServiceGetFaceType, _GalleryServiceListFacesType, _GalleryServiceDeleteFaceType, _GalleryServiceDeleteAdoptedFacesType, _GalleryServiceGetModelPicturesType]):
+class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _GalleryServiceGetGalleryType, _GalleryServiceListGalleriesType, _GalleryServiceDeleteGalleryType, _GalleryServiceCreatePersonType, _GalleryServiceGetPersonType, _GalleryServiceUpdatePersonType, _GalleryServiceImportPeopleType, _GalleryServiceListPeopleType, _GalleryServiceDeletePersonType, _GalleryServiceGetFaceType, _GalleryServiceListFacesType, _GalleryServiceDeleteFaceType, _GalleryServiceDeleteAdoptedFacesType, _GalleryServiceGetModelPicturesType]):
     """Galleries, their people and their faces. A face is created by RecognitionService.Enroll.
 
     Every call of every service takes the metadata `authorization: Bearer KEY`. A failed call
@@ -265,6 +297,14 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.gallery_pb2.GetPersonRequest,
             eigengate.v1.gallery_pb2.GetPersonResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.UpdatePersonRequest,
+            eigengate.v1.gallery_pb2.UpdatePersonResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.ImportPeopleRequest,
+            eigengate.v1.gallery_pb2.ImportPeopleResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.gallery_pb2.ListPeopleRequest,
@@ -323,6 +363,14 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
             eigengate.v1.gallery_pb2.GetPersonResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.UpdatePersonRequest,
+            eigengate.v1.gallery_pb2.UpdatePersonResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.ImportPeopleRequest,
+            eigengate.v1.gallery_pb2.ImportPeopleResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
             eigengate.v1.gallery_pb2.ListPeopleRequest,
             eigengate.v1.gallery_pb2.ListPeopleResponse,
         ],
@@ -362,13 +410,19 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
     """Lists galleries by name."""
 
     DeleteGallery: _GalleryServiceDeleteGalleryType
-    """Deletes a gallery with its people, faces and models."""
+    """Deletes a gallery with its people, faces and models. Its doors must be deleted first."""
 
     CreatePerson: _GalleryServiceCreatePersonType
     """Creates a person with no faces. Enroll creates its person by itself."""
 
     GetPerson: _GalleryServiceGetPersonType
     """Returns a person."""
+
+    UpdatePerson: _GalleryServiceUpdatePersonType
+    """Changes a person's details, and ends any lockout of their card."""
+
+    ImportPeople: _GalleryServiceImportPeopleType
+    """Creates or updates many people: all of them, or none if any row has an error."""
 
     ListPeople: _GalleryServiceListPeopleType
     """Lists a gallery's people by id."""
@@ -415,6 +469,14 @@ GalleryServiceAsyncStub: typing_extensions.TypeAlias = GalleryServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.gallery_pb2.GetPersonRequest,
         eigengate.v1.gallery_pb2.GetPersonResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.UpdatePersonRequest,
+        eigengate.v1.gallery_pb2.UpdatePersonResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.ImportPeopleRequest,
+        eigengate.v1.gallery_pb2.ImportPeopleResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.gallery_pb2.ListPeopleRequest,
@@ -483,7 +545,7 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         request: eigengate.v1.gallery_pb2.DeleteGalleryRequest,
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.DeleteGalleryResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.DeleteGalleryResponse]]:
-        """Deletes a gallery with its people, faces and models."""
+        """Deletes a gallery with its people, faces and models. Its doors must be deleted first."""
 
     @abc.abstractmethod
     def CreatePerson(
@@ -500,6 +562,22 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.GetPersonResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.GetPersonResponse]]:
         """Returns a person."""
+
+    @abc.abstractmethod
+    def UpdatePerson(
+        self,
+        request: eigengate.v1.gallery_pb2.UpdatePersonRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.UpdatePersonResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.UpdatePersonResponse]]:
+        """Changes a person's details, and ends any lockout of their card."""
+
+    @abc.abstractmethod
+    def ImportPeople(
+        self,
+        request: eigengate.v1.gallery_pb2.ImportPeopleRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.ImportPeopleResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.ImportPeopleResponse]]:
+        """Creates or updates many people: all of them, or none if any row has an error."""
 
     @abc.abstractmethod
     def ListPeople(

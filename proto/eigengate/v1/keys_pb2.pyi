@@ -68,10 +68,13 @@ class Key(google.protobuf.message.Message):
     GALLERIES_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
     REVOKE_TIME_FIELD_NUMBER: builtins.int
+    DOOR_FIELD_NUMBER: builtins.int
     key_id: builtins.str
     """Names the key in logs and in the audit trail."""
     name: builtins.str
     """What it is for, in its creator's words."""
+    door: builtins.str
+    """The one door that it may ask; empty for any."""
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[Global___Scope.ValueType]:
         """What it may do."""
@@ -97,9 +100,10 @@ class Key(google.protobuf.message.Message):
         galleries: collections.abc.Iterable[builtins.str] | None = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         revoke_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        door: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "revoke_time", b"revoke_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "revoke_time", b"revoke_time", "scopes", b"scopes"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "door", b"door", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "revoke_time", b"revoke_time", "scopes", b"scopes"]) -> None: ...
 
 Global___Key: typing_extensions.TypeAlias = Key
 
@@ -112,8 +116,11 @@ class CreateKeyRequest(google.protobuf.message.Message):
     NAME_FIELD_NUMBER: builtins.int
     SCOPES_FIELD_NUMBER: builtins.int
     GALLERIES_FIELD_NUMBER: builtins.int
+    DOOR_FIELD_NUMBER: builtins.int
     name: builtins.str
     """What it is for."""
+    door: builtins.str
+    """Binds a key whose only scope is decide to this door; empty for any door."""
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[Global___Scope.ValueType]:
         """At least one."""
@@ -128,8 +135,9 @@ class CreateKeyRequest(google.protobuf.message.Message):
         name: builtins.str = ...,
         scopes: collections.abc.Iterable[Global___Scope.ValueType] | None = ...,
         galleries: collections.abc.Iterable[builtins.str] | None = ...,
+        door: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["galleries", b"galleries", "name", b"name", "scopes", b"scopes"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["door", b"door", "galleries", b"galleries", "name", b"name", "scopes", b"scopes"]) -> None: ...
 
 Global___CreateKeyRequest: typing_extensions.TypeAlias = CreateKeyRequest
 

@@ -517,3 +517,133 @@ class VerifyResponse(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
 
 Global___VerifyResponse: typing_extensions.TypeAlias = VerifyResponse
+
+@typing.final
+class Failure(google.protobuf.message.Message):
+    """Why one message of a stream could not be answered. The stream goes on."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REASON_FIELD_NUMBER: builtins.int
+    MESSAGE_FIELD_NUMBER: builtins.int
+    reason: builtins.str
+    """The cause, for programs, as in google.rpc.ErrorInfo."""
+    message: builtins.str
+    """The cause, for people."""
+    def __init__(
+        self,
+        *,
+        reason: builtins.str = ...,
+        message: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["message", b"message", "reason", b"reason"]) -> None: ...
+
+Global___Failure: typing_extensions.TypeAlias = Failure
+
+@typing.final
+class IdentifyStreamRequest(google.protobuf.message.Message):
+    """Request of IdentifyStream."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REQUEST_FIELD_NUMBER: builtins.int
+    @property
+    def request(self) -> Global___IdentifyRequest:
+        """One frame."""
+
+    def __init__(
+        self,
+        *,
+        request: Global___IdentifyRequest | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["request", b"request"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["request", b"request"]) -> None: ...
+
+Global___IdentifyStreamRequest: typing_extensions.TypeAlias = IdentifyStreamRequest
+
+@typing.final
+class IdentifyStreamResponse(google.protobuf.message.Message):
+    """Reply of IdentifyStream."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: builtins.int
+    DROPPED_FIELD_NUMBER: builtins.int
+    RESPONSE_FIELD_NUMBER: builtins.int
+    FAILURE_FIELD_NUMBER: builtins.int
+    index: builtins.int
+    """The frame's position in the stream, from 0."""
+    dropped: builtins.int
+    """How many frames were dropped since the previous reply."""
+    @property
+    def response(self) -> Global___IdentifyResponse:
+        """The answer; unset on a failure."""
+
+    @property
+    def failure(self) -> Global___Failure:
+        """Set if the frame could not be read."""
+
+    def __init__(
+        self,
+        *,
+        index: builtins.int = ...,
+        dropped: builtins.int = ...,
+        response: Global___IdentifyResponse | None = ...,
+        failure: Global___Failure | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["failure", b"failure", "response", b"response"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dropped", b"dropped", "failure", b"failure", "index", b"index", "response", b"response"]) -> None: ...
+
+Global___IdentifyStreamResponse: typing_extensions.TypeAlias = IdentifyStreamResponse
+
+@typing.final
+class EnrollStreamRequest(google.protobuf.message.Message):
+    """Request of EnrollStream."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REQUEST_FIELD_NUMBER: builtins.int
+    @property
+    def request(self) -> Global___EnrollRequest:
+        """Pictures of one person."""
+
+    def __init__(
+        self,
+        *,
+        request: Global___EnrollRequest | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["request", b"request"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["request", b"request"]) -> None: ...
+
+Global___EnrollStreamRequest: typing_extensions.TypeAlias = EnrollStreamRequest
+
+@typing.final
+class EnrollStreamResponse(google.protobuf.message.Message):
+    """Reply of EnrollStream."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: builtins.int
+    RESPONSE_FIELD_NUMBER: builtins.int
+    FAILURE_FIELD_NUMBER: builtins.int
+    index: builtins.int
+    """The request's position in the stream, from 0."""
+    @property
+    def response(self) -> Global___EnrollResponse:
+        """The answer, once committed; unset on a failure."""
+
+    @property
+    def failure(self) -> Global___Failure:
+        """Set if the request was not valid, as with an unusable person id."""
+
+    def __init__(
+        self,
+        *,
+        index: builtins.int = ...,
+        response: Global___EnrollResponse | None = ...,
+        failure: Global___Failure | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["failure", b"failure", "response", b"response"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["failure", b"failure", "index", b"index", "response", b"response"]) -> None: ...
+
+Global___EnrollStreamResponse: typing_extensions.TypeAlias = EnrollStreamResponse

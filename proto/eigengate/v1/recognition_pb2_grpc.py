@@ -51,6 +51,16 @@ class RecognitionServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_recognition__pb2.IdentifyRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_recognition__pb2.IdentifyResponse.FromString,
                 _registered_method=True)
+        self.IdentifyStream = channel.stream_stream(
+                '/eigengate.v1.RecognitionService/IdentifyStream',
+                request_serializer=eigengate_dot_v1_dot_recognition__pb2.IdentifyStreamRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_recognition__pb2.IdentifyStreamResponse.FromString,
+                _registered_method=True)
+        self.EnrollStream = channel.stream_stream(
+                '/eigengate.v1.RecognitionService/EnrollStream',
+                request_serializer=eigengate_dot_v1_dot_recognition__pb2.EnrollStreamRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_recognition__pb2.EnrollStreamResponse.FromString,
+                _registered_method=True)
         self.Verify = channel.unary_unary(
                 '/eigengate.v1.RecognitionService/Verify',
                 request_serializer=eigengate_dot_v1_dot_recognition__pb2.VerifyRequest.SerializeToString,
@@ -84,6 +94,20 @@ class RecognitionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def IdentifyStream(self, request_iterator, context):
+        """Identify for a camera. While one frame is searched, only the newest of those that arrive waits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EnrollStream(self, request_iterator, context):
+        """Enroll in bulk: several requests are worked on at once, and each is answered in order.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Verify(self, request, context):
         """Compares the largest face in a picture with one person.
         """
@@ -108,6 +132,16 @@ def add_RecognitionServiceServicer_to_server(servicer, server):
                     servicer.Identify,
                     request_deserializer=eigengate_dot_v1_dot_recognition__pb2.IdentifyRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_recognition__pb2.IdentifyResponse.SerializeToString,
+            ),
+            'IdentifyStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.IdentifyStream,
+                    request_deserializer=eigengate_dot_v1_dot_recognition__pb2.IdentifyStreamRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_recognition__pb2.IdentifyStreamResponse.SerializeToString,
+            ),
+            'EnrollStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.EnrollStream,
+                    request_deserializer=eigengate_dot_v1_dot_recognition__pb2.EnrollStreamRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_recognition__pb2.EnrollStreamResponse.SerializeToString,
             ),
             'Verify': grpc.unary_unary_rpc_method_handler(
                     servicer.Verify,
@@ -198,6 +232,60 @@ class RecognitionService(object):
             '/eigengate.v1.RecognitionService/Identify',
             eigengate_dot_v1_dot_recognition__pb2.IdentifyRequest.SerializeToString,
             eigengate_dot_v1_dot_recognition__pb2.IdentifyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def IdentifyStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/eigengate.v1.RecognitionService/IdentifyStream',
+            eigengate_dot_v1_dot_recognition__pb2.IdentifyStreamRequest.SerializeToString,
+            eigengate_dot_v1_dot_recognition__pb2.IdentifyStreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EnrollStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/eigengate.v1.RecognitionService/EnrollStream',
+            eigengate_dot_v1_dot_recognition__pb2.EnrollStreamRequest.SerializeToString,
+            eigengate_dot_v1_dot_recognition__pb2.EnrollStreamResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -73,6 +73,38 @@ _RecognitionServiceIdentifyType = typing_extensions.TypeVar(
     ],
 )
 
+_RecognitionServiceIdentifyStreamType = typing_extensions.TypeVar(
+    '_RecognitionServiceIdentifyStreamType',
+    grpc.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.IdentifyStreamRequest,
+        eigengate.v1.recognition_pb2.IdentifyStreamResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.IdentifyStreamRequest,
+        eigengate.v1.recognition_pb2.IdentifyStreamResponse,
+    ],
+    default=grpc.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.IdentifyStreamRequest,
+        eigengate.v1.recognition_pb2.IdentifyStreamResponse,
+    ],
+)
+
+_RecognitionServiceEnrollStreamType = typing_extensions.TypeVar(
+    '_RecognitionServiceEnrollStreamType',
+    grpc.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.EnrollStreamRequest,
+        eigengate.v1.recognition_pb2.EnrollStreamResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.EnrollStreamRequest,
+        eigengate.v1.recognition_pb2.EnrollStreamResponse,
+    ],
+    default=grpc.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.EnrollStreamRequest,
+        eigengate.v1.recognition_pb2.EnrollStreamResponse,
+    ],
+)
+
 _RecognitionServiceVerifyType = typing_extensions.TypeVar(
     '_RecognitionServiceVerifyType',
     grpc.UnaryUnaryMultiCallable[
@@ -89,7 +121,7 @@ _RecognitionServiceVerifyType = typing_extensions.TypeVar(
     ],
 )
 
-class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _RecognitionServiceTrainType, _RecognitionServiceIdentifyType, _RecognitionServiceVerifyType]):
+class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _RecognitionServiceTrainType, _RecognitionServiceIdentifyType, _RecognitionServiceIdentifyStreamType, _RecognitionServiceEnrollStreamType, _RecognitionServiceVerifyType]):
     """Enrolment, training and matching. A picture is the bytes of an image file of at most 32 MiB;
     a request holds at most 64 MiB.
     """
@@ -107,6 +139,14 @@ class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _Reco
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.recognition_pb2.IdentifyRequest,
             eigengate.v1.recognition_pb2.IdentifyResponse,
+        ],
+        grpc.StreamStreamMultiCallable[
+            eigengate.v1.recognition_pb2.IdentifyStreamRequest,
+            eigengate.v1.recognition_pb2.IdentifyStreamResponse,
+        ],
+        grpc.StreamStreamMultiCallable[
+            eigengate.v1.recognition_pb2.EnrollStreamRequest,
+            eigengate.v1.recognition_pb2.EnrollStreamResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.recognition_pb2.VerifyRequest,
@@ -128,6 +168,14 @@ class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _Reco
             eigengate.v1.recognition_pb2.IdentifyRequest,
             eigengate.v1.recognition_pb2.IdentifyResponse,
         ],
+        grpc.aio.StreamStreamMultiCallable[
+            eigengate.v1.recognition_pb2.IdentifyStreamRequest,
+            eigengate.v1.recognition_pb2.IdentifyStreamResponse,
+        ],
+        grpc.aio.StreamStreamMultiCallable[
+            eigengate.v1.recognition_pb2.EnrollStreamRequest,
+            eigengate.v1.recognition_pb2.EnrollStreamResponse,
+        ],
         grpc.aio.UnaryUnaryMultiCallable[
             eigengate.v1.recognition_pb2.VerifyRequest,
             eigengate.v1.recognition_pb2.VerifyResponse,
@@ -142,6 +190,12 @@ class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _Reco
 
     Identify: _RecognitionServiceIdentifyType
     """Searches a gallery for every face in a picture."""
+
+    IdentifyStream: _RecognitionServiceIdentifyStreamType
+    """Identify for a camera. While one frame is searched, only the newest of those that arrive waits."""
+
+    EnrollStream: _RecognitionServiceEnrollStreamType
+    """Enroll in bulk: several requests are worked on at once, and each is answered in order."""
 
     Verify: _RecognitionServiceVerifyType
     """Compares the largest face in a picture with one person."""
@@ -158,6 +212,14 @@ RecognitionServiceAsyncStub: typing_extensions.TypeAlias = RecognitionServiceStu
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.recognition_pb2.IdentifyRequest,
         eigengate.v1.recognition_pb2.IdentifyResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.IdentifyStreamRequest,
+        eigengate.v1.recognition_pb2.IdentifyStreamResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.EnrollStreamRequest,
+        eigengate.v1.recognition_pb2.EnrollStreamResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.recognition_pb2.VerifyRequest,
@@ -193,6 +255,22 @@ class RecognitionServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.recognition_pb2.IdentifyResponse, collections.abc.Awaitable[eigengate.v1.recognition_pb2.IdentifyResponse]]:
         """Searches a gallery for every face in a picture."""
+
+    @abc.abstractmethod
+    def IdentifyStream(
+        self,
+        request_iterator: _MaybeAsyncIterator[eigengate.v1.recognition_pb2.IdentifyStreamRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[eigengate.v1.recognition_pb2.IdentifyStreamResponse], collections.abc.AsyncIterator[eigengate.v1.recognition_pb2.IdentifyStreamResponse]]:
+        """Identify for a camera. While one frame is searched, only the newest of those that arrive waits."""
+
+    @abc.abstractmethod
+    def EnrollStream(
+        self,
+        request_iterator: _MaybeAsyncIterator[eigengate.v1.recognition_pb2.EnrollStreamRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[eigengate.v1.recognition_pb2.EnrollStreamResponse], collections.abc.AsyncIterator[eigengate.v1.recognition_pb2.EnrollStreamResponse]]:
+        """Enroll in bulk: several requests are worked on at once, and each is answered in order."""
 
     @abc.abstractmethod
     def Verify(

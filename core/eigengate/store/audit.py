@@ -1,0 +1,179 @@
+"""The audit trail. An event is added in the transaction of what it records.
+
+It holds a person's key and not their id, so that erasing them leaves the trail whole but nameless.
+"""
+
+import json
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from itertools import takewhile
+from typing import Any
+
+import sqlalchemy as sa
+
+from eigengate.store import paging, text
+from eigengate.store.database import Row
+from eigengate.store.tables import cursors, people
+from eigengate.store.tables import events as table
+
+_ORDER_LOCK = 0x6576656E74  # Any number that all servers agree on.
+_RETENTION = "retention"
+
+
+class Kind(StrEnum):
+    DECISION = auto()
+    ENROLLED = auto()
+    FACE_ADOPTED = auto()
+    FACES_DELETED = auto()
+    PERSON_CREATED = auto()
+    PERSON_UPDATED = auto()
+    PERSON_DELETED = auto()
+    GALLERY_CREATED = auto()
+    GALLERY_TRAINED = auto()
+    GALLERY_DELETED = auto()
+    DOOR_CREATED = auto()
+    DOOR_UPDATED = auto()
+    DOOR_DELETED = auto()
+    KEY_CREATED = auto()
+    KEY_REVOKED = auto()
+    WEBHOOK_CREATED = auto()
+    WEBHOOK_DELETED = auto()
+
+
+@dataclass(frozen=True)
+class Event:
+    """The fields are those of the protocol's `Event`, with None for what is empty."""
+
+    id: int
+    time: float
+    kind: Kind
+    key_id: str | None
+    gallery: str | None
+    door: str | None
+    person_id: str | None
+    person_key: int | None
+    allowed: bool | None
+    reason: str | None
+    score: float | None
+    model: str | None
+    detail: str | None
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Each field that is set narrows the events. `galleries` are those that a key may see."""
+
+    kinds: Collection[Kind] = ()
+    gallery: str = ""
+    door: str = ""
+    person_id: str = ""
+    allowed: bool | None = None
+    since: float | None = None
+    until: float | None = None
+    galleries: Collection[str] = ()
+
+
+_FIELDS = [name for name in Event.__dataclass_fields__ if name != "person_id"]
+_EVENTS = sa.select(*(table.c[name] for name in _FIELDS), people.c.person_id).outerjoin_from(
+    table, people, table.c.person_key == people.c.key
+)
+
+
+def _record(row: Row) -> Event:
+    return Event(**{**row._asdict(), "kind": Kind(row.kind)})
+
+
+def add(
+    connection: sa.Connection,
+    kind: Kind,
+    key_id: str | None,
+    detail: Mapping[str, object] | None = None,
+    **columns: object,
+) -> int:
+    """Adds an event and returns its id. Call it last: from here to the commit, writers take turns.
+
+    That makes ids grow in the order of commits, so a reader that follows them misses none.
+    """
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ORDER_LOCK)))
+    words = json.dumps(detail, ensure_ascii=False, default=str) if detail else None
+    values = {"time": time.time(), "kind": kind.value, "key_id": key_id, "detail": words, **columns}
+    event_id: int = connection.execute(_INSERT, values).scalar_one()
+    return event_id
+
+
+_INSERT = table.insert().returning(table.c.id)
+
+
+def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
+    query = _EVENTS
+    for column, name in (
+        (table.c.gallery, wanted.gallery),
+        (table.c.door, wanted.door),
+        (people.c.person_id, wanted.person_id),
+    ):
+        if name:
+            query = query.where(column == text.clean(name, f"the filter's {column.name}"))
+    if wanted.kinds:
+        query = query.where(table.c.kind.in_({kind.value for kind in wanted.kinds}))
+    if wanted.galleries:
+        query = query.where(table.c.gallery.in_(wanted.galleries))
+    if wanted.allowed is not None:
+        query = query.where(table.c.allowed == wanted.allowed)
+    if wanted.since is not None:
+        query = query.where(table.c.time >= wanted.since)
+    if wanted.until is not None:
+        query = query.where(table.c.time < wanted.until)
+    return query
+
+
+def page(
+    connection: sa.Connection, wanted: Filter, which: paging.Paging, *, newest_first: bool
+) -> paging.Page[Event]:
+    query = _matching(wanted)
+    return paging.fetch(connection, query, table.c.id, which, _record, descending=newest_first)
+
+
+def latest(connection: sa.Connection, _: None = None) -> int:
+    """The cursor of the present. The unused argument suits `Database.confirm`."""
+    return connection.scalar(sa.select(sa.func.max(table.c.id))) or removed_through(connection)
+
+
+def after(
+    connection: sa.Connection, wanted: Filter, cursor: int, limit: int = 200
+) -> tuple[list[Event], int]:
+    """The next events, and the cursor to go on from. It needs a `Database.read` snapshot."""
+    query = _matching(wanted).where(table.c.id > cursor).order_by(table.c.id).limit(limit)
+    found = [_record(row) for row in connection.execute(query)]
+    return found, found[-1].id if len(found) == limit else max(cursor, latest(connection))
+
+
+def of_request(connection: sa.Connection, door: str, request_id: str) -> tuple[Event, str] | None:
+    """The decision that a request got, and that request's fingerprint."""
+    query = _EVENTS.where(table.c.door == door, table.c.request_id == request_id)
+    if row := connection.execute(query).first():
+        fingerprint = connection.scalar(sa.select(table.c.fingerprint).where(table.c.id == row.id))
+        return _record(row), fingerprint
+    return None
+
+
+def removed_through(connection: sa.Connection) -> int:
+    """The id of the last event that retention has removed."""
+    return connection.scalar(sa.select(cursors.c.position).where(cursors.c.name == _RETENTION)) or 0
+
+
+def expired(connection: sa.Connection, before: float, limit: int = 5000) -> int | None:
+    """The id that ends the oldest run of events from before that time, if there is one."""
+    oldest = connection.execute(
+        sa.select(table.c.id, table.c.time).order_by(table.c.id).limit(limit)
+    )
+    run = list(takewhile(lambda row: row.time < before, oldest.all()))
+    return run[-1].id if run else None
+
+
+def remove_through(connection: sa.Connection, event_id: int) -> None:
+    if connection.execute(table.delete().where(table.c.id <= event_id)).rowcount:
+        connection.execute(cursors.delete().where(cursors.c.name == _RETENTION))
+        connection.execute(cursors.insert().values(name=_RETENTION, position=event_id))
