@@ -5,7 +5,7 @@ import re
 import secrets
 import time
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from grpc import StatusCode
 
 from eigengate.server import metrics
-from eigengate.server.api.service import Rpc
+from eigengate.server.api.service import Relay, Rpc
 from eigengate.server.call import Call, Services
 from eigengate.server.errors import Refusal, refusal
 from eigengate.server.lanes import Lane, Work
@@ -24,6 +24,11 @@ from eigengate.store.keys import Key
 log = logging.getLogger(__name__)
 
 _REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+# Beyond the calls that the gate admits, these threads refuse the others.
+_SPARE_THREADS = 16
+
+# Gives the request. It is called only for a key with the scope, since parsing can be dear.
+Read = Callable[[], Message]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,21 +48,38 @@ class Gate:
     def __init__(self, services: Services, lanes: dict[Work, Lane], first_key: str | None) -> None:
         self.services, self._lanes = services, lanes
         self._first_digest = keys.digest(first_key) if first_key else None
-        self.capacity = sum(lane.capacity for lane in lanes.values())
+        self.threads = sum(lane.capacity for lane in lanes.values()) + _SPARE_THREADS
 
-    def answer(self, rpc: Rpc, caller: Caller, request: Message) -> Any:
+    def answer(self, rpc: Rpc, caller: Caller, read: Read) -> Any:
         """Runs a call with one reply. It raises nothing but a `Refusal`."""
         with _Passage(rpc, caller) as passage:
-            call = self._admit(passage, request)
-            return rpc.handler(call, request)
+            return rpc.handler(*self._admit(passage, read))
 
-    def stream(self, rpc: Rpc, caller: Caller, request: Message) -> Iterator[Any]:
+    def stream(self, rpc: Rpc, caller: Caller, read: Read) -> Generator[Any, None, None]:
         """Runs a call with many replies. A key revoked meanwhile gets no more of them."""
         with _Passage(rpc, caller) as passage:
-            call = self._admit(passage, request)
-            for reply in rpc.handler(call, request):
+            for reply in rpc.handler(*self._admit(passage, read)):
                 self.authenticate(caller.headers)
                 yield reply
+
+    def relay(self, rpc: Rpc, caller: Caller, requests: Iterator[Message]) -> Iterator[Any]:
+        """Runs a call with many requests, each of which passes the gate as a call of its own."""
+
+        def answer(request: Message) -> Any:
+            assert rpc.each
+            return self.answer(rpc.each, caller, lambda: request)
+
+        with _Passage(rpc, caller) as passage:
+            yield from rpc.handler(*self._admit(passage, lambda: Relay(requests, answer)))
+
+    def screen(self, rpc: Rpc, caller: Caller) -> None:
+        """Checks the key and its scope before a request has arrived. Only a refusal is counted."""
+        passage = _Passage(rpc, caller)
+        try:
+            self._entitle(passage)
+        except Exception:
+            with passage:
+                raise
 
     def authenticate(self, headers: Mapping[str, Any]) -> Key:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
@@ -74,20 +96,26 @@ class Gate:
         message = "send a valid API key as 'authorization: Bearer KEY'"
         raise Refusal(StatusCode.UNAUTHENTICATED, "BAD_KEY", message)
 
-    def _admit(self, passage: "_Passage", request: Message) -> Call:
+    def _entitle(self, passage: "_Passage") -> Key:
         key = passage.key = self.authenticate(passage.caller.headers)
-        _authorize(passage.rpc, key, request)
+        if not key.scopes & passage.rpc.scopes:
+            scopes = " or ".join(sorted(passage.rpc.scopes))
+            message = f"{passage.rpc.method.name} takes a key with the scope {scopes}"
+            raise Refusal(StatusCode.PERMISSION_DENIED, "SCOPE_MISSING", message)
+        return key
+
+    def _admit(self, passage: "_Passage", read: Callable[[], object]) -> tuple[Call, object]:
+        key = self._entitle(passage)
+        request = read()
+        _confine(passage.rpc, key, request)
         call = Call(self.services, key, passage.caller.is_awaited)
         lane = self._lanes[passage.rpc.work]
         lane.enter(call.checkpoint)
         passage.lane = lane
-        return call
+        return call, request
 
 
-def _authorize(rpc: Rpc, key: Key, request: Message) -> None:
-    if not key.scopes & rpc.scopes:
-        message = f"{rpc.method.name} takes a key with the scope {' or '.join(sorted(rpc.scopes))}"
-        raise Refusal(StatusCode.PERMISSION_DENIED, "SCOPE_MISSING", message)
+def _confine(rpc: Rpc, key: Key, request: object) -> None:
     if key.galleries and not rpc.confines_itself:
         gallery = unicodedata.normalize("NFC", getattr(request, "gallery", "")[:1024])
         if gallery not in key.galleries:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -20,9 +20,6 @@ from eigengate.server.call import Services
 from eigengate.server.endpoint import DRAIN_SECONDS, MAX_MESSAGE_BYTES, Endpoint
 from eigengate.server.errors import Refusal
 from eigengate.server.gate import Caller, Gate
-
-# Beyond the calls that the gate admits, these threads refuse the others.
-_SPARE_THREADS = 16
 
 
 class _Health(health.HealthServicer):
@@ -44,7 +41,7 @@ class _Health(health.HealthServicer):
 def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
     """Serves while the block runs, and yields where. On leaving, calls under way finish."""
     server = grpc.server(
-        ThreadPoolExecutor(gate.capacity + _SPARE_THREADS, "grpc"),
+        ThreadPoolExecutor(gate.threads, "grpc"),
         options=[
             ("grpc.so_reuseport", 0),  # Or a second server shares the port without a word.
             ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
@@ -88,20 +85,33 @@ def _bind(server: grpc.Server, endpoint: Endpoint) -> int:
 def _handler(gate: Gate, rpc: Rpc) -> "grpc.RpcMethodHandler[Any, Any]":
     def unary(request: Message, context: grpc.ServicerContext) -> Any:
         try:
-            return gate.answer(rpc, _caller(context), request)
+            return gate.answer(rpc, _caller(context), lambda: request)
         except Refusal as refusal:
             _abort(context, refusal)
 
     def streaming(request: Message, context: grpc.ServicerContext) -> Iterator[Message]:
         try:
-            yield from gate.stream(rpc, _caller(context), request)
+            yield from gate.stream(rpc, _caller(context), lambda: request)
+        except Refusal as refusal:
+            _abort(context, refusal)
+
+    def relaying(requests: Iterator[Message], context: grpc.ServicerContext) -> Iterator[Message]:
+        try:
+            yield from gate.relay(rpc, _caller(context), _until_gone(requests))
         except Refusal as refusal:
             _abort(context, refusal)
 
     coders = rpc.request.FromString, rpc.response.SerializeToString
+    if rpc.method.client_streaming:
+        return grpc.stream_stream_rpc_method_handler(relaying, *coders)
     if rpc.method.server_streaming:
         return grpc.unary_stream_rpc_method_handler(streaming, *coders)
     return grpc.unary_unary_rpc_method_handler(unary, *coders)
+
+
+def _until_gone(requests: Iterator[Message]) -> Iterator[Message]:
+    with suppress(grpc.RpcError):
+        yield from requests
 
 
 def _caller(context: grpc.ServicerContext) -> Caller:

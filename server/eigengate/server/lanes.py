@@ -16,6 +16,7 @@ class Work(Enum):
     COMPRESSING = auto()
     RECORDS = auto()
     WAITING = auto()
+    RELAYING = auto()
 
 
 class Lane:
@@ -58,4 +59,6 @@ def lanes(queue: int) -> dict[Work, Lane]:
         Work.RECORDS: Lane(8, queue),
         # Streams, which mostly sleep.
         Work.WAITING: Lane(max(queue, 8), 0),
+        # Streams in both directions, whose requests each queue in their own lane.
+        Work.RELAYING: Lane(max(queue, 8), 0),
     }

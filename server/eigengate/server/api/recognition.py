@@ -1,12 +1,18 @@
 """RecognitionService."""
 
+import unicodedata
 from collections.abc import Iterator
+from typing import Any
+
+from google.protobuf.message import Message
+from grpc import StatusCode
 
 from eigengate.recognition.matcher import Verdict
-from eigengate.server import enrolment, matching, training
+from eigengate.server import enrolment, matching, streams, training
 from eigengate.server.api import convert
-from eigengate.server.api.service import Service
+from eigengate.server.api.service import Relay, Service
 from eigengate.server.call import Call
+from eigengate.server.errors import Refusal
 from eigengate.server.lanes import Work
 from eigengate.store.galleries import Progress
 from eigengate.store.keys import Scope
@@ -78,12 +84,41 @@ def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
     )
 
 
+@service.relay(identify)
+def identify_stream(call: Call, relay: Relay) -> Iterator[pb.IdentifyStreamResponse]:
+    for index, dropped, frame in streams.newest(call, relay.requests):
+        outcome = _outcome(relay, frame.request)
+        yield pb.IdentifyStreamResponse(index=index, dropped=dropped, **outcome)
+
+
+@service.relay(enroll)
+def enroll_stream(call: Call, relay: Relay) -> Iterator[pb.EnrollStreamResponse]:
+    outcomes = streams.in_order(
+        call,
+        (message.request for message in relay.requests),
+        work=lambda request: _outcome(relay, request),
+        subject=lambda request: unicodedata.normalize("NFC", request.person_id[:1024]),
+    )
+    for index, outcome in enumerate(outcomes):
+        yield pb.EnrollStreamResponse(index=index, **outcome)
+
+
+def _outcome(relay: Relay, request: Message) -> dict[str, Any]:
+    """A bad request fails alone. Any other refusal would meet the next too, so ends the stream."""
+    try:
+        return {"response": relay.answer(request)}
+    except Refusal as refusal:
+        if refusal.code is not StatusCode.INVALID_ARGUMENT:
+            raise
+        return {"failure": pb.Failure(reason=refusal.reason, message=str(refusal))}
+
+
 def _sighting(sighting: matching.Sighting) -> pb.Sighting:
     answer = sighting.answer
     return pb.Sighting(
         verdict=_VERDICTS.number(answer.verdict),
         person_id=answer.person_id or "",
-        candidates=[pb.Candidate(**vars(candidate)) for candidate in answer.candidates],
+        candidates=[pb.Candidate(person_id=candidate.person_id, score=candidate.score) for candidate in answer.candidates],
         box=pb.Box(**vars(sighting.box)),
         adopted=sighting.adopted,
     )

@@ -1,6 +1,6 @@
 """Ties handler functions to the methods of a `.proto` service."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -17,8 +17,16 @@ H = TypeVar("H", bound=Handler)
 
 
 @dataclass(frozen=True)
+class Relay:
+    """A stream's requests. `answer` makes one unary call of its RPC's `each`, with every check."""
+
+    requests: Iterator[Any]
+    answer: Callable[[Message], Any]
+
+
+@dataclass(frozen=True)
 class Rpc:
-    """A handler takes and returns an iterator on each side that its method streams.
+    """A handler takes a `Relay` if requests stream, and returns an iterator if replies do.
 
     A key needs one of `scopes`. One limited to galleries must also name one of them in the
     request's `gallery`, unless the handler `confines_itself` to what that key may see.
@@ -29,6 +37,11 @@ class Rpc:
     scopes: frozenset[Scope]
     work: Work
     confines_itself: bool
+    each: "Rpc | None" = None
+
+    @property
+    def path(self) -> str:
+        return f"/{self.method.containing_service.full_name}/{self.method.name}"
 
     @property
     def request(self) -> type[Message]:
@@ -50,9 +63,24 @@ class Service:
         """Makes `get_person` the handler of GetPerson, for admin keys and those with `scopes`."""
 
         def register(handler: H) -> H:
-            method = self._descriptor.methods_by_name[handler.__name__.title().replace("_", "")]
             allowed = frozenset({*scopes, Scope.ADMIN})
-            self.rpcs.append(Rpc(method, handler, allowed, work, confines_itself))
+            self.rpcs.append(Rpc(self._method(handler), handler, allowed, work, confines_itself))
             return handler
 
         return register
+
+    def relay(self, unary: Handler) -> Callable[[H], H]:
+        """Registers a stream of the requests that `unary` handles, for the same keys."""
+        each = next(rpc for rpc in self.rpcs if rpc.handler is unary)
+
+        def register(handler: H) -> H:
+            method = self._method(handler)
+            self.rpcs.append(
+                Rpc(method, handler, each.scopes, Work.RELAYING, confines_itself=True, each=each)
+            )
+            return handler
+
+        return register
+
+    def _method(self, handler: Handler) -> MethodDescriptor:
+        return self._descriptor.methods_by_name[handler.__name__.title().replace("_", "")]
