@@ -1,55 +1,15 @@
-"""Each RPC as a request and a way to read its reply. Nothing here touches the network."""
+"""The requests and replies of galleries, recognition, compression and keys."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import partial
-from typing import Any, Generic, TypeAlias, TypeVar
-
-from google.protobuf.message import Message
 
 from eigengate.client import _replies, results
+from eigengate.client._call import MAX_PAYLOAD_BYTES, Call, Page, listing, message, nothing, several
 from eigengate.client._enums import FEATURES, FRAMING, METHOD, PICK, SCOPE, SOLVER, THRESHOLD
 from eigengate.client._pictures import Picture, encode
 from eigengate.client._replies import read
 from eigengate.client.errors import InvalidRequestError
 from eigengate.v1 import compression_pb2, gallery_pb2, keys_pb2, recognition_pb2
-
-T = TypeVar("T")
-M = TypeVar("M", bound=Message)
-Page: TypeAlias = tuple[list[T], str]
-"""Entries, and the token of the next page; the token is empty on the last."""
-
-# The protocol's 64 MiB, less room for names and field headers.
-MAX_PAYLOAD_BYTES = (64 << 20) - (64 << 10)
-_PAGE_SIZE = 1000
-
-
-@dataclass(frozen=True, slots=True)
-class Call(Generic[T]):
-    """One RPC, ready for any transport."""
-
-    method: str
-    request: Message
-    parse: Callable[[Any], T]
-    retry_safe: bool = False
-
-
-def _message(kind: type[M], **fields: object) -> M:
-    try:
-        return kind(**fields)
-    except (TypeError, ValueError) as error:
-        raise InvalidRequestError(
-            f"an argument does not fit {kind.__name__}: {error}", "INVALID_REQUEST"
-        ) from error
-
-
-def _texts(values: Iterable[str]) -> list[str]:
-    """One text where several may go is one text, and not its letters."""
-    return [values] if isinstance(values, str) else list(values)
-
-
-def _nothing(reply: Message) -> None:
-    return None
 
 
 def settings(
@@ -63,7 +23,7 @@ def settings(
     threshold: str | None = None,
     adopt: bool | None = None,
 ) -> gallery_pb2.GallerySettings:
-    return _message(
+    return message(
         gallery_pb2.GallerySettings,
         framing=FRAMING.to_wire(framing, "INVALID_SETTINGS"),
         features=FEATURES.to_wire(features, "INVALID_SETTINGS"),
@@ -77,12 +37,12 @@ def settings(
 
 
 def create_gallery(gallery: str, chosen: gallery_pb2.GallerySettings) -> Call[results.GalleryInfo]:
-    request = _message(gallery_pb2.CreateGalleryRequest, gallery=gallery, settings=chosen)
+    request = message(gallery_pb2.CreateGalleryRequest, gallery=gallery, settings=chosen)
     return Call("CreateGallery", request, lambda reply: read(results.GalleryInfo, reply.gallery))
 
 
 def get_gallery(gallery: str) -> Call[results.GalleryInfo]:
-    request = _message(gallery_pb2.GetGalleryRequest, gallery=gallery)
+    request = message(gallery_pb2.GetGalleryRequest, gallery=gallery)
     return Call(
         "GetGallery",
         request,
@@ -92,39 +52,22 @@ def get_gallery(gallery: str) -> Call[results.GalleryInfo]:
 
 
 def delete_gallery(gallery: str) -> Call[None]:
-    request = _message(gallery_pb2.DeleteGalleryRequest, gallery=gallery)
-    return Call("DeleteGallery", request, _nothing)
-
-
-def create_person(gallery: str, person_id: str) -> Call[results.Person]:
-    request = _message(gallery_pb2.CreatePersonRequest, gallery=gallery, person_id=person_id)
-    return Call("CreatePerson", request, lambda reply: read(results.Person, reply.person))
-
-
-def get_person(gallery: str, person_id: str) -> Call[results.Person]:
-    request = _message(gallery_pb2.GetPersonRequest, gallery=gallery, person_id=person_id)
-    return Call(
-        "GetPerson", request, lambda reply: read(results.Person, reply.person), retry_safe=True
-    )
-
-
-def delete_person(gallery: str, person_id: str) -> Call[None]:
-    request = _message(gallery_pb2.DeletePersonRequest, gallery=gallery, person_id=person_id)
-    return Call("DeletePerson", request, _nothing)
+    request = message(gallery_pb2.DeleteGalleryRequest, gallery=gallery)
+    return Call("DeleteGallery", request, nothing)
 
 
 def face_image(gallery: str, face_id: int) -> Call[bytes]:
-    request = _message(gallery_pb2.GetFaceRequest, gallery=gallery, face_id=face_id)
+    request = message(gallery_pb2.GetFaceRequest, gallery=gallery, face_id=face_id)
     return Call("GetFace", request, lambda reply: reply.image, retry_safe=True)
 
 
 def delete_face(gallery: str, face_id: int) -> Call[None]:
-    request = _message(gallery_pb2.DeleteFaceRequest, gallery=gallery, face_id=face_id)
-    return Call("DeleteFace", request, _nothing)
+    request = message(gallery_pb2.DeleteFaceRequest, gallery=gallery, face_id=face_id)
+    return Call("DeleteFace", request, nothing)
 
 
 def delete_adopted_faces(gallery: str, person_id: str | None) -> Call[int]:
-    request = _message(gallery_pb2.DeleteAdoptedFacesRequest, gallery=gallery, person_id=person_id)
+    request = message(gallery_pb2.DeleteAdoptedFacesRequest, gallery=gallery, person_id=person_id)
     return Call("DeleteAdoptedFaces", request, lambda reply: reply.deleted)
 
 
@@ -132,27 +75,14 @@ def model_pictures(
     gallery: str, count: int, picture: Picture | None
 ) -> Call[results.ModelPictures]:
     image = None if picture is None else encode(picture)
-    request = _message(
+    request = message(
         gallery_pb2.GetModelPicturesRequest, gallery=gallery, count=count, image=image
     )
     return Call("GetModelPictures", request, partial(read, results.ModelPictures), retry_safe=True)
 
 
-def _listing(
-    method: str,
-    kind: type[Message],
-    entries: Callable[[Any], list[T]],
-    token: str,
-    **fields: object,
-) -> Call[Page[T]]:
-    request = _message(kind, page_size=_PAGE_SIZE, page_token=token, **fields)
-    return Call(
-        method, request, lambda reply: (entries(reply), reply.next_page_token), retry_safe=True
-    )
-
-
 def list_galleries(token: str) -> Call[Page[results.GalleryInfo]]:
-    return _listing(
+    return listing(
         "ListGalleries",
         gallery_pb2.ListGalleriesRequest,
         lambda reply: [read(results.GalleryInfo, one) for one in reply.galleries],
@@ -160,19 +90,8 @@ def list_galleries(token: str) -> Call[Page[results.GalleryInfo]]:
     )
 
 
-def list_people(gallery: str, search: str, token: str) -> Call[Page[results.Person]]:
-    return _listing(
-        "ListPeople",
-        gallery_pb2.ListPeopleRequest,
-        lambda reply: [read(results.Person, one) for one in reply.people],
-        token,
-        gallery=gallery,
-        search=search,
-    )
-
-
 def list_faces(gallery: str, person_id: str, token: str) -> Call[Page[results.Face]]:
-    return _listing(
+    return listing(
         "ListFaces",
         gallery_pb2.ListFacesRequest,
         lambda reply: [read(results.Face, one) for one in reply.faces],
@@ -186,7 +105,7 @@ def enroll(
     gallery: str, person_id: str, images: dict[int, bytes], pick: str | None, force: bool
 ) -> Call[results.Enrollment]:
     """`images` is keyed by position in the caller's list."""
-    request = _message(
+    request = message(
         recognition_pb2.EnrollRequest,
         gallery=gallery,
         person_id=person_id,
@@ -203,19 +122,19 @@ def enroll(
 def train(
     gallery: str, chosen: gallery_pb2.GallerySettings
 ) -> Call[results.Progress | results.Model]:
-    request = _message(recognition_pb2.TrainRequest, gallery=gallery, settings=chosen)
+    request = message(recognition_pb2.TrainRequest, gallery=gallery, settings=chosen)
     return Call("Train", request, _replies.training_event)
 
 
 def identify(gallery: str, picture: Picture, top: int) -> Call[results.Identification]:
-    request = _message(
+    request = message(
         recognition_pb2.IdentifyRequest, gallery=gallery, image=encode(picture), top=top
     )
     return Call("Identify", request, partial(read, results.Identification), retry_safe=True)
 
 
 def verify(gallery: str, person_id: str, picture: Picture) -> Call[results.Verification]:
-    request = _message(
+    request = message(
         recognition_pb2.VerifyRequest, gallery=gallery, person_id=person_id, image=encode(picture)
     )
     return Call("Verify", request, partial(read, results.Verification), retry_safe=True)
@@ -226,7 +145,7 @@ def compress(
 ) -> Call[results.Compressed]:
     if sum(value is not None for value in target.values()) != 1:
         raise InvalidRequestError("give exactly one of rank, psnr and max_bytes", "INVALID_REQUEST")
-    request = _message(
+    request = message(
         compression_pb2.CompressRequest,
         image=encode(picture),
         method=METHOD.to_wire(method, "INVALID_REQUEST"),
@@ -241,20 +160,26 @@ def decompress(data: bytes) -> Call[bytes]:
         raise InvalidRequestError(
             "the compressed data does not fit in a request of 64 MiB", "BAD_COMPRESSED_DATA"
         )
-    request = _message(compression_pb2.DecompressRequest, data=data)
+    request = message(compression_pb2.DecompressRequest, data=data)
     return Call("Decompress", request, lambda reply: reply.image, retry_safe=True)
 
 
-def create_key(name: str, scopes: Iterable[str], galleries: Iterable[str]) -> Call[results.NewKey]:
-    numbers = [SCOPE.to_wire(scope, "INVALID_REQUEST") for scope in _texts(scopes)]
-    request = _message(
-        keys_pb2.CreateKeyRequest, name=name, scopes=numbers, galleries=_texts(galleries)
+def create_key(
+    name: str, scopes: Iterable[str], galleries: Iterable[str], door: str | None
+) -> Call[results.NewKey]:
+    numbers = [SCOPE.to_wire(scope, "INVALID_REQUEST") for scope in several(scopes)]
+    request = message(
+        keys_pb2.CreateKeyRequest,
+        name=name,
+        scopes=numbers,
+        galleries=several(galleries),
+        door=door,
     )
     return Call("CreateKey", request, partial(read, results.NewKey))
 
 
 def list_keys(token: str) -> Call[Page[results.Key]]:
-    return _listing(
+    return listing(
         "ListKeys",
         keys_pb2.ListKeysRequest,
         lambda reply: [read(results.Key, one) for one in reply.keys],
@@ -263,5 +188,5 @@ def list_keys(token: str) -> Call[Page[results.Key]]:
 
 
 def revoke_key(key_id: str) -> Call[None]:
-    request = _message(keys_pb2.RevokeKeyRequest, key_id=key_id)
-    return Call("RevokeKey", request, _nothing, retry_safe=True)
+    request = message(keys_pb2.RevokeKeyRequest, key_id=key_id)
+    return Call("RevokeKey", request, nothing, retry_safe=True)

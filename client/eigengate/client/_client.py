@@ -1,13 +1,16 @@
 """The connection to a server, and the calls that concern no single gallery."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Self, Unpack
 
-from eigengate.client import _calls, results
+from eigengate.client import _calls, _door_calls, _event_calls, results
 from eigengate.client._connection import Tls
+from eigengate.client._door import Door
 from eigengate.client._gallery import Gallery
 from eigengate.client._pictures import Picture
 from eigengate.client._transport import Transport
+from eigengate.client._watch import EventWatch
 
 
 class Client:
@@ -80,10 +83,15 @@ class Client:
         return self._transport.run(_calls.decompress(data))
 
     def create_key(
-        self, name: str, *, scopes: Iterable[results.Scope | str], galleries: Iterable[str] = ()
+        self,
+        name: str,
+        *,
+        scopes: Iterable[results.Scope | str],
+        galleries: Iterable[str] = (),
+        door: str | None = None,
     ) -> results.NewKey:
-        """Create an API key, limited to `galleries` if any are given. Its secret is shown once."""
-        return self._transport.run(_calls.create_key(name, scopes, galleries))
+        """Create an API key, limited to `galleries` or a `door` if given. Its secret is shown once."""
+        return self._transport.run(_calls.create_key(name, scopes, galleries, door))
 
     def keys(self) -> Iterator[results.Key]:
         """Iterate over the API keys, revoked ones too."""
@@ -92,3 +100,53 @@ class Client:
     def revoke_key(self, key_id: str) -> None:
         """Make a key fail from its next call on, on every server."""
         self._transport.run(_calls.revoke_key(key_id))
+
+    def create_door(self, name: str, gallery: str, **rules: Unpack[results.RulesOptions]) -> Door:
+        """Create a door. It admits nobody without `groups` or `everyone`."""
+        return self.door(self._transport.run(_door_calls.create_door(name, gallery, rules)).name)
+
+    def door(self, name: str) -> Door:
+        """Return a handle, without asking the server whether the door exists."""
+        return Door(self._transport, name)
+
+    def doors(self) -> Iterator[results.DoorInfo]:
+        """Iterate over the doors by name."""
+        return self._transport.pages(_door_calls.list_doors)
+
+    def delete_door(self, name: str) -> None:
+        """Delete a door, and revoke the keys bound to it."""
+        self._transport.run(_door_calls.delete_door(name))
+
+    def events(
+        self, *, newest_first: bool = False, **filters: Unpack[results.EventFilter]
+    ) -> Iterator[results.Event]:
+        """Iterate over the audit trail."""
+        wanted = _event_calls.event_filter(filters)
+        return self._transport.pages(partial(_event_calls.list_events, wanted, newest_first))
+
+    def watch_events(
+        self, after: int | None = None, **filters: Unpack[results.EventFilter]
+    ) -> EventWatch:
+        """Follow the events from now on, or `after` a cursor, reconnecting with no gap or repeat."""
+        return EventWatch(self._transport, after, filters)
+
+    def create_webhook(
+        self,
+        url: str,
+        *,
+        kinds: Iterable[results.EventKind | str] = (),
+        gallery: str | None = None,
+        allow_plaintext: bool = False,
+    ) -> results.NewWebhook:
+        """Have the events from now on posted to `url`. The signing secret is shown once."""
+        return self._transport.run(
+            _event_calls.create_webhook(url, kinds, gallery, allow_plaintext)
+        )
+
+    def webhooks(self) -> Iterator[results.Webhook]:
+        """Iterate over the webhooks, with the state of their delivery."""
+        return self._transport.pages(_event_calls.list_webhooks)
+
+    def delete_webhook(self, webhook_id: str) -> None:
+        """Delete a webhook."""
+        self._transport.run(_event_calls.delete_webhook(webhook_id))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from eigengate.client import _pictures
-from eigengate.client._calls import MAX_PAYLOAD_BYTES
+from eigengate.client._call import MAX_PAYLOAD_BYTES
 from eigengate.client._pictures import Picture
 from eigengate.client.errors import InvalidRequestError
 from eigengate.client.results import Enrollment, Rejection, RejectionReason

@@ -8,7 +8,7 @@ from google.protobuf.descriptor import EnumDescriptor
 
 from eigengate.client import results
 from eigengate.client.errors import EigengateError, InvalidRequestError
-from eigengate.v1 import gallery_pb2, keys_pb2, recognition_pb2
+from eigengate.v1 import audit_pb2, doors_pb2, gallery_pb2, keys_pb2, recognition_pb2
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -20,8 +20,9 @@ class EnumMap(Generic[E]):
         numbers = dict(values)
         prefix = values[0][0].removesuffix("UNSPECIFIED")
         self._label = prefix.rstrip("_").lower()
-        self._numbers: dict[str, Any] = {member: numbers[prefix + member.name] for member in kind}
-        self._members = {self._numbers[member]: member for member in kind}
+        self._other = kind.__members__.get("OTHER")
+        self._members = {numbers[prefix + one.name]: one for one in kind if one is not self._other}
+        self._numbers: dict[str, Any] = {one: number for number, one in self._members.items()}
 
     def to_wire(self, value: str | None, reason: str) -> Any:
         """Return the protocol's number, or None to leave the field unset."""
@@ -34,11 +35,12 @@ class EnumMap(Generic[E]):
 
     def from_wire(self, number: int) -> E:
         """Return the member that a reply's number stands for."""
-        if number not in self._members:
+        member = self._members.get(number, self._other)
+        if member is None:
             raise EigengateError(
                 f"the server sent a {self._label} ({number}) that this SDK predates; upgrade it"
             )
-        return self._members[number]
+        return member
 
 
 @functools.cache
@@ -53,3 +55,6 @@ SOLVER = enum_map(results.Solver, gallery_pb2.Solver.DESCRIPTOR)
 THRESHOLD = enum_map(results.Threshold, gallery_pb2.Threshold.DESCRIPTOR)
 PICK = enum_map(results.Pick, recognition_pb2.Pick.DESCRIPTOR)
 SCOPE = enum_map(results.Scope, keys_pb2.Scope.DESCRIPTOR)
+DOOR_MODE = enum_map(results.DoorMode, doors_pb2.DoorMode.DESCRIPTOR)
+WEEKDAY = enum_map(results.Weekday, doors_pb2.Weekday.DESCRIPTOR)
+EVENT_KIND = enum_map(results.EventKind, audit_pb2.EventKind.DESCRIPTOR)

@@ -1,12 +1,12 @@
 """The calls that concern one gallery."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Unpack
 
-from eigengate.client import _calls, _enrollment, results
-from eigengate.client._pictures import Picture
+from eigengate.client import _calls, _enrollment, _people_calls, _streams, results
+from eigengate.client._pictures import Picture, each
 from eigengate.client._transport import Transport
 from eigengate.client.errors import DeadlineExceededError, EigengateError
 
@@ -48,6 +48,18 @@ class Gallery:
         revision = parts[-1].revision if parts else self.info().revision
         return _enrollment.join(parts, refused, revision)
 
+    def enroll_many(
+        self,
+        people: Mapping[str, _streams.Pictures] | Iterable[_streams.Entry],
+        *,
+        pick: results.Pick | str | None = None,
+        force: bool = False,
+    ) -> Generator[results.PersonResult, None, None]:
+        """Enrol people as the result is iterated, and yield each one's outcome in order."""
+        return self._transport.exchange(
+            _streams.Enrolling(self.name, pick, force), _streams.entries(people)
+        )
+
     def train(
         self,
         *,
@@ -73,25 +85,46 @@ class Gallery:
         """Search the gallery for every face in a picture, with `top` candidates for each."""
         return self._transport.run(_calls.identify(self.name, picture, top))
 
+    def identify_stream(
+        self, frames: Iterable[Picture], *, top: int = 3
+    ) -> Generator[results.FrameResult, None, None]:
+        """Identify a camera's frames. While the server is busy, it drops all but the newest."""
+        return self._transport.exchange(_streams.Identifying(self.name, top), each(frames))
+
     def verify(self, person_id: str, picture: Picture) -> results.Verification:
         """Compare the largest face in a picture with one person."""
         return self._transport.run(_calls.verify(self.name, person_id, picture))
 
     def people(self, *, search: str = "") -> Iterator[results.Person]:
-        """Iterate by id over the people whose id contains `search`, in any case."""
-        return self._transport.pages(partial(_calls.list_people, self.name, search))
+        """Iterate by id over the people whose id or name contains `search`, in any case."""
+        return self._transport.pages(partial(_people_calls.list_people, self.name, search))
 
     def person(self, person_id: str) -> results.Person:
         """Return one person."""
-        return self._transport.run(_calls.get_person(self.name, person_id))
+        return self._transport.run(_people_calls.get_person(self.name, person_id))
 
     def create_person(self, person_id: str) -> results.Person:
         """Create a person with no faces. `enroll` creates its person by itself."""
-        return self._transport.run(_calls.create_person(self.name, person_id))
+        return self._transport.run(_people_calls.create_person(self.name, person_id))
+
+    def update_person(
+        self, person_id: str, **details: Unpack[results.PersonOptions]
+    ) -> results.Person:
+        """Change the given details; None or an empty value clears one.
+
+        A naive datetime or a date is local, and a date as an `_until` includes that whole day.
+        """
+        return self._transport.run(_people_calls.update_person(self.name, person_id, details))
+
+    def import_people(
+        self, rows: Iterable[Mapping[str, object]], *, dry_run: bool = False
+    ) -> results.Import:
+        """Create or update all rows, or none. A row has `person_id` and `update_person` keywords."""
+        return self._transport.run(_people_calls.import_people(self.name, rows, dry_run))
 
     def delete_person(self, person_id: str) -> None:
         """Delete a person and their faces. No later call names them; see `wait_for_erasure`."""
-        self._transport.run(_calls.delete_person(self.name, person_id))
+        self._transport.run(_people_calls.delete_person(self.name, person_id))
 
     def wait_for_erasure(self, timeout: float = 600.0) -> None:
         """Wait until all that was deleted so far is gone from models, caches and SQLite's files."""

@@ -3,8 +3,8 @@
 import dataclasses
 import functools
 import typing
-from collections.abc import Callable
-from datetime import UTC, datetime
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime
 from enum import StrEnum
 from types import UnionType
 from typing import Any, TypeVar
@@ -30,16 +30,20 @@ def read(kind: Callable[..., T], message: Message) -> T:
 def _record_reader(kind: Any, descriptor: Descriptor) -> Reader:
     hints = typing.get_type_hints(kind)
     readers = [
-        _field_reader(hints[field.name], descriptor.fields_by_name[field.name])
+        _field_reader(hints[field.name], field.name, descriptor)
         for field in dataclasses.fields(kind)
     ]
     return lambda message: kind(*[reader(message) for reader in readers])
 
 
-def _field_reader(hint: Any, field: FieldDescriptor) -> Reader:
-    name, origin = field.name, typing.get_origin(hint)
-    convert = _value_reader(typing.get_args(hint)[0] if origin else hint, field)
-    if origin is list:
+def _field_reader(hint: Any, name: str, descriptor: Descriptor) -> Reader:
+    if name not in descriptor.fields_by_name:
+        # A record holds a message's details as fields of its own.
+        detail = _field_reader(hint, name, descriptor.fields_by_name["details"].message_type)
+        return lambda message: detail(message.details)
+    field, origin = descriptor.fields_by_name[name], typing.get_origin(hint)
+    convert = _value_reader(hint, field)
+    if origin in {list, Sequence}:
         return lambda message: [convert(item) for item in getattr(message, name)]
     if origin is UnionType and field.has_presence:
         return lambda message: convert(getattr(message, name)) if message.HasField(name) else None
@@ -49,6 +53,10 @@ def _field_reader(hint: Any, field: FieldDescriptor) -> Reader:
 
 
 def _value_reader(kind: Any, field: FieldDescriptor) -> Reader:
+    while arguments := typing.get_args(kind):
+        kind = arguments[0]
+    if kind is date:
+        return date.fromisoformat
     if kind is datetime:
         return lambda stamp: stamp.ToDatetime(UTC)
     if issubclass(kind, StrEnum):

@@ -1,56 +1,33 @@
 """Runs calls over a blocking gRPC channel."""
 
-import itertools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
 import grpc
-from google.protobuf.message_factory import GetMessageClass
 
-from eigengate.client import _connection
-from eigengate.client._calls import Call, Page
-from eigengate.client.errors import EigengateError, from_status
-from eigengate.v1 import compression_pb2, gallery_pb2, keys_pb2, recognition_pb2
+from eigengate.client._call import Call, Page
+from eigengate.client._channel import Attempts, Channel
+from eigengate.client._streams import Exchange
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 
-class Transport:
-    """One channel, with the key, the deadlines and the retries. Safe to share between threads."""
+class Transport(Channel):
+    """Runs calls with their retries. Safe to share between threads."""
 
-    def __init__(
-        self,
-        address: str,
-        api_key: str | None,
-        timeout: float,
-        stream_timeout: float,
-        retry_for: float,
-        tls: _connection.Tls | bool | None,
-    ) -> None:
-        self._address = address
-        self._metadata = _connection.authorization(api_key)
-        self._timeout = timeout
-        self._stream_timeout = stream_timeout
-        self._retry_for = retry_for
-        options, secure = (
-            _connection.channel_options(address),
-            _connection.credentials(address, tls),
-        )
-        self._channel = (
-            grpc.secure_channel(address, secure, options)
-            if secure
-            else grpc.insecure_channel(address, options)
-        )
-        self._methods = _bind(self._channel)
+    def _prepare(self) -> None:
+        self._open(grpc)
 
     def close(self) -> None:
-        self._methods = {}
+        self.closed = True
         self._channel.close()
 
     def run(self, call: Call[T]) -> T:
         """Return the parsed reply of a unary call."""
-        return call.parse(self._attempt(call, self._timeout, lambda reply: reply))
+        timeout = self.timeout if call.timeout is None else call.timeout
+        return call.parse(self.attempt(call, timeout, lambda reply: reply))
 
     def pages(self, page: Callable[[str], Call[Page[T]]]) -> Iterator[T]:
         """Yield the entries of a listing, fetching each page when it is reached."""
@@ -72,42 +49,39 @@ class Transport:
                 # An interrupted caller must not keep one of the server's threads.
                 stream.cancel()
 
-        self._attempt(call, self._stream_timeout, drain)
+        self.attempt(call, self._stream_timeout, drain)
 
-    def _attempt(self, call: Call[Any], timeout: float, receive: Callable[[Any], Any]) -> Any:
-        method = self._methods.get(call.method)
-        if method is None:
-            raise EigengateError("the client is closed", code=grpc.StatusCode.CANCELLED)
-        start = time.monotonic()
-        last_retry = start + min(timeout, self._retry_for)
-        for attempt in itertools.count():
-            left = start + timeout - time.monotonic()
+    def exchange(
+        self, exchange: Exchange[Item, T], items: Iterable[Item]
+    ) -> Generator[T, None, None]:
+        """Send `items` as they come, and yield the answers."""
+        raised: list[Exception] = []
+
+        def requests() -> Iterator[object]:
+            # This runs on a thread of gRPC's, which would only log the caller's exception.
             try:
-                return receive(method(call.request, timeout=left, metadata=self._metadata))
+                for item in items:
+                    yield from exchange.requests(item)
+            except Exception as error:
+                raised.append(error)
+
+        stream = self.start(exchange.method, requests(), None)
+        try:
+            for reply in stream:
+                if (answer := exchange.answer(reply)) is not None:
+                    yield answer
+        except grpc.RpcError as failure:
+            raise self.error(failure) from None
+        finally:
+            stream.cancel()
+        if raised:
+            raise raised[0]
+
+    def attempt(self, call: Call[Any], timeout: float, receive: Callable[[Any], Any]) -> Any:
+        """Return what `receive` makes of the first attempt that does not fail."""
+        attempts = Attempts(call.retry_safe, timeout, self._retry_for)
+        while True:
+            try:
+                return receive(self.start(call.method, call.request, attempts.left()))
             except grpc.RpcError as failure:
-                trailers: Any = failure.trailing_metadata() or ()
-                error = from_status(
-                    self._address, failure.code(), failure.details() or "", trailers
-                )
-            pause = _connection.retry_pause(
-                error, call.retry_safe, attempt, last_retry - time.monotonic()
-            )
-            if pause is None:
-                break
-            time.sleep(pause)
-        raise error
-
-
-def _bind(channel: grpc.Channel) -> dict[str, Callable[..., Any]]:
-    """Return every RPC of the protocol by its name."""
-    methods: dict[str, Callable[..., Any]] = {}
-    for module in (gallery_pb2, recognition_pb2, compression_pb2, keys_pb2):
-        for service in module.DESCRIPTOR.services_by_name.values():
-            for method in service.methods:
-                bind = channel.unary_stream if method.server_streaming else channel.unary_unary
-                methods[method.name] = bind(
-                    f"/{service.full_name}/{method.name}",
-                    GetMessageClass(method.input_type).SerializeToString,
-                    GetMessageClass(method.output_type).FromString,
-                )
-    return methods
+                time.sleep(attempts.pause(self.error(failure)))

@@ -1,4 +1,4 @@
-"""What calls return: immutable records and string enums, free of protobuf."""
+"""Galleries, their models, and compression."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -44,45 +44,6 @@ class Threshold(StrEnum):
 
     FALSE_ACCEPT_RATE = auto()
     EQUAL_ERROR = auto()
-
-
-class Pick(StrEnum):
-    """Which face to enrol from a picture that shows several."""
-
-    LARGEST = auto()
-
-
-class Scope(StrEnum):
-    """What a key may do. `ADMIN` may do everything."""
-
-    IDENTIFY = auto()
-    ENROL = auto()
-    DECIDE = auto()
-    AUDIT = auto()
-    ADMIN = auto()
-
-
-class Verdict(StrEnum):
-    """The answer for one face."""
-
-    MATCH = auto()
-    UNKNOWN = auto()
-    NO_FACE = auto()
-    POOR_QUALITY = auto()
-
-
-class RejectionReason(StrEnum):
-    """Why a picture was not enrolled."""
-
-    UNREADABLE = auto()
-    TOO_LARGE = auto()
-    NO_FACE = auto()
-    SEVERAL_FACES = auto()
-    TOO_SMALL = auto()
-    TOO_BLURRED = auto()
-    TOO_DARK = auto()
-    ENROLLED_AS_SOMEONE_ELSE = auto()
-    NOT_THIS_PERSON = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,15 +130,6 @@ class GalleryInfo:
 
 
 @dataclass(frozen=True, slots=True)
-class Person:
-    """Someone known to a gallery, with the count of their faces."""
-
-    person_id: str
-    faces: int
-    create_time: datetime
-
-
-@dataclass(frozen=True, slots=True)
 class Face:
     """One enrolled picture."""
 
@@ -185,85 +137,6 @@ class Face:
     person_id: str
     create_time: datetime
     adopted: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Acceptance:
-    """A picture that is in the gallery; a `duplicate` was there already."""
-
-    index: int
-    face_id: int
-    duplicate: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Rejection:
-    """A picture that was refused."""
-
-    index: int
-    reason: RejectionReason
-    message: str
-
-
-@dataclass(frozen=True, slots=True)
-class Enrollment:
-    """The fate of each picture, in order. An `index` is a position in the caller's list."""
-
-    accepted: list[Acceptance]
-    rejected: list[Rejection]
-    revision: int
-
-
-@dataclass(frozen=True, slots=True)
-class Box:
-    """A rectangle in the pixels of the upright picture."""
-
-    x: int
-    y: int
-    width: int
-    height: int
-
-
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    """A person who may be the one in the picture; a higher score is more alike."""
-
-    person_id: str
-    score: float
-
-
-@dataclass(frozen=True, slots=True)
-class Sighting:
-    """The answer for one face of a picture. `person_id` is None unless it is a match."""
-
-    verdict: Verdict
-    person_id: str | None
-    candidates: list[Candidate]
-    box: Box
-    adopted: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Identification:
-    """Every face of a picture, largest first; the first three fields are the largest one's."""
-
-    verdict: Verdict
-    person_id: str | None
-    candidates: list[Candidate]
-    faces: list[Sighting]
-    threshold: float
-    revision: int
-
-
-@dataclass(frozen=True, slots=True)
-class Verification:
-    """One face against one person. `score` is None if nothing could be compared."""
-
-    verdict: Verdict
-    score: float | None
-    threshold: float
-    box: Box | None
-    revision: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -283,23 +156,3 @@ class Compressed:
     height: int
     iterations: int
     stop: str
-
-
-@dataclass(frozen=True, slots=True)
-class Key:
-    """An API key without its secret. Empty `galleries` means all of them."""
-
-    key_id: str
-    name: str
-    scopes: list[Scope]
-    galleries: list[str]
-    create_time: datetime
-    revoke_time: datetime | None
-
-
-@dataclass(frozen=True, slots=True)
-class NewKey:
-    """A key with its secret, which the server does not keep."""
-
-    key: Key
-    secret: str = field(repr=False)

@@ -1,0 +1,117 @@
+"""Doors, their rules and their decisions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum, auto
+from typing import TypedDict
+
+
+class DoorMode(StrEnum):
+    """What a door asks for. A printed photograph can pass `FACE_ONLY`."""
+
+    CARD_AND_FACE = auto()
+    FACE_ONLY = auto()
+
+
+class Weekday(StrEnum):
+    """A day of the week."""
+
+    MONDAY = auto()
+    TUESDAY = auto()
+    WEDNESDAY = auto()
+    THURSDAY = auto()
+    FRIDAY = auto()
+    SATURDAY = auto()
+    SUNDAY = auto()
+
+
+class DecisionReason(StrEnum):
+    """Why a door allowed or denied. `OTHER` stands for a reason newer than this SDK."""
+
+    ALLOWED = auto()
+    REQUEST_ID_REUSED = auto()
+    LOCKDOWN = auto()
+    DOOR_LOCKED_OUT = auto()
+    CARD_REQUIRED = auto()
+    UNKNOWN_CARD = auto()
+    CARD_LOCKED_OUT = auto()
+    FAULT = auto()
+    UNREADABLE = auto()
+    NO_FACE = auto()
+    POOR_QUALITY = auto()
+    CARD_MISMATCH = auto()
+    UNKNOWN_FACE = auto()
+    CONSENT_EXPIRED = auto()
+    NOT_YET_VALID = auto()
+    EXPIRED = auto()
+    WRONG_GROUP = auto()
+    HOLIDAY = auto()
+    OUTSIDE_HOURS = auto()
+    OTHER = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Weekly hours as "HH:MM". An `end` before the `start` is on the next day."""
+
+    days: Sequence[Weekday | str]
+    start: str
+    end: str
+
+
+@dataclass(frozen=True, slots=True)
+class DoorRules:
+    """Whom a door admits, and when. With no `groups`, it admits nobody unless `everyone` is set."""
+
+    mode: DoorMode
+    groups: list[str]
+    everyone: bool
+    time_zone: str | None
+    windows: list[Window]
+    holidays: list[date]
+    lockdown: bool
+    card_failures: int
+    door_failures: int
+    lockout_seconds: int
+
+
+class RulesOptions(TypedDict, total=False):
+    """The fields of `DoorRules` as keywords. None restores the default."""
+
+    mode: DoorMode | str | None
+    groups: Iterable[str] | None
+    everyone: bool | None
+    time_zone: str | None
+    windows: Window | Iterable[Window] | None
+    holidays: date | Iterable[date | str] | None
+    lockdown: bool | None
+    card_failures: int | None
+    door_failures: int | None
+    lockout_seconds: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class DoorInfo:
+    """A door at one moment. `locked_until` is the end of its lockout, if it has one."""
+
+    name: str
+    gallery: str
+    rules: DoorRules
+    locked_until: datetime | None
+    create_time: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A door's answer, which is true only if `allowed`. `card` is None in a denial."""
+
+    allowed: bool
+    reason: DecisionReason
+    person_id: str | None
+    display_name: str | None
+    card: str | None
+    event_id: int
+
+    def __bool__(self) -> bool:
+        return self.allowed

@@ -1,0 +1,87 @@
+"""The audit trail, and the webhooks that follow it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from enum import StrEnum, auto
+from typing import TypedDict
+
+from eigengate.client.results._doors import DecisionReason
+
+
+class EventKind(StrEnum):
+    """What happened. `OTHER` stands for a kind newer than this SDK."""
+
+    DECISION = auto()
+    ENROLLED = auto()
+    FACE_ADOPTED = auto()
+    FACES_DELETED = auto()
+    PERSON_CREATED = auto()
+    PERSON_UPDATED = auto()
+    PERSON_DELETED = auto()
+    GALLERY_CREATED = auto()
+    GALLERY_TRAINED = auto()
+    GALLERY_DELETED = auto()
+    DOOR_CREATED = auto()
+    DOOR_UPDATED = auto()
+    DOOR_DELETED = auto()
+    KEY_CREATED = auto()
+    KEY_REVOKED = auto()
+    WEBHOOK_CREATED = auto()
+    WEBHOOK_DELETED = auto()
+    OTHER = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One entry of the audit trail. `allowed` and `reason` are None outside decisions.
+
+    `person_number` still stands for a person once they are erased, and `detail` is JSON.
+    """
+
+    event_id: int
+    time: datetime
+    kind: EventKind
+    key_id: str | None
+    gallery: str | None
+    door: str | None
+    person_id: str | None
+    person_number: int | None
+    allowed: bool | None
+    reason: DecisionReason | None
+    score: float | None
+    model: str | None
+    detail: str | None
+
+
+class EventFilter(TypedDict, total=False):
+    """Which events are wanted, as keywords. One that is left out or None keeps all."""
+
+    kinds: Iterable[EventKind | str] | None
+    gallery: str | None
+    door: str | None
+    person_id: str | None
+    allowed: bool | None
+    since: datetime | date | None
+    until: datetime | date | None
+
+
+@dataclass(frozen=True, slots=True)
+class Webhook:
+    """A receiver of events, which has those up to `cursor`. Empty `kinds` means all of them."""
+
+    webhook_id: str
+    url: str
+    kinds: list[EventKind]
+    gallery: str | None
+    cursor: int
+    last_error: str | None
+    create_time: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class NewWebhook:
+    """A webhook with the secret that signs its deliveries, which is not shown again."""
+
+    webhook: Webhook
+    secret: str = field(repr=False)

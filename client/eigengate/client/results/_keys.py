@@ -1,0 +1,36 @@
+"""API keys."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum, auto
+
+
+class Scope(StrEnum):
+    """What a key may do. `ADMIN` may do everything."""
+
+    IDENTIFY = auto()
+    ENROL = auto()
+    DECIDE = auto()
+    AUDIT = auto()
+    ADMIN = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """An API key without its secret. Empty `galleries` means all of them."""
+
+    key_id: str
+    name: str
+    scopes: list[Scope]
+    galleries: list[str]
+    create_time: datetime
+    revoke_time: datetime | None
+    door: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class NewKey:
+    """A key with its secret, which the server does not keep."""
+
+    key: Key
+    secret: str = field(repr=False)

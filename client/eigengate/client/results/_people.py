@@ -1,0 +1,51 @@
+"""People and their details."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import TypedDict
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """Someone known to a gallery, with the count of their faces and what doors know of them."""
+
+    person_id: str
+    faces: int
+    create_time: datetime
+    display_name: str | None
+    card: str | None
+    groups: list[str]
+    valid_from: datetime | None
+    valid_until: datetime | None
+    consent_reference: str | None
+    consent_until: datetime | None
+
+
+class PersonOptions(TypedDict, total=False):
+    """A person's details as keywords. One left out stays; None or an empty value clears."""
+
+    display_name: str | None
+    card: str | None
+    groups: Iterable[str] | None
+    valid_from: datetime | date | None
+    valid_until: datetime | date | None
+    consent_reference: str | None
+    consent_until: datetime | date | None
+
+
+@dataclass(frozen=True, slots=True)
+class ImportProblem:
+    """Why the row at `index`, from 0, cannot be imported."""
+
+    index: int
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    """How many people were, or would be, created and changed. With any problem, nobody was."""
+
+    created: int
+    updated: int
+    problems: list[ImportProblem]
