@@ -31,9 +31,17 @@ POSTGRES = Program(
         "usr/local/opt/postgresql@*/bin",
     ),
 )
+MOSQUITTO = Program(
+    "mosquitto",
+    apt="mosquitto",
+    brew="mosquitto",
+    conda="mosquitto",
+    folders=("usr/sbin", "opt/homebrew/sbin", "usr/local/sbin"),
+)
 PROGRAMS = [
     Program("redis-server", apt="redis-server", brew="redis", conda="redis-server"),
     POSTGRES,
+    MOSQUITTO,
 ]
 
 PREFIX = Path(__file__).resolve().parents[1] / ".tools" / "programs"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from eigengate.cli.settings import Backing, Folders, Listening, Refits, Serving
+from eigengate.cli.settings import Backing, Folders, Listening, Publishing, Refits, Serving
 from eigengate.client import is_loopback
 from eigengate.server import grpc_server, http_server
 from eigengate.server.call import Services
@@ -25,14 +25,22 @@ from eigengate.store.database import Database, sqlite_url
 from eigengate.store.errors import StoreError
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.pipeline import Vision
+from eigengate.worker.broker import Broker
+from eigengate.worker.mqtt import Publisher
 from eigengate.worker.refit import Refitter
 from eigengate.worker.upkeep import upkeep
+from eigengate.worker.webhooks import delivering
 
 _SHORTEST_KEY = 16
 
 
 def serve(
-    folders: Folders, listening: Listening, serving: Serving, backing: Backing, refits: Refits
+    folders: Folders,
+    listening: Listening,
+    serving: Serving,
+    backing: Backing,
+    refits: Refits,
+    publishing: Publishing,
 ) -> None:
     tls = _tls(listening)
     with _until_signalled() as stack:
@@ -43,6 +51,7 @@ def serve(
             wake = cache.ring if cache else lambda: None
         else:
             wake = _work(stack, database, cache, vision, refits)
+        _publish(stack, database, publishing)
         # Requests are many and small: BLAS threads would only spin against each other.
         threadpool_limits(1)
         views = Views(database, cache, vision, serving.model_memory << 20)
@@ -58,12 +67,13 @@ def serve(
         print(f"HTTP on {web}\ngRPC on {rpc}", flush=True)
 
 
-def work(folders: Folders, backing: Backing, refits: Refits) -> None:
+def work(folders: Folders, backing: Backing, refits: Refits, publishing: Publishing) -> None:
     if not (backing.database and backing.database.startswith("postgres")):
         sys.exit("error: a worker needs --database postgresql://…; with SQLite, serve has its own")
     with _until_signalled() as stack:
         database = stack.enter_context(Database(backing.database))
         _work(stack, database, _cache(stack, backing), _vision(folders), refits)
+        _publish(stack, database, publishing)
         print("worker ready", flush=True)
 
 
@@ -113,8 +123,18 @@ def _work(
     """Starts the worker, and returns what wakes it."""
     refitter = Refitter(database, cache, vision, delay=refits.refit_delay, lease=refits.lease)
     stack.enter_context(refitter.running())
-    stack.enter_context(upkeep(database, cache))
+    stack.enter_context(upkeep(database, cache, refits.audit_days))
+    stack.enter_context(delivering(database))
     return refitter.wake
+
+
+def _publish(stack: ExitStack, database: Database, publishing: Publishing) -> None:
+    if publishing.mqtt:
+        try:
+            broker = Broker.at(publishing.mqtt)
+        except ValueError as error:
+            sys.exit(f"error: --mqtt: {error}")
+        stack.enter_context(Publisher(database, broker).running())
 
 
 def _first_key(database: Database, folder: Path) -> str | None:

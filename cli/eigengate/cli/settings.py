@@ -43,6 +43,17 @@ class Refits:
     lease: Annotated[
         float, Option(min=1, help="Silent seconds before a worker loses its fit to another.")
     ] = 15.0
+    audit_days: Annotated[
+        float, Option(min=0, help="Days to keep the audit trail for; 0 for ever.")
+    ] = 365.0
+
+
+@dataclass(frozen=True)
+class Publishing:
+    mqtt: Annotated[
+        str | None,
+        Option(metavar="URL", help="An mqtt:// or mqtts:// broker to publish events to."),
+    ] = None
 
 
 @dataclass(frozen=True)

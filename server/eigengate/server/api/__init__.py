@@ -1,5 +1,6 @@
 """The protocol's side of each use case: request in, reply out, for any transport."""
 
-from eigengate.server.api import compression, gallery, keys, recognition
+from eigengate.server.api import audit, compression, doors, gallery, keys, recognition, webhooks
 
-RPCS = [rpc for module in (gallery, recognition, compression, keys) for rpc in module.service.rpcs]
+_MODULES = (gallery, recognition, compression, doors, audit, keys, webhooks)
+RPCS = [rpc for module in _MODULES for rpc in module.service.rpcs]

@@ -1,0 +1,51 @@
+"""WebhookService."""
+
+from eigengate.server import webhooks
+from eigengate.server.api import convert
+from eigengate.server.api.service import Service
+from eigengate.server.call import Call
+from eigengate.store.audit import Kind
+from eigengate.store.webhooks import Webhook
+from eigengate.v1 import audit_pb2
+from eigengate.v1 import webhooks_pb2 as pb
+from eigengate.worker.receiver import Receiver
+
+service = Service(pb.DESCRIPTOR)
+
+_KINDS = convert.Enumeration(Kind, audit_pb2.EventKind.DESCRIPTOR)
+
+
+@service.rpc()
+def create_webhook(call: Call, request: pb.CreateWebhookRequest) -> pb.CreateWebhookResponse:
+    kinds = [_KINDS.member(kind) for kind in request.kinds]
+    webhook = webhooks.create(
+        call, request.url, kinds, request.gallery, allow_plaintext=request.allow_plaintext
+    )
+    return pb.CreateWebhookResponse(webhook=_webhook(webhook), secret=webhook.secret)
+
+
+@service.rpc()
+def list_webhooks(call: Call, request: pb.ListWebhooksRequest) -> pb.ListWebhooksResponse:
+    page = webhooks.page(call, convert.paging(request))
+    return pb.ListWebhooksResponse(
+        webhooks=map(_webhook, page.items), next_page_token=page.next_token
+    )
+
+
+@service.rpc()
+def delete_webhook(call: Call, request: pb.DeleteWebhookRequest) -> pb.DeleteWebhookResponse:
+    webhooks.delete(call, request.webhook_id)
+    return pb.DeleteWebhookResponse()
+
+
+def _webhook(webhook: Webhook) -> pb.Webhook:
+    receiver = Receiver.at(webhook.url)
+    return pb.Webhook(
+        webhook_id=webhook.id,
+        url=receiver.origin + receiver.target,
+        kinds=sorted(map(_KINDS.number, webhook.kinds)),
+        gallery=webhook.gallery,
+        cursor=webhook.position,
+        last_error=webhook.last_error,
+        create_time=convert.timestamp(webhook.created_at),
+    )
