@@ -11,11 +11,13 @@ READS = {"GetGallery", "ListGalleries"}
 CODEC = {"Compress", "Decompress"}
 # Written out, so that a new RPC or a wider scope has to be agreed to here.
 ALLOWED = {
-    "identify": {"Identify", "Verify", *READS, *CODEC},
-    "enrol": {"Enroll", "CreatePerson", "GetPerson", "ListPeople", "DeletePerson", "GetFace"}
-    | {"ListFaces", "DeleteFace", "DeleteAdoptedFaces", *READS, *CODEC},
-    "decide": set(),
-    "audit": {"ListGalleries"},
+    "identify": {"Identify", "IdentifyStream", "Verify", *READS, *CODEC},
+    "enrol": {"Enroll", "EnrollStream", "CreatePerson", "GetPerson", "ListPeople", "DeletePerson"}
+    | {"UpdatePerson", "ImportPeople", "GetFace", "ListFaces", "DeleteFace", "DeleteAdoptedFaces"}
+    | READS
+    | CODEC,
+    "decide": {"Decide"},
+    "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents"},
     "admin": {rpc.method.name for rpc in RPCS},
 }
 SHUT = {grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED}
@@ -77,11 +79,10 @@ def test_a_key_limited_to_a_gallery_reaches_no_other(server, client, gallery_nam
     client.create_gallery(gallery_name)
     client.create_gallery(f"{gallery_name}-other")
     secret = client.create_key("branch", scopes=["admin"], galleries=[gallery_name]).secret
-    assert admitted(server, secret, f"{gallery_name}-other") == {
-        "GetOwnKey",
-        "ListGalleries",
-        *CODEC,
-    }
+    # These keep to the key's galleries by themselves, as test_doors.py checks.
+    confined = {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "Decide"}
+    confined |= {"GetDoor", "UpdateDoor", "DeleteDoor"}
+    assert admitted(server, secret, f"{gallery_name}-other") == {"GetOwnKey", *CODEC, *confined}
     with Client(server.address, secret) as limited:
         assert [gallery.name for gallery in limited.galleries()] == [gallery_name]
         assert limited.gallery(gallery_name).create_person("ada").person_id == "ada"

@@ -32,6 +32,7 @@ class Verdict(StrEnum):
 class Candidate:
     person_id: str
     score: float
+    key: int
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,15 @@ class Matcher:
     """A model, the people who changed since, and a mask over entries that no longer count.
 
     An entry is a person's place among the model's people followed by the late ones. `updated`
-    gives a successor without copying; call it on the newest matcher only. `names` and `entries`
-    are shared along that line: the first only grows, and the second only `updated` reads.
+    gives a successor without copying; call it on the newest matcher only. The lists and dicts
+    are shared along that line: the lists only grow, and only `updated` reads `entries`.
     """
 
     model: Model
     late: Templates
     masked: NDArray[np.intp]
     names: list[str]
+    keys: list[int]
     entries: dict[int, int]
     by_name: dict[str, int]
 
@@ -78,7 +80,7 @@ class Matcher:
         places = range(len(model.names))
         entries = dict(zip(model.keys.tolist(), places, strict=True))
         by_name = dict(zip(model.names, places, strict=True))
-        return cls(model, late, nobody, list(model.names), entries, by_name)
+        return cls(model, late, nobody, list(model.names), list(entries), entries, by_name)
 
     def updated(self, changed: Iterable[int], present: Sample) -> Self:
         """Masks the people whose keys are `changed`, and adds those still `present` anew."""
@@ -91,6 +93,7 @@ class Matcher:
         for key, name in zip(present.keys.tolist(), present.names, strict=True):
             self.entries[key] = self.by_name[name] = len(self.names)
             self.names.append(name)
+            self.keys.append(key)
         return replace(self, late=late, masked=_extended(self.masked, np.array(gone, np.intp)))
 
     @property
@@ -122,6 +125,14 @@ class Matcher:
     def _usual_runner_up(self) -> float:
         return self.model.calibration.strangers.threshold(0.9, searched(self.people))
 
+    def shared_threshold(self, tries: int, *, alone: bool) -> float:
+        """For the best of several searches, or comparisons with one person `alone`, to keep to
+        the false accept rate together, whatever the gallery's `threshold` setting."""
+        rate = self.model.summary.settings.false_accept_rate / tries
+        return self.model.calibration.strangers.threshold(
+            rate, 1 if alone else searched(self.people)
+        )
+
     def identify(self, features: Floats, top: int) -> Answer:
         probes = self.model.recognizer.probes(features[None])
         scores = self._scores(probes)
@@ -130,7 +141,7 @@ class Matcher:
         ranked = sorted(zip(scores[best].tolist(), best, strict=True), reverse=True)
         # A face that resembles several people more than usual is of a kind told apart less well.
         crowding = _CROWDING * max(ranked[1][0] - self._usual_runner_up, 0) if count > 1 else 0
-        found = [Candidate(self.names[entry], score - crowding) for score, entry in ranked]
+        found = [Candidate(self.names[i], score - crowding, self.keys[i]) for score, i in ranked]
         if len(found) > 1 and self._too_close(found[0].score, found[1].score):
             return Answer(Verdict.UNKNOWN, found[:top])
         return self._answer(probes, found[:top], self.threshold)
@@ -144,7 +155,7 @@ class Matcher:
             entries = (i for i in reversed(range(len(scores))) if self.names[i] == person_id)
             entry = next(entries, entry)
         known = entry < len(scores) and np.isfinite(scores[entry])
-        found = [Candidate(person_id, float(scores[entry]))] if known else []
+        found = [Candidate(person_id, float(scores[entry]), self.keys[entry])] if known else []
         return self._answer(probes, found, self.pair_threshold)
 
     def vouches(self, features: Floats, person: Sample) -> bool:

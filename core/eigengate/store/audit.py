@@ -166,6 +166,8 @@ def removed_through(connection: sa.Connection) -> int:
 
 def expired(connection: sa.Connection, before: float, limit: int = 5000) -> int | None:
     """The id that ends the oldest run of events from before that time, if there is one."""
+    if not connection.scalar(sa.select(sa.func.min(table.c.time) < before)):
+        return None
     oldest = connection.execute(
         sa.select(table.c.id, table.c.time).order_by(table.c.id).limit(limit)
     )

@@ -114,14 +114,14 @@ def count_adopted(connection: sa.Connection, person: Person) -> int:
     return connection.execute(query).scalar_one()
 
 
-def delete_adopted(connection: sa.Connection, gallery: Gallery, person: Person | None) -> int:
-    """Deletes the adopted faces of one person or of everyone, and counts them."""
+def delete_adopted(connection: sa.Connection, gallery: Gallery, person: Person | None) -> list[int]:
+    """Deletes the adopted faces of one person or of everyone, and returns their ids."""
     query = _FACES.where(people_table.c.gallery_id == gallery.id, table.c.adopted)
     found = connection.execute(query.where(table.c.person_key == person.key) if person else query)
     adopted = [_record(row) for row in found]
     for face in adopted:
         delete(connection, gallery, face)
-    return len(adopted)
+    return [face.id for face in adopted]
 
 
 def some(connection: sa.Connection, gallery: Gallery, count: int) -> list[bytes]:

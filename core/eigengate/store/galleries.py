@@ -149,9 +149,9 @@ def bump(
     return revision
 
 
-def count_person(connection: sa.Connection, gallery: Gallery) -> None:
-    """Counts a person who has no faces yet, and so needs no refit."""
-    _set(connection, gallery, people=table.c.people + 1)
+def count_people(connection: sa.Connection, gallery: Gallery, more: int) -> None:
+    """Counts people who have no faces yet, and so need no refit."""
+    _set(connection, gallery, people=table.c.people + more)
 
 
 def retrain(connection: sa.Connection, gallery: Gallery, settings: Settings, extractor: str) -> int:

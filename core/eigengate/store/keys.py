@@ -34,11 +34,21 @@ class Key:
     configured: bool
     created_at: float
     revoked_at: float | None
+    door: str | None
 
 
 def _record(row: Row) -> Key:
     scopes, galleries = frozenset(map(Scope, row.scopes)), frozenset(row.galleries)
-    return Key(row.id, row.name, scopes, galleries, row.configured, row.created_at, row.revoked_at)
+    return Key(
+        row.id,
+        row.name,
+        scopes,
+        galleries,
+        row.configured,
+        row.created_at,
+        row.revoked_at,
+        row.door,
+    )
 
 
 def new_secret() -> str:
@@ -56,6 +66,7 @@ def create(
     scopes: Collection[Scope],
     galleries: Collection[str] = (),
     *,
+    door: str | None = None,
     configured: bool = False,
 ) -> Key:
     insert = table.insert().values(
@@ -64,6 +75,7 @@ def create(
         name=text.name(name, "the key's name"),
         scopes=sorted(set(scopes)),
         galleries=sorted({text.name(gallery, "a gallery's name") for gallery in galleries}),
+        door=door,
         configured=configured,
         created_at=time.time(),
     )
@@ -93,3 +105,9 @@ def revoke(connection: sa.Connection, key_id: str) -> Key:
     if row := connection.execute(revoked.returning(table)).first():
         return _record(row)
     raise NotFound("KEY_NOT_FOUND", f"there is no key with the id {key_id!r}")
+
+
+def bound_to(connection: sa.Connection, door: str) -> list[str]:
+    """The ids of the working keys that are bound to a door."""
+    query = sa.select(table.c.id).where(table.c.door == door, table.c.revoked_at.is_(None))
+    return list(connection.scalars(query))

@@ -1,13 +1,16 @@
 """The people of a gallery. A change needs the gallery locked: see `galleries.get`."""
 
 import time
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from eigengate.store import galleries, paging, text
+from eigengate.store import galleries, paging, tables, text
 from eigengate.store.database import Row
+from eigengate.store.details import Details
 from eigengate.store.errors import Conflict, NotFound
+from eigengate.store.failures import Failures
 from eigengate.store.galleries import Gallery
 from eigengate.store.tables import people as table
 from eigengate.store.tables import removals
@@ -19,10 +22,13 @@ class Person:
     person_id: str
     faces: int
     created_at: float
+    details: Details
+    failures: Failures
 
 
 def _record(row: Row) -> Person:
-    return Person(row.key, row.person_id, row.faces, row.created_at)
+    failures = Failures(row.failures, row.failed_at or 0.0)
+    return Person(row.key, row.person_id, row.faces, row.created_at, Details.of(row), failures)
 
 
 def normalized(person_id: str) -> str:
@@ -59,8 +65,64 @@ def create(connection: sa.Connection, gallery: Gallery, person_id: str) -> Perso
     except sa.exc.IntegrityError:
         message = f"the gallery {gallery.name!r} has a person {person_id!r} already"
         raise Conflict("PERSON_EXISTS", message) from None
-    galleries.count_person(connection, gallery)
+    galleries.count_people(connection, gallery, 1)
     return _record(row)
+
+
+def create_many(connection: sa.Connection, gallery: Gallery, person_ids: Collection[str]) -> None:
+    """The ids are normalized, and new to the gallery."""
+    if person_ids:
+        shared = {"gallery_id": gallery.id, "search_text": "", "created_at": time.time()}
+        connection.execute(table.insert(), [{**shared, "person_id": id_} for id_ in person_ids])
+        galleries.count_people(connection, gallery, len(person_ids))
+
+
+def having(
+    connection: sa.Connection, gallery_id: str, column: str, values: Collection[str]
+) -> list[Person]:
+    """The people whose `person_id` or `card` is among `values`."""
+    wanted = {"gallery": gallery_id, "values": list(values)}
+    return [_record(row) for row in connection.execute(_HAVING[column], wanted)]
+
+
+_HAVING = {
+    column: table.select().where(
+        table.c.gallery_id == sa.bindparam("gallery"),
+        table.c[column].in_(sa.bindparam("values", expanding=True)),
+    )
+    for column in ("person_id", "card")
+}
+_BY_KEY = table.select().where(table.c.key == sa.bindparam("person")).with_for_update()
+_UPDATE = table.update().where(table.c.key == sa.bindparam("person"))
+
+
+def locked(connection: sa.Connection, key: int) -> Person | None:
+    """The person as they now are, and will stay until the transaction ends."""
+    row = connection.execute(_BY_KEY, {"person": key}).first()
+    return _record(row) if row else None
+
+
+def set_details(connection: sa.Connection, changes: Mapping[Person, Details]) -> None:
+    """Also ends their lockouts. No card may end up with two holders."""
+    if changes:
+        # Cards are freed first, so that two people can swap theirs.
+        connection.execute(_UPDATE, [{"person": person.key, "card": None} for person in changes])
+        rows = [
+            {"person": person.key, **details.columns(person.person_id), **Failures().columns()}
+            for person, details in changes.items()
+        ]
+        connection.execute(_UPDATE, rows)
+
+
+def set_failures(connection: sa.Connection, person: Person, failures: Failures) -> None:
+    connection.execute(_UPDATE, {"person": person.key, **failures.columns()})
+
+
+def without_consent(connection: sa.Connection, limit: int = 100) -> list[tuple[str, int]]:
+    """The gallery's name and the key of people whose consent has run out."""
+    query = sa.select(tables.galleries.c.name, table.c.key).join_from(table, tables.galleries)
+    due = query.where(table.c.consent_until <= time.time()).limit(limit)
+    return [(row.name, row.key) for row in connection.execute(due)]
 
 
 def page(

@@ -10,6 +10,7 @@ from eigengate.server.call import Call
 from eigengate.server.enrolment import new_face
 from eigengate.server.views import View
 from eigengate.store import faces, galleries, people
+from eigengate.store.audit import Kind
 from eigengate.store.errors import StoreError
 from eigengate.vision.extractor import Vector
 from eigengate.vision.pipeline import Face
@@ -40,7 +41,10 @@ def adopt(call: Call, view: View, person_id: str, face: Face, features: Vector) 
                 or new.digest in faces.digests(connection, person)
             ):
                 return False
-            faces.add(connection, gallery, person, [new])
+            detail = {"face_ids": faces.add(connection, gallery, person, [new])[0]}
+            call.record(
+                connection, Kind.FACE_ADOPTED, detail, gallery=gallery.name, person_key=person.key
+            )
     except StoreError as error:
         log.warning("face not adopted", extra={"gallery": view.gallery.name, "cause": error.reason})
         return False
@@ -51,4 +55,8 @@ def forget(call: Call, name: str, person_id: str) -> int:
     """Deletes the adopted faces of one person, or of everyone if `person_id` is empty."""
     with call.changing(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id) if person_id else None
-        return faces.delete_adopted(connection, gallery, person)
+        ids = faces.delete_adopted(connection, gallery, person)
+        if ids:
+            whose = {"gallery": gallery.name, "person_key": person.key if person else None}
+            call.record(connection, Kind.FACES_DELETED, {"face_ids": ids}, **whose)
+    return len(ids)

@@ -1,7 +1,7 @@
 """What every use case is given."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from grpc import StatusCode
 
 from eigengate.server.errors import Refusal
 from eigengate.server.views import Views
-from eigengate.store import galleries
+from eigengate.store import audit, galleries
 from eigengate.store.database import Database
 from eigengate.store.galleries import Gallery
 from eigengate.store.keys import Key
@@ -42,6 +42,16 @@ class Call:
         """Ends a call whose caller has gone."""
         if not self.is_awaited():
             raise Refusal(StatusCode.CANCELLED, "CANCELLED", "the caller has gone")
+
+    def record(
+        self,
+        connection: sa.Connection,
+        kind: audit.Kind,
+        detail: Mapping[str, object] | None = None,
+        **columns: object,
+    ) -> int:
+        """Adds an event in the caller's name; see `audit.add`."""
+        return audit.add(connection, kind, self.key.id, detail, **columns)
 
     @contextmanager
     def reading(self, gallery: str) -> Iterator[tuple[sa.Connection, Gallery]]:

@@ -11,6 +11,7 @@ from eigengate.recognition import consistency
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
 from eigengate.store import faces, galleries, people
+from eigengate.store.audit import Kind
 from eigengate.store.faces import NewFace
 from eigengate.vision.errors import Flaw, PictureError
 from eigengate.vision.extractor import Features, Vector
@@ -81,7 +82,7 @@ def enroll(
     rejected.sort(key=lambda rejection: rejection.index)
     if not usable:
         return Enrolment([], rejected, gallery.revision)
-    accepted, revision = _store(call, name, person_id, usable)
+    accepted, revision = _store(call, name, person_id, usable, force)
     return Enrolment(accepted, rejected, revision)
 
 
@@ -134,7 +135,7 @@ def _doubts(call: Call, name: str, person_id: str, usable: dict[int, NewFace]) -
 
 
 def _store(
-    call: Call, name: str, person_id: str, usable: dict[int, NewFace]
+    call: Call, name: str, person_id: str, usable: dict[int, NewFace], forced: bool
 ) -> tuple[list[Acceptance], int]:
     with call.changing(name) as (connection, gallery):
         person = people.find(connection, gallery, person_id)
@@ -145,6 +146,10 @@ def _store(
             person = person or people.create(connection, gallery, person_id)
             added, revision = faces.add(connection, gallery, person, list(new.values()))
             ids.update(zip(new, added, strict=True))
+            detail = {"face_ids": added, "forced": forced}
+            call.record(
+                connection, Kind.ENROLLED, detail, gallery=gallery.name, person_key=person.key
+            )
     accepted = [
         Acceptance(index, ids[face.digest], duplicate=new.pop(face.digest, None) is None)
         for index, face in usable.items()

@@ -5,6 +5,7 @@ from grpc import StatusCode
 
 from eigengate.factor.errors import FactorError
 from eigengate.recognition.settings import InvalidSettings
+from eigengate.server.access.schedule import InvalidRules
 from eigengate.store import errors as store
 from eigengate.vision.errors import ExtractorMissing, Flaw, PictureError
 
@@ -53,6 +54,8 @@ def refusal(error: Exception) -> Refusal:
             return Refusal(_STORE_CODES[type(error)], error.reason, str(error))
         case FactorError():
             return invalid(str(error), error.reason)
+        case InvalidRules():
+            return invalid(str(error), "INVALID_RULES")
         case InvalidSettings():
             return invalid(str(error), "INVALID_SETTINGS")
         case PictureError(flaw=Flaw.TOO_LARGE):

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
-from eigengate.store import keys
+from eigengate.store import doors, keys
+from eigengate.store.audit import Kind
 from eigengate.store.database import Database
 from eigengate.store.errors import NotFound
 from eigengate.store.keys import Key, Scope
@@ -27,15 +28,21 @@ def register_first(database: Database, secret: str) -> None:
 
 
 def create(
-    call: Call, name: str, scopes: Collection[Scope], galleries: Collection[str]
+    call: Call, name: str, scopes: Collection[Scope], galleries: Collection[str], door: str
 ) -> tuple[Key, str]:
     if not scopes:
         raise invalid(f"a key needs at least one scope: {', '.join(Scope)}")
     if len(galleries) > _MAX_GALLERIES:
         raise invalid(f"a key is limited to at most {_MAX_GALLERIES} galleries")
+    if door and set(scopes) != {Scope.DECIDE}:
+        raise invalid("only a key whose one scope is decide can be bound to a door")
     secret = keys.new_secret()
     with call.services.database.write() as connection:
-        return keys.create(connection, secret, name, scopes, galleries), secret
+        bound = doors.get(connection, door, lock=True).name if door else None
+        key = keys.create(connection, secret, name, scopes, galleries, door=bound)
+        powers = {"scopes": sorted(key.scopes), "galleries": sorted(key.galleries), "door": bound}
+        call.record(connection, Kind.KEY_CREATED, {"key_id": key.id, "name": key.name, **powers})
+    return key, secret
 
 
 def page(call: Call, paging: Paging) -> Page[Key]:
@@ -45,4 +52,4 @@ def page(call: Call, paging: Paging) -> Page[Key]:
 
 def revoke(call: Call, key_id: str) -> None:
     with call.services.database.write() as connection:
-        keys.revoke(connection, key_id)
+        call.record(connection, Kind.KEY_REVOKED, {"key_id": keys.revoke(connection, key_id).id})

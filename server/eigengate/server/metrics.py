@@ -16,6 +16,7 @@ _SECONDS = Histogram(
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30),
 )
 VERDICTS = Counter("eigengate_verdicts", "Answers of Identify and Verify.", ["verdict"])
+DECISIONS = Counter("eigengate_decisions", "Decisions at doors.", ["reason"])
 CACHE = Counter("eigengate_cache_lookups", "Models sought in Redis.", ["result"])
 MODEL_BYTES = Gauge("eigengate_model_bytes", "Memory held by loaded galleries.")
 _STALE = Gauge("eigengate_stale_galleries", "Galleries that await a refit.")

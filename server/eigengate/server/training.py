@@ -9,6 +9,7 @@ from eigengate.recognition.summary import Summary
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid, premature, stopping
 from eigengate.store import galleries
+from eigengate.store.audit import Kind
 from eigengate.store.galleries import Gallery, Progress
 
 _WAITING = Progress("waiting", 0.0)
@@ -47,4 +48,6 @@ def _ask(call: Call, name: str, changes: Mapping[str, Any]) -> tuple[Gallery, in
         if gallery.faces and changes.get("rank", 0) > most:
             message = f"rank {settings.rank} is beyond the data, which allows at most {most}"
             raise invalid(message, "RANK_TOO_LARGE")
-        return gallery, galleries.retrain(connection, gallery, settings, pipeline.extractor.name)
+        revision = galleries.retrain(connection, gallery, settings, pipeline.extractor.name)
+        call.record(connection, Kind.GALLERY_TRAINED, changes, gallery=gallery.name)
+    return gallery, revision

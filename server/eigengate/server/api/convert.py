@@ -5,6 +5,8 @@ from enum import StrEnum
 from typing import Any, Generic, Protocol, TypeVar
 
 from google.protobuf.descriptor import EnumDescriptor
+from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from eigengate.recognition.settings import CHOICES, Settings
@@ -73,3 +75,27 @@ class _Paged(Protocol):
 
 def paging(request: _Paged) -> Paging:
     return Paging(request.page_size, request.page_token)
+
+
+def seconds(stamp: Timestamp) -> float:
+    if not -62135596800 <= stamp.seconds < 253402300799:
+        raise invalid(f"a time of {stamp.seconds} seconds is outside the years 1 to 9999")
+    return stamp.seconds + stamp.nanos / 1e9
+
+
+def optional_timestamp(when: float | None) -> Timestamp | None:
+    return None if when is None else timestamp(when)
+
+
+def masked(message: Message, mask: FieldMask) -> dict[str, Any]:
+    """The fields that a mask names, or with no mask those that are set, as plain values."""
+    fields = message.DESCRIPTOR.fields_by_name
+    values: dict[str, Any] = {}
+    for name in mask.paths or [field.name for field, _ in message.ListFields()]:
+        if name not in fields:
+            raise invalid(f"update_mask names {name[:60]!r}; the fields are {', '.join(fields)}")
+        value = getattr(message, name)
+        if isinstance(value, Timestamp):
+            value = seconds(value) if message.HasField(name) else None
+        values[name] = tuple(value) if fields[name].is_repeated else value
+    return values

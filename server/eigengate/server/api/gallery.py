@@ -1,7 +1,9 @@
 """GalleryService."""
 
+from typing import Any
+
 from eigengate.recognition.settings import Settings
-from eigengate.server import adoption, catalog, model_pictures
+from eigengate.server import adoption, catalog, model_pictures, roster
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
@@ -51,6 +53,21 @@ def create_person(call: Call, request: pb.CreatePersonRequest) -> pb.CreatePerso
 def get_person(call: Call, request: pb.GetPersonRequest) -> pb.GetPersonResponse:
     person = catalog.get_person(call, request.gallery, request.person_id)
     return pb.GetPersonResponse(person=_person(person))
+
+
+@service.rpc(Scope.ENROL)
+def update_person(call: Call, request: pb.UpdatePersonRequest) -> pb.UpdatePersonResponse:
+    changes = convert.masked(request.details, request.update_mask)
+    person = roster.update(call, request.gallery, request.person_id, changes)
+    return pb.UpdatePersonResponse(person=_person(person))
+
+
+@service.rpc(Scope.ENROL)
+def import_people(call: Call, request: pb.ImportPeopleRequest) -> pb.ImportPeopleResponse:
+    rows = [(row.person_id, convert.masked(row.details, row.update_mask)) for row in request.rows]
+    done = roster.import_people(call, request.gallery, rows, dry_run=request.dry_run)
+    problems = [pb.ImportProblem(index=i, message=str(error)) for i, error in done.problems.items()]
+    return pb.ImportPeopleResponse(created=done.created, updated=done.updated, problems=problems)
 
 
 @service.rpc(Scope.ENROL)
@@ -117,10 +134,15 @@ def _gallery(gallery: Gallery) -> pb.Gallery:
 
 
 def _person(person: Person) -> pb.Person:
+    details: dict[str, Any] = {
+        field: convert.timestamp(value) if isinstance(value, float) else value
+        for field, value in vars(person.details).items()
+    }
     return pb.Person(
         person_id=person.person_id,
         faces=person.faces,
         create_time=convert.timestamp(person.created_at),
+        details=pb.PersonDetails(**details),
     )
 
 

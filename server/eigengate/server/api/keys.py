@@ -15,7 +15,7 @@ _SCOPES = convert.Enumeration(Scope, pb.Scope.DESCRIPTOR)
 @service.rpc()
 def create_key(call: Call, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
     scopes = [_SCOPES.member(scope) for scope in request.scopes]
-    key, secret = keys.create(call, request.name, scopes, request.galleries)
+    key, secret = keys.create(call, request.name, scopes, request.galleries, request.door)
     return pb.CreateKeyResponse(key=_key(key), secret=secret)
 
 
@@ -43,5 +43,6 @@ def _key(key: Key) -> pb.Key:
         scopes=sorted(map(_SCOPES.number, key.scopes)),
         galleries=sorted(key.galleries),
         create_time=convert.timestamp(key.created_at),
-        revoke_time=convert.timestamp(key.revoked_at) if key.revoked_at else None,
+        revoke_time=convert.optional_timestamp(key.revoked_at),
+        door=key.door or "",
     )

@@ -1,0 +1,1 @@
+"""Doors: a small layer of policy above recognition."""

@@ -1,0 +1,74 @@
+"""Creating, reading, changing and deleting doors."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import sqlalchemy as sa
+from grpc import StatusCode
+
+from eigengate.server.access.rules import Rules
+from eigengate.server.call import Call
+from eigengate.server.errors import Refusal
+from eigengate.store import doors, keys
+from eigengate.store.audit import Kind
+from eigengate.store.details import group_names
+from eigengate.store.doors import Door
+from eigengate.store.paging import Page, Paging
+
+
+def reachable(call: Call, connection: sa.Connection, name: str, *, lock: bool = False) -> Door:
+    """The door, if the caller's key may be used at it."""
+    if call.key.door in (None, doors.normalized(name)):
+        door = doors.get(connection, name, lock=lock)
+        if not call.key.galleries or door.gallery in call.key.galleries:
+            return door
+    raise Refusal(StatusCode.PERMISSION_DENIED, "DOOR_NOT_ALLOWED", "this key is for another door")
+
+
+def create(call: Call, name: str, gallery_name: str, given: Mapping[str, Any]) -> Door:
+    rules = _changed(Rules(), given)
+    with call.changing(gallery_name) as (connection, gallery):
+        door = doors.create(connection, name, gallery, rules)
+        call.record(connection, Kind.DOOR_CREATED, rules, gallery=door.gallery, door=door.name)
+    return door
+
+
+def get(call: Call, name: str) -> Door:
+    with call.services.database.read() as connection:
+        return reachable(call, connection, name)
+
+
+def page(call: Call, paging: Paging) -> Page[Door]:
+    with call.services.database.read() as connection:
+        return doors.page(connection, paging, call.key.galleries)
+
+
+def update(call: Call, name: str, changes: Mapping[str, Any]) -> Door:
+    with call.services.database.write() as connection:
+        door = reachable(call, connection, name, lock=True)
+        rules = _changed(Rules.parse(door.rules), changes)
+        doors.set_rules(connection, door, rules)
+        updated = doors.get(connection, name)
+        detail = {field: rules[field] for field in changes}
+        call.record(connection, Kind.DOOR_UPDATED, detail, gallery=door.gallery, door=door.name)
+    return updated
+
+
+def delete(call: Call, name: str) -> None:
+    with call.services.database.write() as connection:
+        door = reachable(call, connection, name, lock=True)
+        doors.delete(connection, door)
+        # Or they would open the next door to be given this name.
+        revoked = [keys.revoke(connection, id_).id for id_ in keys.bound_to(connection, door.name)]
+        detail = {"revoked_keys": revoked}
+        call.record(connection, Kind.DOOR_DELETED, detail, gallery=door.gallery, door=door.name)
+
+
+def _changed(rules: Rules, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """An empty value stands for the default."""
+    values = {field: value or getattr(Rules(), field) for field, value in changes.items()}
+    rules = replace(rules, **values)
+    rules = replace(rules, groups=group_names(rules.groups))
+    rules.check()
+    return asdict(rules)

@@ -1,0 +1,151 @@
+"""Whom a door admits. `judge` is the whole policy, and touches nothing but its arguments."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum, auto
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from eigengate.server.access import schedule
+from eigengate.server.access.schedule import InvalidRules, Weekday, Window
+from eigengate.store.failures import Failures
+from eigengate.store.people import Person
+
+
+class Mode(StrEnum):
+    CARD_AND_FACE = auto()
+    FACE_ONLY = auto()
+
+
+class Reason(StrEnum):
+    """doors.proto explains each."""
+
+    ALLOWED = auto()
+    REQUEST_ID_REUSED = auto()
+    LOCKDOWN = auto()
+    DOOR_LOCKED_OUT = auto()
+    CARD_REQUIRED = auto()
+    UNKNOWN_CARD = auto()
+    CARD_LOCKED_OUT = auto()
+    FAULT = auto()
+    UNREADABLE = auto()
+    NO_FACE = auto()
+    POOR_QUALITY = auto()
+    CARD_MISMATCH = auto()
+    UNKNOWN_FACE = auto()
+    CONSENT_EXPIRED = auto()
+    NOT_YET_VALID = auto()
+    EXPIRED = auto()
+    WRONG_GROUP = auto()
+    HOLIDAY = auto()
+    OUTSIDE_HOURS = auto()
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The fields are those of the protocol's `DoorRules`."""
+
+    mode: Mode = Mode.CARD_AND_FACE
+    groups: tuple[str, ...] = ()
+    everyone: bool = False
+    time_zone: str = ""
+    windows: tuple[Window, ...] = ()
+    holidays: tuple[str, ...] = ()
+    lockdown: bool = False
+    card_failures: int = 5
+    door_failures: int = 20
+    lockout_seconds: int = 60
+
+    @classmethod
+    def parse(cls, plain: Mapping[str, Any]) -> Self:
+        """The inverse of `dataclasses.asdict` after a trip through JSON."""
+        windows = (
+            Window(tuple(map(Weekday, window["days"])), window["start"], window["end"])
+            for window in plain["windows"]
+        )
+        lists = {"groups": tuple(plain["groups"]), "holidays": tuple(plain["holidays"])}
+        return cls(**{**plain, **lists, "mode": Mode(plain["mode"]), "windows": tuple(windows)})
+
+    def check(self) -> None:
+        if self.everyone and self.groups:
+            raise InvalidRules("a door admits either some groups or everyone, not both")
+        if len(self.windows) > 100 or len(self.holidays) > 1000:
+            raise InvalidRules("a door has at most 100 windows and 1,000 holidays")
+        if self.time_zone:
+            schedule.check_zone(self.time_zone)
+        elif self.windows or self.holidays:
+            raise InvalidRules("windows and holidays need a time_zone, such as 'Europe/Paris'")
+        for day in self.holidays:
+            schedule.check_date(day)
+        if min(self.card_failures, self.door_failures, self.lockout_seconds) < 1:
+            raise InvalidRules("card_failures, door_failures and lockout_seconds must be positive")
+
+    def locked_until(self, failures: Failures, limit: int, now: float) -> float | None:
+        end = failures.last + self.lockout_seconds
+        return end if failures.count >= limit and now < end else None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What is known when someone stands at a door.
+
+    person: the card's holder, or at a face-only door whoever was recognized.
+    doubt: why the frames do not show that person; None if they do.
+    """
+
+    now: float
+    has_card: bool
+    person: Person | None
+    doubt: Reason | None
+    door_failures: Failures
+
+
+def judge(rules: Rules, attempt: Attempt) -> Reason:
+    now, person = attempt.now, attempt.person
+    if rules.lockdown:
+        return Reason.LOCKDOWN
+    if rules.locked_until(attempt.door_failures, rules.door_failures, now):
+        return Reason.DOOR_LOCKED_OUT
+    if rules.mode is Mode.CARD_AND_FACE:
+        if not attempt.has_card:
+            return Reason.CARD_REQUIRED
+        if person is None:
+            return Reason.UNKNOWN_CARD
+        if rules.locked_until(person.failures, rules.card_failures, now):
+            return Reason.CARD_LOCKED_OUT
+    if attempt.doubt or person is None:
+        return attempt.doubt or Reason.UNKNOWN_FACE
+
+    details = person.details
+    if details.consent_until is not None and now >= details.consent_until:
+        return Reason.CONSENT_EXPIRED
+    if details.valid_from is not None and now < details.valid_from:
+        return Reason.NOT_YET_VALID
+    if details.valid_until is not None and now >= details.valid_until:
+        return Reason.EXPIRED
+    if not (rules.everyone or set(rules.groups) & set(details.groups)):
+        return Reason.WRONG_GROUP
+    if not (rules.windows or rules.holidays):
+        return Reason.ALLOWED
+    local = datetime.fromtimestamp(now, ZoneInfo(rules.time_zone))
+    began = [day for window in rules.windows or [schedule.ALWAYS] if (day := window.began(local))]
+    if any(day.isoformat() not in rules.holidays for day in began):
+        return Reason.ALLOWED
+    return Reason.HOLIDAY if began else Reason.OUTSIDE_HOURS
+
+
+def failures_after(rules: Rules, attempt: Attempt, reason: Reason) -> tuple[Failures, Failures]:
+    """The door's count and the card's. Only a wrong card or face counts, as a guess would."""
+    door, card = attempt.door_failures, attempt.person.failures if attempt.person else Failures()
+
+    def more(failures: Failures) -> Failures:
+        recent = attempt.now < failures.last + rules.lockout_seconds
+        return Failures(failures.count + 1 if recent else 1, attempt.now)
+
+    if reason is Reason.ALLOWED:
+        return Failures(), Failures()
+    if reason not in (Reason.UNKNOWN_CARD, Reason.UNKNOWN_FACE, Reason.CARD_MISMATCH):
+        return door, card
+    by_card = rules.mode is Mode.CARD_AND_FACE and attempt.person
+    return (door, more(card)) if by_card else (more(door), card)

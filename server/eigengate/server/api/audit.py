@@ -1,0 +1,60 @@
+"""AuditService."""
+
+from collections.abc import Iterator
+
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from eigengate.server import events
+from eigengate.server.access.rules import Reason
+from eigengate.server.api import convert
+from eigengate.server.api.doors import REASONS
+from eigengate.server.api.service import Service
+from eigengate.server.call import Call
+from eigengate.server.lanes import Work
+from eigengate.store.audit import Event, Filter, Kind
+from eigengate.store.keys import Scope
+from eigengate.v1 import audit_pb2 as pb
+from eigengate.v1 import doors_pb2 as pb_doors
+
+service = Service(pb.DESCRIPTOR)
+
+KINDS = convert.Enumeration(Kind, pb.EventKind.DESCRIPTOR)
+
+
+@service.rpc(Scope.AUDIT, confines_itself=True)
+def list_events(call: Call, request: pb.ListEventsRequest) -> pb.ListEventsResponse:
+    wanted, paging = _filter(request.filter), convert.paging(request)
+    page = events.page(call, wanted, paging, newest_first=request.newest_first)
+    return pb.ListEventsResponse(events=map(_event, page.items), next_page_token=page.next_token)
+
+
+@service.rpc(Scope.AUDIT, work=Work.WAITING, confines_itself=True)
+def watch_events(call: Call, request: pb.WatchEventsRequest) -> Iterator[pb.WatchEventsResponse]:
+    after = request.after if request.HasField("after") else None
+    for event, cursor in events.watch(call, _filter(request.filter), after):
+        yield pb.WatchEventsResponse(event=_event(event) if event else None, cursor=cursor)
+
+
+def _filter(message: pb.EventFilter) -> Filter:
+    given = convert.masked(message, FieldMask())
+    return Filter(**{**given, "kinds": [KINDS.member(kind) for kind in message.kinds]})
+
+
+def _event(event: Event) -> pb.Event:
+    return pb.Event(
+        event_id=event.id,
+        time=convert.timestamp(event.time),
+        kind=KINDS.number(event.kind),
+        key_id=event.key_id or "",
+        gallery=event.gallery or "",
+        door=event.door or "",
+        person_id=event.person_id or "",
+        person_number=event.person_key or 0,
+        allowed=event.allowed,
+        reason=REASONS.number(Reason(event.reason))
+        if event.reason
+        else pb_doors.DECISION_REASON_UNSPECIFIED,
+        score=event.score,
+        model=event.model or "",
+        detail=event.detail or "",
+    )

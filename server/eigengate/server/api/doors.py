@@ -1,0 +1,96 @@
+"""DoorService."""
+
+import time
+from typing import Any
+
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from eigengate.server.access import deciding, doors
+from eigengate.server.access.rules import Mode, Reason, Rules
+from eigengate.server.access.schedule import Weekday, Window
+from eigengate.server.api import convert
+from eigengate.server.api.service import Service
+from eigengate.server.call import Call
+from eigengate.server.lanes import Work
+from eigengate.store.doors import Door
+from eigengate.store.keys import Scope
+from eigengate.v1 import doors_pb2 as pb
+
+service = Service(pb.DESCRIPTOR)
+
+REASONS = convert.Enumeration(Reason, pb.DecisionReason.DESCRIPTOR)
+_MODES = convert.Enumeration(Mode, pb.DoorMode.DESCRIPTOR)
+_DAYS = convert.Enumeration(Weekday, pb.Weekday.DESCRIPTOR)
+
+
+@service.rpc(Scope.DECIDE, work=Work.MATCHING, confines_itself=True)
+def decide(call: Call, request: pb.DecideRequest) -> pb.DecideResponse:
+    decision = deciding.decide(call, request.door, request.frames, request.card, request.request_id)
+    person = decision.person
+    return pb.DecideResponse(
+        allowed=decision.allowed,
+        reason=REASONS.number(decision.reason),
+        person_id=person.person_id if person else "",
+        display_name=person.details.display_name if person else "",
+        card=person.details.card if person and decision.allowed else "",
+        event_id=decision.event_id,
+    )
+
+
+@service.rpc()
+def create_door(call: Call, request: pb.CreateDoorRequest) -> pb.CreateDoorResponse:
+    door = doors.create(call, request.door, request.gallery, _changes(request.rules, FieldMask()))
+    return pb.CreateDoorResponse(door=_door(door))
+
+
+@service.rpc(confines_itself=True)
+def get_door(call: Call, request: pb.GetDoorRequest) -> pb.GetDoorResponse:
+    return pb.GetDoorResponse(door=_door(doors.get(call, request.door)))
+
+
+@service.rpc(Scope.AUDIT, confines_itself=True)
+def list_doors(call: Call, request: pb.ListDoorsRequest) -> pb.ListDoorsResponse:
+    page = doors.page(call, convert.paging(request))
+    return pb.ListDoorsResponse(doors=map(_door, page.items), next_page_token=page.next_token)
+
+
+@service.rpc(confines_itself=True)
+def update_door(call: Call, request: pb.UpdateDoorRequest) -> pb.UpdateDoorResponse:
+    door = doors.update(call, request.door, _changes(request.rules, request.update_mask))
+    return pb.UpdateDoorResponse(door=_door(door))
+
+
+@service.rpc(confines_itself=True)
+def delete_door(call: Call, request: pb.DeleteDoorRequest) -> pb.DeleteDoorResponse:
+    doors.delete(call, request.door)
+    return pb.DeleteDoorResponse()
+
+
+def _changes(rules: pb.DoorRules, mask: FieldMask) -> dict[str, Any]:
+    changes = convert.masked(rules, mask)
+    if changes.get("mode"):
+        changes["mode"] = _MODES.member(rules.mode)
+    if "windows" in changes:
+        changes["windows"] = tuple(
+            Window(tuple(map(_DAYS.member, sorted(set(window.days)))), window.start, window.end)
+            for window in rules.windows
+        )
+    return changes
+
+
+def _door(door: Door) -> pb.Door:
+    rules = Rules.parse(door.rules)
+    windows = [
+        pb.Window(days=map(_DAYS.number, window.days), start=window.start, end=window.end)
+        for window in rules.windows
+    ]
+    locked_until = rules.locked_until(door.failures, rules.door_failures, time.time())
+    return pb.Door(
+        name=door.name,
+        gallery=door.gallery,
+        rules=pb.DoorRules(
+            **{**vars(rules), "mode": _MODES.number(rules.mode), "windows": windows}
+        ),
+        locked_until=convert.optional_timestamp(locked_until),
+        create_time=convert.timestamp(door.created_at),
+    )
