@@ -12,6 +12,7 @@ from eigengate.server.call import Call
 from eigengate.v1 import recognition_pb2 as pb
 from eigengate.v1.recognition_pb2_grpc import RecognitionServiceStub
 from tests.support.faces import THESIS
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -71,6 +72,20 @@ def test_enrolments_are_answered_in_order(call, gallery_name, orl):
     assert [reply.index for reply in replies] == list(range(21))
     assert replies[0].failure.reason
     assert [reply.response.accepted[0].duplicate for reply in replies[1:]] == [False] + [True] * 19
+
+
+def test_a_cancelled_stream_ends_on_the_server(call, server):
+    def cancelled():
+        ends = [(record["rpc"], record["code"]) for record in server.events("call")]
+        return ends.count(("IdentifyStream", "CANCELLED"))
+
+    frames, before = queue.Queue(), cancelled()
+    replies = call("IdentifyStream", iter(frames.get, None))
+    frames.put(pb.IdentifyStreamRequest())
+    assert next(replies).failure.reason
+    replies.cancel()
+    wait_until(lambda: cancelled() > before, "the stream to end")
+    frames.put(None)
 
 
 def test_an_idle_stream_ends_when_the_server_stops(start_server):

@@ -1,9 +1,10 @@
-"""The HTTP port: probes and metrics."""
+"""The HTTP port: the API, probes and metrics."""
 
 import socket
 import ssl
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -14,12 +15,23 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from eigengate.server import metrics
+from eigengate.server import connect, metrics
 from eigengate.server.endpoint import DRAIN_SECONDS, Endpoint
 from eigengate.server.gate import Gate
 
 
-def _application(gate: Gate) -> Starlette:
+class _Server(uvicorn.Server):
+    """Stops taking calls as soon as the gRPC port does."""
+
+    def __init__(self, config: uvicorn.Config, draining: threading.Event) -> None:
+        super().__init__(config)
+        self._draining = draining
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or self._draining.is_set()
+
+
+def _application(gate: Gate, pool: Executor) -> Starlette:
     async def alive(_: Request) -> Response:
         return PlainTextResponse("ok\n")
 
@@ -31,7 +43,7 @@ def _application(gate: Gate) -> Starlette:
         return Response(metrics.exposition(gate.services.database), media_type=CONTENT_TYPE_LATEST)
 
     routes = [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]
-    return Starlette(routes=routes)
+    return Starlette(routes=[*connect.routes(gate, pool), *routes])
 
 
 @contextmanager
@@ -39,8 +51,9 @@ def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
     """Serves while the block runs, and yields where. On leaving, calls under way finish."""
     tls = endpoint.tls
     client_ca = tls.client_ca if tls else None
+    pool = ThreadPoolExecutor(gate.threads, "connect")
     config = uvicorn.Config(
-        _application(gate),
+        _application(gate, pool),
         lifespan="off",
         ws="none",
         log_config=None,
@@ -63,7 +76,7 @@ def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
         raise OSError(f"cannot listen on {endpoint}: {error.strerror}; see --http-port") from None
     # Accepted sockets inherit this; without it, a reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    server = uvicorn.Server(config)
+    server = _Server(config, gate.services.draining)
     thread = threading.Thread(target=server.run, args=([listener],), name="http")
     thread.start()
     try:
@@ -71,3 +84,4 @@ def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
     finally:
         server.should_exit = True
         thread.join()
+        pool.shutdown()
