@@ -61,7 +61,8 @@ class Follower:
             except Undelivered as error:
                 log.warning("delivery failed", extra={"to": name, "cause": str(error)})
                 with self._database.write() as connection:
-                    return cursors.fail(connection, held, str(error))
+                    cursors.fail(connection, held, str(error))
+                return
             if not self._advance(held, end if event is events[-1] else event.id):
                 return
         if not events:

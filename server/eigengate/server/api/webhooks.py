@@ -2,22 +2,19 @@
 
 from eigengate.server import webhooks
 from eigengate.server.api import convert
+from eigengate.server.api.audit import KINDS
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
-from eigengate.store.audit import Kind
 from eigengate.store.webhooks import Webhook
-from eigengate.v1 import audit_pb2
 from eigengate.v1 import webhooks_pb2 as pb
 from eigengate.worker.receiver import Receiver
 
 service = Service(pb.DESCRIPTOR)
 
-_KINDS = convert.Enumeration(Kind, audit_pb2.EventKind.DESCRIPTOR)
-
 
 @service.rpc()
 def create_webhook(call: Call, request: pb.CreateWebhookRequest) -> pb.CreateWebhookResponse:
-    kinds = [_KINDS.member(kind) for kind in request.kinds]
+    kinds = [KINDS.member(kind) for kind in request.kinds]
     webhook = webhooks.create(
         call, request.url, kinds, request.gallery, allow_plaintext=request.allow_plaintext
     )
@@ -43,9 +40,9 @@ def _webhook(webhook: Webhook) -> pb.Webhook:
     return pb.Webhook(
         webhook_id=webhook.id,
         url=receiver.origin + receiver.target,
-        kinds=sorted(map(_KINDS.number, webhook.kinds)),
-        gallery=webhook.gallery,
+        kinds=sorted(map(KINDS.number, webhook.kinds)),
+        gallery=webhook.gallery or "",
         cursor=webhook.position,
-        last_error=webhook.last_error,
+        last_error=webhook.last_error or "",
         create_time=convert.timestamp(webhook.created_at),
     )
