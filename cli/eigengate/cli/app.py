@@ -5,7 +5,17 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from eigengate.cli import compression, galleries, keys, models, people, recognition
+from eigengate.cli import (
+    audit,
+    compression,
+    doors,
+    galleries,
+    keys,
+    models,
+    people,
+    recognition,
+    webhooks,
+)
 from eigengate.cli.backup import backup, restore
 from eigengate.cli.demo import demo
 from eigengate.cli.enroll import enroll
@@ -43,6 +53,7 @@ for command in (
     recognition.train,
     recognition.identify,
     recognition.verify,
+    doors.decide,
     compression.compress,
     compression.decompress,
 ):
@@ -50,4 +61,7 @@ for command in (
 app.add_typer(galleries.app, name="galleries", cls=_ListsByDefault)
 app.add_typer(keys.app, name="keys", cls=_ListsByDefault)
 app.add_typer(people.app, name="people", cls=_ListsByDefault)
+app.add_typer(doors.app, name="doors", cls=_ListsByDefault)
+app.add_typer(audit.app, name="audit", cls=_ListsByDefault)
+app.add_typer(webhooks.app, name="webhooks", cls=_ListsByDefault)
 app.add_typer(models.app, name="models", cls=_ListsByDefault)

@@ -16,7 +16,7 @@ from eigengate.cli.session import Exit, bad_input, connect
 if TYPE_CHECKING:
     from eigengate.client import Gallery
 
-# Few enough for the bar to move, and for large photographs to meet a request's deadline.
+# Few enough for the bar to move, and for one person's pictures to be shared among cores.
 _FILES_PER_CALL = 16
 
 
@@ -115,16 +115,16 @@ def _send(
         for start in range(0, len(files), _FILES_PER_CALL)
     ]
     with output.progress() as advance:
-        for number, (person, files) in enumerate(calls):
+        results = gallery.enroll_many(calls, pick=pick, force=force)
+        for number, ((person, files), result) in enumerate(zip(calls, results, strict=True), 1):
             advance(person, number / len(calls))
-            try:
-                done = gallery.enroll(person, files, pick=pick, force=force)
-            except InvalidRequestError as error:
+            if failure := result.failure:
                 # One badly named folder must not stop the others.
-                if error.reason != "INVALID_NAME" or len(found.people) == 1:
-                    raise
+                if failure.reason != "INVALID_NAME" or len(found.people) == 1:
+                    raise InvalidRequestError(failure.message, failure.reason)
                 for file in files:
-                    found.skip(file, "invalid_name", error.message)
+                    found.skip(file, "invalid_name", failure.message)
+            if not (done := result.enrollment):
                 continue
             for refused in done.rejected:
                 found.skip(files[refused.index], refused.reason, refused.message)

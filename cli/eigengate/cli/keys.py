@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from eigengate.cli import options, output
-from eigengate.cli.session import connect
+from eigengate.cli.session import bad_input, connect
 
 app = typer.Typer(help="List, create and revoke API keys.")
 
@@ -25,11 +25,12 @@ def list_keys(link: options.Link) -> None:
             key.name,
             ", ".join(key.scopes),
             ", ".join(key.galleries) or "all",
+            key.door,
             f"revoked {output.moment(key.revoke_time)}" if key.revoke_time else "active",
         )
         for key in found
     ]
-    output.table(["id", "name", "scopes", "galleries", "state"], rows)
+    output.table(["id", "name", "scopes", "galleries", "door", "state"], rows)
 
 
 @app.command()
@@ -40,12 +41,15 @@ def create(
         list[str], typer.Option(help="identify, enrol, decide, audit or admin; repeatable.")
     ],
     gallery: Annotated[list[str] | None, typer.Option(help="Limit it to this; repeatable.")] = None,
+    door: Annotated[str | None, typer.Option(help="Bind a decide key to this door.")] = None,
     *,
     link: options.Link,
 ) -> None:
     """Create a key and print its secret, which cannot be shown again."""
     with connect(link) as client:
-        new = client.create_key(name, scopes=scope, galleries=gallery or ())
+        if door == "":
+            raise bad_input("--door is empty; leave it out for a key that may ask any door")
+        new = client.create_key(name, scopes=scope, galleries=gallery or (), door=door)
     output.say(f"Created the key {new.key.key_id}. Keep its secret now.", err=True)
     output.report(link.json, new, new.secret)
 

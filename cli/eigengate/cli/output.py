@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime, time
 
 import typer
 
@@ -33,12 +33,12 @@ def count(number: int, one: str, many: str = "") -> str:
     return f"{number} {one if number == 1 else many or one + 's'}"
 
 
-def moment(time: datetime) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"
+def moment(when: datetime | None) -> str:
+    return f"{when.astimezone():%Y-%m-%d %H:%M:%S}" if when else ""
 
 
-def print_json(value: object) -> None:
-    typer.echo(json.dumps(_jsonable(value), indent=2, allow_nan=False))
+def print_json(value: object, indent: int | None = 2) -> None:
+    typer.echo(json.dumps(_jsonable(value), indent=indent, allow_nan=False))
 
 
 def report(as_json: bool, value: object, line: str) -> None:
@@ -49,14 +49,24 @@ def report(as_json: bool, value: object, line: str) -> None:
         say(line)
 
 
+def listing(
+    as_json: bool, found: object, headers: Sequence[str], rows: Sequence[Sequence[object]], no: str
+) -> None:
+    """Print `found` for a script; for a person, its `rows`, or `no` if there are none."""
+    if as_json or not rows:
+        report(as_json, found, no)
+    else:
+        table(headers, rows)
+
+
 def _jsonable(value: object) -> object:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = dataclasses.asdict(value)
     if isinstance(value, dict):
         return {key: _jsonable(item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_jsonable(item) for item in value]
-    if isinstance(value, datetime):
+    if isinstance(value, date | time):
         return value.isoformat()
     # JSON has no infinity, which is the PSNR of an exact picture.
     if isinstance(value, float) and not math.isfinite(value):
@@ -70,7 +80,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    cells = [[Text(plain(cell)) for cell in row] for row in rows]
+    cells = [[Text("" if cell is None else plain(cell)) for cell in row] for row in rows]
     if not cells:
         return
     columns = [Column(header, overflow="fold") for header in headers or [""] * len(cells[0])]

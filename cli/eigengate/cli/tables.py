@@ -1,8 +1,10 @@
-"""Reads a CSV file as spreadsheets save it."""
+"""CSV files as spreadsheets save and open them."""
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +12,16 @@ from eigengate.cli.session import bad_input, file_errors
 
 MAX_BYTES = 16 << 20
 
+# A spreadsheet that expects semicolons or tabs ignores our quotes, and begins a cell after each.
+_NOT_TEXT = re.compile(
+    r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])"""
+    r"|^(?=[\t\r]|(?:0\d+|\d{12,}|\d+[eE]\d+)$)"
+)
+
 
 @dataclass(frozen=True)
 class Row:
-    """Trimmed cells by lower-case column name, and where they stand."""
+    """Trimmed cells by column name, and where they stand."""
 
     file: Path
     line: int
@@ -23,21 +31,57 @@ class Row:
         return _error(self.file, self.line, message)
 
 
+@dataclass(frozen=True, order=True)
+class Problem:
+    """What is wrong on a line."""
+
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """A header with its line, the rows that fit it, and why the others do not."""
+
+    line: int
+    columns: list[str]
+    rows: list[Row]
+    problems: list[Problem]
+
+
 def read_table(file: Path, required: Sequence[str]) -> list[Row]:
-    """Return the rows under the first line that names the `required` columns, each one filled."""
+    """Return the rows of `scan_table`, or raise its first problem."""
+    table = scan_table(file, required)
+    if table.problems:
+        raise _error(file, table.problems[0].line, table.problems[0].message)
+    return table.rows
+
+
+def scan_table(
+    file: Path, required: Sequence[str], column_name: Callable[[str], str] = str.casefold
+) -> Table:
+    """Read what is under the first line that names the `required` columns, each one filled.
+
+    A column with no heading is named by its position, as "#3".
+    """
     text = _read_text(file)
     for delimiter in ",;\t":
         records = _records(file, text, delimiter)
         for line, cells in records:
-            header = [cell.casefold() for cell in cells]
+            header = [column_name(cell) or f"#{at}" for at, cell in enumerate(cells, 1)]
             if set(required) <= set(header):
-                if twice := [name for name in header if name and header.count(name) > 1]:
-                    raise _error(file, line, f"two columns are named {twice[0]}")
-                return [_row(file, *record, header, required) for record in records]
+                # Exports that were joined or paged repeat their header.
+                body = (record for record in records if record[1] != cells)
+                return _table(file, line, header, body, required)
     raise bad_input(
         f"{file} has no header with the columns {', '.join(required)}, "
         "separated by commas, semicolons or tabs"
     )
+
+
+def text_cell(text: str) -> str:
+    """Return `text` with an apostrophe wherever a spreadsheet would compute or lose digits."""
+    return _NOT_TEXT.sub("'", text)
 
 
 def _read_text(file: Path) -> str:
@@ -65,16 +109,26 @@ def _records(file: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[
         raise _error(file, line, str(error)) from error
 
 
-def _row(
-    file: Path, line: int, cells: list[str], header: list[str], required: Sequence[str]
-) -> Row:
-    if any(cells[len(header) :]):
-        raise _error(file, line, "more cells than columns; quote a cell that holds the separator")
-    named = dict(zip(header, cells + [""] * len(header), strict=False))
-    for name in required:
-        if not named[name]:
-            raise _error(file, line, f"the {name} is missing")
-    return Row(file, line, named)
+def _table(
+    file: Path,
+    header_line: int,
+    header: list[str],
+    records: Iterator[tuple[int, list[str]]],
+    required: Sequence[str],
+) -> Table:
+    if twice := [name for name, times in Counter(header).items() if times > 1]:
+        raise _error(file, header_line, f"two columns are named {twice[0]}")
+    rows, problems = [], []
+    for line, cells in records:
+        named = dict(zip(header, cells + [""] * len(header), strict=False))
+        if any(cells[len(header) :]):
+            advice = "quote a cell that holds the separator"
+            problems.append(Problem(line, f"more cells than columns; {advice}"))
+        elif missing := [name for name in required if not named[name]]:
+            problems.append(Problem(line, f"the {missing[0]} is missing"))
+        else:
+            rows.append(Row(file, line, named))
+    return Table(header_line, header, rows, problems)
 
 
 def _error(file: Path, line: int, message: str) -> Exception:

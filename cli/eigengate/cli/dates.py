@@ -1,0 +1,95 @@
+"""Dates and times as people type them."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from enum import StrEnum
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from typer import Option
+
+from eigengate.cli.session import bad_input
+
+TimeZone = Annotated[
+    str | None,
+    Option(metavar="ZONE", help="Of dates, such as Europe/Paris. Default: this machine's."),
+]
+
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)\b(.*)")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b(.*)")
+
+
+class DateOrder(StrEnum):
+    """How to read a date that ends with its year."""
+
+    DMY = "dmy"
+    MDY = "mdy"
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """What a date leaves unsaid: its zone (None for this machine's), and the order of its parts."""
+
+    zone: ZoneInfo | None
+    order: DateOrder | None
+
+    @classmethod
+    def of(cls, zone: str | None, order: DateOrder | None = None) -> Self:
+        try:
+            return cls(ZoneInfo(zone) if zone else None, order)
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            raise bad_input(f"{zone!r} is no time zone; give one such as Europe/Paris") from error
+
+    def read(self, name: str, text: str) -> datetime | None:
+        """Return the field's moment, or raise ValueError. An `until` includes its day."""
+        if not text:
+            return None
+        try:
+            moment = _moment(self._iso(text), name.endswith("until"))
+            return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
+        except OverflowError as error:
+            raise ValueError(f"{text!r} is out of range; leave it empty for no limit") from error
+        except ValueError as error:
+            if self.order is None and _YEAR_LAST.match(text):
+                raise AmbiguousDateError(
+                    f"{text!r} may begin with the day or the month; write it as YYYY-MM-DD"
+                ) from error
+            raise ValueError(
+                f"{text!r} is no date; write YYYY-MM-DD or YYYY-MM-DD HH:MM"
+            ) from error
+
+    def options(self, texts: Mapping[str, str | None]) -> dict[str, datetime | None]:
+        """Inside `failures`, read those of a command's options that were given."""
+        moments = {}
+        for name, text in texts.items():
+            try:
+                if text is not None:
+                    moments[name] = self.read(name, text.strip())
+            except ValueError as error:
+                raise bad_input(f"--{name.replace('_', '-')}: {error}") from error
+        return moments
+
+    def _iso(self, text: str) -> str:
+        if found := _YEAR_FIRST.fullmatch(text):
+            year, month, day, clock = found.groups()
+        elif self.order and (found := _YEAR_LAST.fullmatch(text)):
+            day, month, year, clock = found.groups()
+            if self.order is DateOrder.MDY:
+                day, month = month, day
+        else:
+            return text
+        clock = re.sub(r"^ +(\d):", r" 0\1:", clock)
+        return f"{year}-{month:0>2}-{day:0>2}{clock}"
+
+
+class AmbiguousDateError(ValueError):
+    """A date that only a `DateOrder` can settle."""
+
+
+def _moment(iso: str, end_of_day: bool) -> datetime:
+    with suppress(ValueError):
+        return datetime.combine(date.fromisoformat(iso), time()) + timedelta(days=end_of_day)
+    return datetime.fromisoformat(iso)
