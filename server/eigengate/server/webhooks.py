@@ -7,7 +7,7 @@ from grpc import StatusCode
 
 from eigengate.server.call import Call
 from eigengate.server.errors import Refusal, invalid, premature
-from eigengate.store import audit, galleries, webhooks
+from eigengate.store import galleries, webhooks
 from eigengate.store.audit import Kind
 from eigengate.store.paging import Page, Paging
 from eigengate.store.webhooks import Webhook
@@ -50,4 +50,4 @@ def delete(call: Call, webhook_id: str) -> None:
 def _record(connection: sa.Connection, call: Call, kind: Kind, webhook: Webhook) -> None:
     # Only the origin, because many receivers keep a token in the path or the query.
     detail = {"webhook_id": webhook.id, "origin": Receiver.at(webhook.url).origin}
-    audit.add(connection, kind, call.key.id, detail)
+    call.record(connection, kind, detail)

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
@@ -15,6 +15,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
+from eigengate.worker import urls
 from eigengate.worker.delivery import TIMEOUT, Undelivered
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -32,21 +33,12 @@ class Broker:
     @classmethod
     def at(cls, url: str) -> Self:
         """Raises a ValueError that names the fault without repeating the URL."""
-        try:
-            parts = urlsplit(url)
-            host, port = parts.hostname or "", parts.port
-            host.encode("idna")  # As the resolver will.
-        except ValueError as error:
-            raise ValueError("the URL's host or port is malformed") from error
-        if parts.scheme not in _PORTS or not host:
-            raise ValueError("a broker's URL begins with mqtt:// or mqtts://, and names a host")
+        parts, host, port = urls.split(url, _PORTS)
         prefix = parts.path.strip("/") or "eigengate"
         if not re.fullmatch("[A-Za-z0-9_-]+", prefix) or parts.query or parts.fragment:
             raise ValueError("after the host comes at most a prefix of letters, digits, _ and -")
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
-        return cls(
-            parts.scheme == "mqtts", host, port or _PORTS[parts.scheme], user, password, prefix
-        )
+        return cls(parts.scheme == "mqtts", host, port, user, password, prefix)
 
 
 class Session:

@@ -12,9 +12,10 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Self
-from urllib.parse import unquote_to_bytes, urlsplit
+from urllib.parse import unquote_to_bytes
 
 from eigengate.client import is_loopback
+from eigengate.worker import urls
 from eigengate.worker.delivery import TIMEOUT, Undelivered
 
 _MAX_URL = 2000
@@ -52,21 +53,14 @@ class Receiver:
             raise ValueError(f"the URL has {len(url)} characters; at most {_MAX_URL} fit")
         if not re.fullmatch("[!-~]*", url):
             raise ValueError("the URL has spaces or characters beyond ASCII; percent-encode them")
-        try:
-            parts = urlsplit(url)
-            host, port = parts.hostname or "", parts.port
-            host.encode("idna")  # As the resolver will.
-        except ValueError as error:
-            raise ValueError("the URL's host or port is malformed") from error
-        if parts.scheme not in _PORTS or not host:
-            raise ValueError("a webhook's URL begins with https:// or http://, and names a host")
+        parts, host, port = urls.split(url, _PORTS)
         if is_forbidden(host):
             raise ValueError(_FORBIDDEN)
         user, _, authority = parts.netloc.rpartition("@")
         return cls(
             secure=parts.scheme == "https",
             host=host,
-            port=_PORTS[parts.scheme] if port is None else port,
+            port=port,
             authority=authority,
             target=parts.path + (f"?{parts.query}" if parts.query else ""),
             credentials=unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
