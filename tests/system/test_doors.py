@@ -31,7 +31,7 @@ def front(client, staff):
 
 @pytest.fixture
 def grace(orl):
-    return orl["s5"][7]
+    return orl["s5"][5]
 
 
 def test_each_denial_has_its_own_reason_and_is_audited(client, staff, front, grace, orl):

@@ -125,6 +125,11 @@ class Matcher:
     def _usual_runner_up(self) -> float:
         return self.model.calibration.strangers.threshold(0.9, searched(self.people))
 
+    @cached_property
+    def likely_threshold(self) -> float:
+        """For a search with a few percent of false accepts: fit to explain, never to admit."""
+        return self.model.calibration.strangers.threshold(0.03, self.people)
+
     def shared_threshold(self, tries: int, *, alone: bool) -> float:
         """For the best of several searches, or comparisons with one person `alone`, to keep to
         the false accept rate together, whatever the gallery's `threshold` setting."""

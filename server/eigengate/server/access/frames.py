@@ -57,7 +57,9 @@ def look(call: Call, gallery: str, frames: Sequence[bytes], holder: Person | Non
         # A colleague who looks somewhat like the holder looks more like themselves.
         if claim and claim[0].score >= needed and answer.candidates[0].key == holder.key:
             return Seen(None, holder.key, score, model)
-    return Seen(Reason.UNKNOWN_FACE, None, score, model)
+    tops = [top for answer in answers for top in answer.candidates if top.key != holder.key]
+    another = any(top.score >= matcher.likely_threshold for top in tops)
+    return Seen(Reason.CARD_MISMATCH if another else Reason.UNKNOWN_FACE, None, score, model)
 
 
 def _faces(call: Call, view: View, frames: Sequence[bytes]) -> tuple[list[Vector], Reason]:
