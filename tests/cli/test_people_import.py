@@ -27,7 +27,7 @@ def load(run, staff, tmp_path):
         (CLEAN, ()),
         ("\ufeffStaff\r\n\r\n" + CLEAN.replace(",", ";").replace("\n", ";;\r\n"), ()),
         (CLEAN.replace("person_id,display_name,card", "Person ID, Name ,Card No."), ()),
-        (CLEAN.replace("0047", '="0047"').replace("day|night", '"day, night"'), ()),
+        (CLEAN.replace("0047", '="0047"').replace("day|night", '"day,\u00a0night"'), ()),
         (CLEAN.replace("2090-07-01", "1.7.2090"), ("--date-order", "dmy")),
         (CLEAN.replace("\n", ",Desk\n"), ("--ignore-column", "desk")),
     ],
@@ -63,8 +63,11 @@ def test_all_problems_come_together_and_nothing_is_imported(load, run, staff):
         ",4": "person_id is missing",
         "f,1": "card",
         "ada,5": "ada",
+        "Total: 7": "stands alone",
+        "j,9\0": "card",
+        "k,10,0001-01-01": "out of range",
         "g,6,,,x": "more cells",
-        'h,"7\ni,8': "quote",
+        'h,"7\ni,8': "never closed",
     }
     problems = load("\n".join(lines), code=2)["problems"]
     expected = {line: words for line, words in enumerate(lines.values(), 1) if words}

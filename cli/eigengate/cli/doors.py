@@ -44,8 +44,9 @@ class Rules:
     def keywords(self) -> dict[str, Any]:
         """Inside `failures`, return those that were given as the SDK's keywords."""
         given = {name: value for name, value in vars(self).items() if value is not None}
-        for name, read in {"group": str, "holiday": str, "window": read_window}.items():
+        for name in ("group", "holiday", "window"):
             if name in given:
+                read = read_window if name == "window" else str
                 given[f"{name}s"] = [read(text) for text in given.pop(name) if text]
         return given
 

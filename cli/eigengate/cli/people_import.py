@@ -110,7 +110,10 @@ def _person(
 
 def _value(column: str, text: str, calendar: Calendar) -> object:
     if "\n" in text or "\r" in text:
-        raise ValueError("holds a line break; remove it, or close the quote that is left open")
+        raise ValueError("holds a line break; remove it, or check the line's quotes")
+    if column not in ("person_id", "card"):
+        # A no-break space in a group looks right, and matches no door's.
+        text = " ".join(text.split())
     if column.endswith(("_from", "_until")):
         return calendar.read(column, text)
     if column == "groups":

@@ -12,6 +12,9 @@ from eigengate.cli.session import bad_input, file_errors
 
 MAX_BYTES = 16 << 20
 
+# Put after the last line, where only a quote left open takes it into a cell.
+_END = "\uffff"
+
 # A spreadsheet that expects semicolons or tabs ignores our quotes, and begins a cell after each.
 _NOT_TEXT = re.compile(
     r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])"""
@@ -64,14 +67,14 @@ def scan_table(
 
     A column with no heading is named by its position, as "#3".
     """
-    text = _read_text(file)
+    text = f"{_read_text(file)}\n{_END}"
     for delimiter in ",;\t":
         records = _records(file, text, delimiter)
         for line, cells in records:
             header = [column_name(cell) or f"#{at}" for at, cell in enumerate(cells, 1)]
             if set(required) <= set(header):
                 # Exports that were joined or paged repeat their header.
-                body = (record for record in records if record[1] != cells)
+                body = (record for record in records if record[1] not in (cells, [_END]))
                 return _table(file, line, header, body, required)
     raise bad_input(
         f"{file} has no header with the columns {', '.join(required)}, "
@@ -121,11 +124,16 @@ def _table(
     rows, problems = [], []
     for line, cells in records:
         named = dict(zip(header, cells + [""] * len(header), strict=False))
-        if any(cells[len(header) :]):
+        if cells[-1].endswith(_END):
+            problems.append(Problem(line, "a quote is never closed"))
+        elif any(cells[len(header) :]):
             advice = "quote a cell that holds the separator"
             problems.append(Problem(line, f"more cells than columns; {advice}"))
         elif missing := [name for name in required if not named[name]]:
             problems.append(Problem(line, f"the {missing[0]} is missing"))
+        elif len(cells) == 1 < len(header):
+            advice = "remove a note, or add the row's separators"
+            problems.append(Problem(line, f"{cells[0]!r} stands alone; {advice}"))
         else:
             rows.append(Row(file, line, named))
     return Table(header_line, header, rows, problems)
