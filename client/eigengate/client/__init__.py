@@ -6,6 +6,10 @@ from eigengate.client._door import Door
 from eigengate.client._gallery import Gallery
 from eigengate.client._pictures import Picture
 from eigengate.client._watch import EventWatch
+from eigengate.client.aio._client import AsyncClient
+from eigengate.client.aio._door import AsyncDoor
+from eigengate.client.aio._gallery import AsyncGallery
+from eigengate.client.aio._watch import AsyncEventWatch
 from eigengate.client.errors import (
     AlreadyExistsError,
     AuthenticationError,
@@ -70,6 +74,10 @@ from eigengate.client.results import (
 __all__ = [
     "Acceptance",
     "AlreadyExistsError",
+    "AsyncClient",
+    "AsyncDoor",
+    "AsyncEventWatch",
+    "AsyncGallery",
     "AuthenticationError",
     "Box",
     "Candidate",

@@ -90,7 +90,7 @@ class Client:
         galleries: Iterable[str] = (),
         door: str | None = None,
     ) -> results.NewKey:
-        """Create an API key, limited to `galleries` or a `door` if given. Its secret is shown once."""
+        """Create an API key, limited to any `galleries` or `door`. Its secret is shown once."""
         return self._transport.run(_calls.create_key(name, scopes, galleries, door))
 
     def keys(self) -> Iterator[results.Key]:
@@ -127,7 +127,7 @@ class Client:
     def watch_events(
         self, after: int | None = None, **filters: Unpack[results.EventFilter]
     ) -> EventWatch:
-        """Follow the events from now on, or `after` a cursor, reconnecting with no gap or repeat."""
+        """Follow the events from now, or `after` a cursor. It reconnects with no gap or repeat."""
         return EventWatch(self._transport, after, filters)
 
     def create_webhook(

@@ -5,10 +5,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Unpack
 
-from eigengate.client import _calls, _enrollment, _people_calls, _streams, results
+from eigengate.client import _calls, _enrollment, _people_calls, _streams, _waiting, results
 from eigengate.client._pictures import Picture, each
 from eigengate.client._transport import Transport
-from eigengate.client.errors import DeadlineExceededError, EigengateError
 
 
 class Gallery:
@@ -67,19 +66,9 @@ class Gallery:
         **settings: Unpack[results.SettingsOptions],
     ) -> results.Model:
         """Refit from scratch and wait for the model. A setting left out stays as it is."""
-        models: list[results.Model] = []
-
-        def on_event(event: results.Progress | results.Model) -> None:
-            if isinstance(event, results.Model):
-                models.append(event)
-            elif on_progress:
-                on_progress(event)
-
-        chosen = _calls.settings(**settings)
-        self._transport.follow(_calls.train(self.name, chosen), on_event)
-        if not models:
-            raise EigengateError("the server ended the fit without a model", "FIT_FAILED")
-        return models[-1]
+        fit = _waiting.Fit(on_progress)
+        self._transport.follow(_calls.train(self.name, _calls.settings(**settings)), fit.on_event)
+        return fit.model()
 
     def identify(self, picture: Picture, *, top: int = 3) -> results.Identification:
         """Search the gallery for every face in a picture, with `top` candidates for each."""
@@ -119,7 +108,7 @@ class Gallery:
     def import_people(
         self, rows: Iterable[Mapping[str, object]], *, dry_run: bool = False
     ) -> results.Import:
-        """Create or update all rows, or none. A row has `person_id` and `update_person` keywords."""
+        """Create or update all rows or none. A row has `person_id` and details as keys."""
         return self._transport.run(_people_calls.import_people(self.name, rows, dry_run))
 
     def delete_person(self, person_id: str) -> None:
@@ -128,14 +117,9 @@ class Gallery:
 
     def wait_for_erasure(self, timeout: float = 600.0) -> None:
         """Wait until all that was deleted so far is gone from models, caches and SQLite's files."""
-        deadline, first = time.monotonic() + timeout, self.info()
-        now = first
-        while now.erasure_pending and now.erased_revision < first.revision:
-            if time.monotonic() > deadline:
-                cause = now.fit_error or "it needs a worker, and Redis if there is one"
-                raise DeadlineExceededError(f"the erasure is not finished: {cause}")
-            time.sleep(0.2)
-            now = self.info()
+        erasure = _waiting.Erasure(timeout)
+        while erasure.pending(self.info()):
+            time.sleep(_waiting.POLL_SECONDS)
 
     def faces(self, person_id: str) -> Iterator[results.Face]:
         """Iterate over a person's faces, oldest first."""

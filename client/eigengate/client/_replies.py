@@ -39,7 +39,8 @@ def _record_reader(kind: Any, descriptor: Descriptor) -> Reader:
 def _field_reader(hint: Any, name: str, descriptor: Descriptor) -> Reader:
     if name not in descriptor.fields_by_name:
         # A record holds a message's details as fields of its own.
-        detail = _field_reader(hint, name, descriptor.fields_by_name["details"].message_type)
+        details = typing.cast("Descriptor", descriptor.fields_by_name["details"].message_type)
+        detail = _field_reader(hint, name, details)
         return lambda message: detail(message.details)
     field, origin = descriptor.fields_by_name[name], typing.get_origin(hint)
     convert = _value_reader(hint, field)

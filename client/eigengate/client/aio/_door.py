@@ -1,0 +1,41 @@
+"""`Door` on asyncio."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Unpack
+
+from eigengate.client import _door_calls, results
+from eigengate.client._pictures import Picture
+from eigengate.client.aio._transport import AsyncTransport
+
+
+class AsyncDoor:
+    """`Door` for asyncio, with the same methods. Pictures are read on a thread."""
+
+    def __init__(self, transport: AsyncTransport, name: str) -> None:
+        self._transport = transport
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"AsyncDoor({self.name!r})"
+
+    async def info(self) -> results.DoorInfo:
+        """See `Door.info`."""
+        return await self._transport.run(_door_calls.get_door(self.name))
+
+    async def update(self, **rules: Unpack[results.RulesOptions]) -> results.DoorInfo:
+        """See `Door.update`."""
+        return await self._transport.run(_door_calls.update_door(self.name, rules))
+
+    async def decide(
+        self,
+        frames: Picture | Iterable[Picture],
+        card: str | None = None,
+        request_id: str | None = None,
+        *,
+        timeout: float = 5.0,
+    ) -> results.Decision:
+        """See `Door.decide`."""
+        return await self._transport.load(
+            partial(_door_calls.decide, self.name, frames, card, request_id, timeout)
+        )

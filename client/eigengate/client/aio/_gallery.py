@@ -1,0 +1,150 @@
+"""`Gallery` on asyncio."""
+
+import asyncio
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    AsyncIterator,
+    Callable,
+    Iterable,
+    Mapping,
+)
+from functools import partial
+from typing import Unpack
+
+from eigengate.client import _calls, _enrollment, _people_calls, _streams, _waiting, results
+from eigengate.client._pictures import Picture, each
+from eigengate.client.aio._transport import AsyncTransport, off_loop
+
+
+class AsyncGallery:
+    """`Gallery` for asyncio, with the same methods. Pictures are read on a thread."""
+
+    def __init__(self, transport: AsyncTransport, name: str) -> None:
+        self._transport = transport
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"AsyncGallery({self.name!r})"
+
+    async def info(self) -> results.GalleryInfo:
+        """See `Gallery.info`."""
+        return await self._transport.run(_calls.get_gallery(self.name))
+
+    async def enroll(
+        self,
+        person_id: str,
+        pictures: Picture | Iterable[Picture],
+        *,
+        pick: results.Pick | str | None = None,
+        force: bool = False,
+    ) -> results.Enrollment:
+        """See `Gallery.enroll`."""
+        refused: list[results.Rejection] = []
+        parts = [
+            await self._transport.run(_calls.enroll(self.name, person_id, batch, pick, force))
+            async for batch in off_loop(_enrollment.batches(pictures, refused))
+        ]
+        # With nothing to send, asking still reveals an unknown gallery or a wrong key.
+        revision = parts[-1].revision if parts else (await self.info()).revision
+        return _enrollment.join(parts, refused, revision)
+
+    def enroll_many(
+        self,
+        people: Mapping[str, _streams.Pictures]
+        | Iterable[_streams.Entry]
+        | AsyncIterable[_streams.Entry],
+        *,
+        pick: results.Pick | str | None = None,
+        force: bool = False,
+    ) -> AsyncGenerator[results.PersonResult, None]:
+        """See `Gallery.enroll_many`."""
+        return self._transport.exchange(
+            _streams.Enrolling(self.name, pick, force), _streams.entries(people)
+        )
+
+    async def train(
+        self,
+        *,
+        on_progress: Callable[[results.Progress], object] | None = None,
+        **settings: Unpack[results.SettingsOptions],
+    ) -> results.Model:
+        """See `Gallery.train`."""
+        fit = _waiting.Fit(on_progress)
+        await self._transport.follow(
+            _calls.train(self.name, _calls.settings(**settings)), fit.on_event
+        )
+        return fit.model()
+
+    async def identify(self, picture: Picture, *, top: int = 3) -> results.Identification:
+        """See `Gallery.identify`."""
+        return await self._transport.load(partial(_calls.identify, self.name, picture, top))
+
+    def identify_stream(
+        self, frames: Iterable[Picture] | AsyncIterable[Picture], *, top: int = 3
+    ) -> AsyncGenerator[results.FrameResult, None]:
+        """See `Gallery.identify_stream`."""
+        source = frames if isinstance(frames, AsyncIterable) else each(frames)
+        return self._transport.exchange(_streams.Identifying(self.name, top), source)
+
+    async def verify(self, person_id: str, picture: Picture) -> results.Verification:
+        """See `Gallery.verify`."""
+        return await self._transport.load(partial(_calls.verify, self.name, person_id, picture))
+
+    def people(self, *, search: str = "") -> AsyncIterator[results.Person]:
+        """See `Gallery.people`."""
+        return self._transport.pages(partial(_people_calls.list_people, self.name, search))
+
+    async def person(self, person_id: str) -> results.Person:
+        """See `Gallery.person`."""
+        return await self._transport.run(_people_calls.get_person(self.name, person_id))
+
+    async def create_person(self, person_id: str) -> results.Person:
+        """See `Gallery.create_person`."""
+        return await self._transport.run(_people_calls.create_person(self.name, person_id))
+
+    async def update_person(
+        self, person_id: str, **details: Unpack[results.PersonOptions]
+    ) -> results.Person:
+        """See `Gallery.update_person`."""
+        return await self._transport.run(_people_calls.update_person(self.name, person_id, details))
+
+    async def import_people(
+        self, rows: Iterable[Mapping[str, object]], *, dry_run: bool = False
+    ) -> results.Import:
+        """See `Gallery.import_people`."""
+        return await self._transport.load(
+            partial(_people_calls.import_people, self.name, rows, dry_run)
+        )
+
+    async def delete_person(self, person_id: str) -> None:
+        """See `Gallery.delete_person`."""
+        await self._transport.run(_people_calls.delete_person(self.name, person_id))
+
+    async def wait_for_erasure(self, timeout: float = 600.0) -> None:
+        """See `Gallery.wait_for_erasure`."""
+        erasure = _waiting.Erasure(timeout)
+        while erasure.pending(await self.info()):
+            await asyncio.sleep(_waiting.POLL_SECONDS)
+
+    def faces(self, person_id: str) -> AsyncIterator[results.Face]:
+        """See `Gallery.faces`."""
+        return self._transport.pages(partial(_calls.list_faces, self.name, person_id))
+
+    async def face_image(self, face_id: int) -> bytes:
+        """See `Gallery.face_image`."""
+        return await self._transport.run(_calls.face_image(self.name, face_id))
+
+    async def delete_face(self, face_id: int) -> None:
+        """See `Gallery.delete_face`."""
+        await self._transport.run(_calls.delete_face(self.name, face_id))
+
+    async def delete_adopted_faces(self, person_id: str | None = None) -> int:
+        """See `Gallery.delete_adopted_faces`."""
+        return await self._transport.run(_calls.delete_adopted_faces(self.name, person_id))
+
+    async def model_pictures(
+        self, *, count: int = 16, picture: Picture | None = None
+    ) -> results.ModelPictures:
+        """See `Gallery.model_pictures`."""
+        return await self._transport.load(partial(_calls.model_pictures, self.name, count, picture))
