@@ -8,6 +8,7 @@ from collections.abc import (
     AsyncIterator,
     Awaitable,
     Callable,
+    Coroutine,
     Iterable,
 )
 from typing import Any, TypeVar
@@ -29,18 +30,30 @@ async def off_loop(items: Iterable[T]) -> AsyncIterator[T]:
         yield box[0]
 
 
-async def _settled(stream: Any, failure: grpc.RpcError) -> grpc.RpcError:
-    """Return a stream's real failure.
+def _now(ready: Coroutine[Any, Any, Any]) -> Any:
+    """Return the result of a coroutine that has nothing to wait for."""
+    try:
+        ready.send(None)
+    except StopIteration as done:
+        return done.value
+    raise RuntimeError("a finished call has no status")
 
-    When a write meets a stream that has just ended, grpc.aio reports INTERNAL, and replaces that
-    with the server's status a moment later.
+
+def _first_status(stream: Any) -> list[grpc.RpcError]:
+    """Return a list that gets the stream's status at the moment it ends.
+
+    A write that meets an ended stream makes grpc.aio replace the server's status with INTERNAL,
+    before any waiting task can read it.
     """
-    for _ in range(50):
-        if (code := await stream.code()) is not grpc.StatusCode.INTERNAL:
-            trailers, details = await stream.trailing_metadata(), await stream.details()
-            return grpc.aio.AioRpcError(code, grpc.aio.Metadata(), trailers, details)
-        await asyncio.sleep(0.01)
-    return failure
+    statuses: list[grpc.RpcError] = []
+
+    def keep(_: object) -> None:
+        code, trailers = _now(stream.code()), _now(stream.trailing_metadata())
+        details = _now(stream.details())
+        statuses.append(grpc.aio.AioRpcError(code, grpc.aio.Metadata(), trailers, details))
+
+    stream.add_done_callback(keep)
+    return statuses
 
 
 class AsyncTransport(Channel):
@@ -105,12 +118,13 @@ class AsyncTransport(Channel):
                 raised.append(error)
 
         stream = self.start(exchange.method, requests(), None)
+        statuses = _first_status(stream)
         try:
             async for reply in stream:
                 if (answer := exchange.answer(reply)) is not None:
                     yield answer
         except grpc.RpcError as failure:
-            raise self.error(await _settled(stream, failure)) from None
+            raise self.error(statuses[0] if statuses else failure) from None
         finally:
             stream.cancel()
         if raised:
