@@ -118,7 +118,10 @@ def _sighting(sighting: matching.Sighting) -> pb.Sighting:
     return pb.Sighting(
         verdict=_VERDICTS.number(answer.verdict),
         person_id=answer.person_id or "",
-        candidates=[pb.Candidate(person_id=candidate.person_id, score=candidate.score) for candidate in answer.candidates],
+        candidates=[
+            pb.Candidate(person_id=candidate.person_id, score=candidate.score)
+            for candidate in answer.candidates
+        ],
         box=pb.Box(**vars(sighting.box)),
         adopted=sighting.adopted,
     )
