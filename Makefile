@@ -3,13 +3,14 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 UV_VERSION := 0.14.0
 BUF := npx --yes @bufbuild/buf@1.76.0
+BIOME := npx --yes @biomejs/biome@2.3.8
 INSTALLED := .venv/.installed
 
 .PHONY: help demo serve test lint generate lock
 .DELETE_ON_ERROR:
 
 help:
-	@echo 'make demo      enrol, train, identify and compress real faces, then exit'
+	@echo 'make demo      enrol, train, identify and compress real faces, then exit (or: ARGS=--keep)'
 	@echo 'make serve     run a server (options: ARGS="--port 50052")'
 	@echo 'make test      run the tests (options: ARGS="-k redis")'
 	@echo 'make lint      check style, types, the protocol and its generated code (needs Node.js)'
@@ -17,7 +18,7 @@ help:
 	@echo 'make lock      pin pyproject.toml in requirements.txt (options: ARGS=--upgrade)'
 
 demo: $(INSTALLED)
-	@.venv/bin/eigengate demo
+	@.venv/bin/eigengate demo $(ARGS)
 
 serve: $(INSTALLED)
 	@.venv/bin/eigengate serve $(ARGS)
@@ -29,6 +30,7 @@ lint: $(INSTALLED)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	$(BIOME) ci --error-on-warnings server examples/node
 	$(BUF) lint proto
 	bash scripts/check_generated.sh
 

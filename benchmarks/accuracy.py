@@ -61,7 +61,8 @@ def main():
     options = parser.parse_intermixed_args()
     sizes = (1, 2, 5) if options.small else ()
     print("protocol | miss | OpenCV | dlib | rank-1 | refused | matched / admitted: all", *sizes)
-    with temporary_server(options.models) as (_, client):
+    with temporary_server(options.models) as server:
+        client = server.client
         for name in options.protocols:
             cropped, opencv, dlib = PROTOCOLS[name]
             framing = "cropped" if cropped else "detect"

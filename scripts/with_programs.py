@@ -42,6 +42,7 @@ PROGRAMS = [
     Program("redis-server", apt="redis-server", brew="redis", conda="redis-server"),
     POSTGRES,
     MOSQUITTO,
+    Program("chromium", apt="chromium", brew="chromium", conda="chromium"),
 ]
 
 PREFIX = Path(__file__).resolve().parents[1] / ".tools" / "programs"

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import urllib.request
 
 import pytest
 
@@ -48,3 +49,21 @@ def test_a_terminated_demo_leaves_nothing(demo, tmp_path):
     demo.communicate(timeout=60)
     wait_until(lambda: group_is_gone(demo.pid), "the demo's processes to end")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_kept_demo_prints_a_link_that_signs_in():
+    command = [EIGENGATE, "demo", "--keep"]
+    with subprocess.Popen(command, env=clean_env(), stdout=subprocess.PIPE, text=True) as kept:
+        try:
+            line = next(line for line in kept.stdout if "#code=" in line)
+            site, code = re.search(r"(http\S+)#code=(\S+)", line).groups()
+            headers = {"authorization": f"Bearer {code}", "content-type": "application/json"}
+            request = urllib.request.Request(
+                f"{site}eigengate.v1.KeyService/SignIn", b"{}", headers
+            )
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b'"secret":"eg_' in opener.open(request, timeout=30).read()
+        finally:
+            kept.terminate()
+            kept.communicate(timeout=60)
+    assert kept.returncode == 0

@@ -89,7 +89,9 @@ def test_a_face_is_not_enrolled_under_two_names_unless_forced(staff, orl):
 def test_someone_elses_face_is_refused_unless_forced(staff, orl):
     assert reasons(staff.enroll("s6", [orl["s6"][6], orl["s1"][0]])) == [(1, "not_this_person")]
     assert staff.enroll("s6", [orl["s1"][0]], force=True).accepted
-    assert reasons(staff.enroll("new", [orl["s36"][0], *orl["s34"][:6]])) == [(0, "not_this_person")]
+    assert reasons(staff.enroll("new", [orl["s36"][0], *orl["s34"][:6]])) == [
+        (0, "not_this_person")
+    ]
 
 
 def test_poor_pictures_are_named_as_such(staff, orl):

@@ -18,6 +18,7 @@ from eigengate.server.endpoint import Endpoint, Tls
 from eigengate.server.gate import Gate
 from eigengate.server.keys import register_first
 from eigengate.server.lanes import lanes
+from eigengate.server.sign_in import SignInCode
 from eigengate.server.views import Views
 from eigengate.store import keys
 from eigengate.store.cache import Cache
@@ -57,14 +58,16 @@ def serve(
         views = Views(database, cache, vision, serving.model_memory << 20)
         stack.enter_context(views.upkeep)
         services = Services(database, vision, views, wake, threading.Event())
-        gate = Gate(services, lanes(serving.queue), first_key)
+        code = SignInCode() if _is_local(listening) else None
+        gate = Gate(services, lanes(serving.queue), first_key, code)
         host = listening.host
         web = stack.enter_context(
             http_server.serving(gate, Endpoint(host, listening.http_port, tls))
         )
         rpc = stack.enter_context(grpc_server.serving(gate, Endpoint(host, listening.port, tls)))
         stack.callback(services.draining.set)
-        print(f"HTTP on {web}\ngRPC on {rpc}", flush=True)
+        link = f"{'https' if tls else 'http'}://{web}/" + (f"#code={code.text}" if code else "")
+        print(f"Console: {link}\nHTTP on {web}\ngRPC on {rpc}", flush=True)
 
 
 def work(folders: Folders, backing: Backing, refits: Refits, publishing: Publishing) -> None:
@@ -93,12 +96,16 @@ def _until_signalled() -> Iterator[ExitStack]:
             pass
 
 
+def _is_local(listening: Listening) -> bool:
+    return is_loopback(str(Endpoint(listening.host, 0, None)))
+
+
 def _tls(listening: Listening) -> Tls | None:
     if listening.tls_cert and listening.tls_key:
         return Tls(listening.tls_cert, listening.tls_key, listening.tls_client_ca)
     if listening.tls_cert or listening.tls_key or listening.tls_client_ca:
         sys.exit("error: TLS needs both --tls-cert and --tls-key")
-    if not (listening.allow_plaintext or is_loopback(str(Endpoint(listening.host, 0, None)))):
+    if not (listening.allow_plaintext or _is_local(listening)):
         sys.exit(
             f"error: on {listening.host}, keys and faces would cross the network in the clear; "
             "give --tls-cert and --tls-key, or --allow-plaintext behind a proxy that encrypts"

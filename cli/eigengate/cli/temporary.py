@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import typer
@@ -17,9 +18,16 @@ from eigengate.cli.session import Exit
 from eigengate.client import Client
 
 
+@dataclass(frozen=True)
+class Temporary:
+    address: str
+    client: Client
+    console: str
+
+
 @contextmanager
-def temporary_server(models: Path | None = None) -> Iterator[tuple[str, Client]]:
-    """Run `eigengate serve` on a free port and a temporary folder; yield address and client."""
+def temporary_server(models: Path | None = None) -> Iterator[Temporary]:
+    """Run `eigengate serve` on a free port and a temporary folder."""
     key = secrets.token_urlsafe()
     # The user's own settings could point this server at a real database.
     env = {name: value for name, value in os.environ.items() if not name.startswith("EIGENGATE_")}
@@ -42,10 +50,12 @@ def temporary_server(models: Path | None = None) -> Iterator[tuple[str, Client]]
             ) as process,
         ):
             try:
+                said = ""
                 for line in process.stdout or ():
-                    if announced := re.search(r"gRPC on (\S+)", line):
-                        with Client(announced[1], api_key=key) as client:
-                            yield announced[1], client
+                    said += line
+                    if found := re.search(r"Console: (\S+).*gRPC on (\S+)", said, re.DOTALL):
+                        with Client(found[2], api_key=key) as client:
+                            yield Temporary(found[2], client, found[1])
                         return
                 typer.echo(f"The temporary server did not start:\n{log.read_text()}", err=True)
                 raise typer.Exit(Exit.FAILED)

@@ -33,8 +33,13 @@ class Key:
     galleries: frozenset[str]
     configured: bool
     created_at: float
-    revoked_at: float | None
-    door: str | None
+    revoked_at: float | None = None
+    door: str | None = None
+    expires_at: float | None = None
+
+    @property
+    def works(self) -> bool:
+        return not self.revoked_at and (self.expires_at is None or time.time() < self.expires_at)
 
 
 def _record(row: Row) -> Key:
@@ -48,6 +53,7 @@ def _record(row: Row) -> Key:
         row.created_at,
         row.revoked_at,
         row.door,
+        row.expires_at,
     )
 
 
@@ -67,6 +73,7 @@ def create(
     galleries: Collection[str] = (),
     *,
     door: str | None = None,
+    expires_at: float | None = None,
     configured: bool = False,
 ) -> Key:
     insert = table.insert().values(
@@ -76,6 +83,7 @@ def create(
         scopes=sorted(set(scopes)),
         galleries=sorted({text.name(gallery, "a gallery's name") for gallery in galleries}),
         door=door,
+        expires_at=expires_at,
         configured=configured,
         created_at=time.time(),
     )

@@ -144,6 +144,7 @@ api_keys = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("revoked_at", sa.Double),
     sa.Column("door", sa.Text),
+    sa.Column("expires_at", sa.Double),
 )
 
 doors = sa.Table(

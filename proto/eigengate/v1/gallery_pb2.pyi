@@ -1066,10 +1066,15 @@ class GetModelPicturesResponse(google.protobuf.message.Message):
     BASIS_FIELD_NUMBER: builtins.int
     RECONSTRUCTION_FIELD_NUMBER: builtins.int
     SPECTRUM_FIELD_NUMBER: builtins.int
+    GENUINE_SCORES_FIELD_NUMBER: builtins.int
+    IMPOSTOR_SCORES_FIELD_NUMBER: builtins.int
+    THRESHOLD_FIELD_NUMBER: builtins.int
     mean: builtins.bytes
     """The mean face."""
     reconstruction: builtins.bytes
     """The request's face as the basis redraws it; empty if none was sent."""
+    threshold: builtins.float
+    """The score from which a search is a match."""
     @property
     def basis(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
         """Eigenfaces or parts, strongest first, each stretched to full contrast."""
@@ -1078,6 +1083,14 @@ class GetModelPicturesResponse(google.protobuf.message.Message):
     def spectrum(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """The strength of every basis vector, falling: for an SVD, the singular values."""
 
+    @property
+    def genuine_scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Rising quantiles of held-out faces' scores against their own person; empty if none were taken."""
+
+    @property
+    def impostor_scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The same for held-out people against others."""
+
     def __init__(
         self,
         *,
@@ -1085,8 +1098,11 @@ class GetModelPicturesResponse(google.protobuf.message.Message):
         basis: collections.abc.Iterable[builtins.bytes] | None = ...,
         reconstruction: builtins.bytes = ...,
         spectrum: collections.abc.Iterable[builtins.float] | None = ...,
+        genuine_scores: collections.abc.Iterable[builtins.float] | None = ...,
+        impostor_scores: collections.abc.Iterable[builtins.float] | None = ...,
+        threshold: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["basis", b"basis", "mean", b"mean", "reconstruction", b"reconstruction", "spectrum", b"spectrum"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["basis", b"basis", "genuine_scores", b"genuine_scores", "impostor_scores", b"impostor_scores", "mean", b"mean", "reconstruction", b"reconstruction", "spectrum", b"spectrum", "threshold", b"threshold"]) -> None: ...
 
 Global___GetModelPicturesResponse: typing_extensions.TypeAlias = GetModelPicturesResponse
 

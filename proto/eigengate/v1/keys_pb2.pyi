@@ -69,6 +69,7 @@ class Key(google.protobuf.message.Message):
     CREATE_TIME_FIELD_NUMBER: builtins.int
     REVOKE_TIME_FIELD_NUMBER: builtins.int
     DOOR_FIELD_NUMBER: builtins.int
+    EXPIRE_TIME_FIELD_NUMBER: builtins.int
     key_id: builtins.str
     """Names the key in logs and in the audit trail."""
     name: builtins.str
@@ -91,6 +92,10 @@ class Key(google.protobuf.message.Message):
     def revoke_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was revoked; unset while it works."""
 
+    @property
+    def expire_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When it stops working; unset for never."""
+
     def __init__(
         self,
         *,
@@ -101,9 +106,10 @@ class Key(google.protobuf.message.Message):
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         revoke_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         door: builtins.str = ...,
+        expire_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "revoke_time", b"revoke_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "door", b"door", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "revoke_time", b"revoke_time", "scopes", b"scopes"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "expire_time", b"expire_time", "revoke_time", b"revoke_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "door", b"door", "expire_time", b"expire_time", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "revoke_time", b"revoke_time", "scopes", b"scopes"]) -> None: ...
 
 Global___Key: typing_extensions.TypeAlias = Key
 
@@ -274,3 +280,33 @@ class GetOwnKeyResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["key", b"key"]) -> None: ...
 
 Global___GetOwnKeyResponse: typing_extensions.TypeAlias = GetOwnKeyResponse
+
+@typing.final
+class SignInRequest(google.protobuf.message.Message):
+    """Request of SignIn."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___SignInRequest: typing_extensions.TypeAlias = SignInRequest
+
+@typing.final
+class SignInResponse(google.protobuf.message.Message):
+    """Reply of SignIn."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SECRET_FIELD_NUMBER: builtins.int
+    secret: builtins.str
+    """What to send as `authorization: Bearer SECRET`."""
+    def __init__(
+        self,
+        *,
+        secret: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["secret", b"secret"]) -> None: ...
+
+Global___SignInResponse: typing_extensions.TypeAlias = SignInResponse

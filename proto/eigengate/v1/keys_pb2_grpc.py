@@ -50,6 +50,11 @@ class KeyServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_keys__pb2.RevokeKeyRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_keys__pb2.RevokeKeyResponse.FromString,
                 _registered_method=True)
+        self.SignIn = channel.unary_unary(
+                '/eigengate.v1.KeyService/SignIn',
+                request_serializer=eigengate_dot_v1_dot_keys__pb2.SignInRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_keys__pb2.SignInResponse.FromString,
+                _registered_method=True)
         self.GetOwnKey = channel.unary_unary(
                 '/eigengate.v1.KeyService/GetOwnKey',
                 request_serializer=eigengate_dot_v1_dot_keys__pb2.GetOwnKeyRequest.SerializeToString,
@@ -82,6 +87,14 @@ class KeyServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SignIn(self, request, context):
+        """Trades the code of a sign-in link, sent in place of a key, for an admin key that lasts 12 hours.
+        A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetOwnKey(self, request, context):
         """Describes the caller's own key. Any key may call it.
         """
@@ -106,6 +119,11 @@ def add_KeyServiceServicer_to_server(servicer, server):
                     servicer.RevokeKey,
                     request_deserializer=eigengate_dot_v1_dot_keys__pb2.RevokeKeyRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_keys__pb2.RevokeKeyResponse.SerializeToString,
+            ),
+            'SignIn': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignIn,
+                    request_deserializer=eigengate_dot_v1_dot_keys__pb2.SignInRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_keys__pb2.SignInResponse.SerializeToString,
             ),
             'GetOwnKey': grpc.unary_unary_rpc_method_handler(
                     servicer.GetOwnKey,
@@ -195,6 +213,33 @@ class KeyService(object):
             '/eigengate.v1.KeyService/RevokeKey',
             eigengate_dot_v1_dot_keys__pb2.RevokeKeyRequest.SerializeToString,
             eigengate_dot_v1_dot_keys__pb2.RevokeKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SignIn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.KeyService/SignIn',
+            eigengate_dot_v1_dot_keys__pb2.SignInRequest.SerializeToString,
+            eigengate_dot_v1_dot_keys__pb2.SignInResponse.FromString,
             options,
             channel_credentials,
             insecure,

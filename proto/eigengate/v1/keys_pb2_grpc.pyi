@@ -73,6 +73,22 @@ _KeyServiceRevokeKeyType = typing_extensions.TypeVar(
     ],
 )
 
+_KeyServiceSignInType = typing_extensions.TypeVar(
+    '_KeyServiceSignInType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.keys_pb2.SignInRequest,
+        eigengate.v1.keys_pb2.SignInResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.keys_pb2.SignInRequest,
+        eigengate.v1.keys_pb2.SignInResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.keys_pb2.SignInRequest,
+        eigengate.v1.keys_pb2.SignInResponse,
+    ],
+)
+
 _KeyServiceGetOwnKeyType = typing_extensions.TypeVar(
     '_KeyServiceGetOwnKeyType',
     grpc.UnaryUnaryMultiCallable[
@@ -89,7 +105,7 @@ _KeyServiceGetOwnKeyType = typing_extensions.TypeVar(
     ],
 )
 
-class KeyServiceStub(typing.Generic[_KeyServiceCreateKeyType, _KeyServiceListKeysType, _KeyServiceRevokeKeyType, _KeyServiceGetOwnKeyType]):
+class KeyServiceStub(typing.Generic[_KeyServiceCreateKeyType, _KeyServiceListKeysType, _KeyServiceRevokeKeyType, _KeyServiceSignInType, _KeyServiceGetOwnKeyType]):
     """API keys. Managing them takes an admin key that is not limited to galleries."""
 
     @typing.overload
@@ -105,6 +121,10 @@ class KeyServiceStub(typing.Generic[_KeyServiceCreateKeyType, _KeyServiceListKey
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.keys_pb2.RevokeKeyRequest,
             eigengate.v1.keys_pb2.RevokeKeyResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.keys_pb2.SignInRequest,
+            eigengate.v1.keys_pb2.SignInResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.keys_pb2.GetOwnKeyRequest,
@@ -127,6 +147,10 @@ class KeyServiceStub(typing.Generic[_KeyServiceCreateKeyType, _KeyServiceListKey
             eigengate.v1.keys_pb2.RevokeKeyResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.keys_pb2.SignInRequest,
+            eigengate.v1.keys_pb2.SignInResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
             eigengate.v1.keys_pb2.GetOwnKeyRequest,
             eigengate.v1.keys_pb2.GetOwnKeyResponse,
         ],
@@ -140,6 +164,11 @@ class KeyServiceStub(typing.Generic[_KeyServiceCreateKeyType, _KeyServiceListKey
 
     RevokeKey: _KeyServiceRevokeKeyType
     """Revokes a key. The next call with it fails, on every server."""
+
+    SignIn: _KeyServiceSignInType
+    """Trades the code of a sign-in link, sent in place of a key, for an admin key that lasts 12 hours.
+    A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
+    """
 
     GetOwnKey: _KeyServiceGetOwnKeyType
     """Describes the caller's own key. Any key may call it."""
@@ -156,6 +185,10 @@ KeyServiceAsyncStub: typing_extensions.TypeAlias = KeyServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.keys_pb2.RevokeKeyRequest,
         eigengate.v1.keys_pb2.RevokeKeyResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.keys_pb2.SignInRequest,
+        eigengate.v1.keys_pb2.SignInResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.keys_pb2.GetOwnKeyRequest,
@@ -189,6 +222,16 @@ class KeyServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.keys_pb2.RevokeKeyResponse, collections.abc.Awaitable[eigengate.v1.keys_pb2.RevokeKeyResponse]]:
         """Revokes a key. The next call with it fails, on every server."""
+
+    @abc.abstractmethod
+    def SignIn(
+        self,
+        request: eigengate.v1.keys_pb2.SignInRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.keys_pb2.SignInResponse, collections.abc.Awaitable[eigengate.v1.keys_pb2.SignInResponse]]:
+        """Trades the code of a sign-in link, sent in place of a key, for an admin key that lasts 12 hours.
+        A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
+        """
 
     @abc.abstractmethod
     def GetOwnKey(

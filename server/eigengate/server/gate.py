@@ -17,6 +17,7 @@ from eigengate.server.api.service import Relay, Rpc
 from eigengate.server.call import Call, Services
 from eigengate.server.errors import Refusal, refusal
 from eigengate.server.lanes import Lane, Work
+from eigengate.server.sign_in import SignInCode
 from eigengate.store import keys
 from eigengate.store.errors import NotFound
 from eigengate.store.keys import Key
@@ -45,8 +46,14 @@ class Gate:
     No other configured key works here, so that changing the configuration retires the old one.
     """
 
-    def __init__(self, services: Services, lanes: dict[Work, Lane], first_key: str | None) -> None:
-        self.services, self._lanes = services, lanes
+    def __init__(
+        self,
+        services: Services,
+        lanes: dict[Work, Lane],
+        first_key: str | None,
+        code: SignInCode | None,
+    ) -> None:
+        self.services, self._lanes, self._code = services, lanes, code
         self._first_digest = keys.digest(first_key) if first_key else None
         self.threads = sum(lane.capacity for lane in lanes.values()) + _SPARE_THREADS
 
@@ -91,13 +98,16 @@ class Gate:
                 pass
             else:
                 retired = key.configured and self._first_digest not in (None, digest)
-                if not (retired or key.revoked_at):
+                if key.works and not retired:
                     return key
         message = "send a valid API key as 'authorization: Bearer KEY'"
         raise Refusal(StatusCode.UNAUTHENTICATED, "BAD_KEY", message)
 
     def _entitle(self, passage: "_Passage") -> Key:
-        key = passage.key = self.authenticate(passage.caller.headers)
+        headers, key = passage.caller.headers, None
+        if passage.rpc.takes_code and self._code:
+            key = self._code.redeem(headers.get("authorization", ""))
+        key = passage.key = key or self.authenticate(headers)
         if not key.scopes & passage.rpc.scopes:
             scopes = " or ".join(sorted(passage.rpc.scopes))
             message = f"{passage.rpc.method.name} takes a key with the scope {scopes}"

@@ -1,4 +1,4 @@
-"""The HTTP port: the API, probes and metrics."""
+"""The HTTP port: the API, the console, probes and metrics."""
 
 import socket
 import ssl
@@ -7,17 +7,32 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
 from eigengate.server import connect, metrics
 from eigengate.server.endpoint import DRAIN_SECONDS, Endpoint
 from eigengate.server.gate import Gate
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
+)
+_CONSOLE_HEADERS = {
+    "content-security-policy": _POLICY,
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+    "cache-control": "no-cache",
+}
 
 
 class _Server(uvicorn.Server):
@@ -29,6 +44,16 @@ class _Server(uvicorn.Server):
 
     async def on_tick(self, counter: int) -> bool:
         return await super().on_tick(counter) or self._draining.is_set()
+
+
+class _Console(StaticFiles):
+    def __init__(self) -> None:
+        super().__init__(directory=Path(__file__).with_name("console"), html=True)
+
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers.update(_CONSOLE_HEADERS)
+        return response
 
 
 def _application(gate: Gate, pool: Executor) -> Starlette:
@@ -43,7 +68,7 @@ def _application(gate: Gate, pool: Executor) -> Starlette:
         return Response(metrics.exposition(gate.services.database), media_type=CONTENT_TYPE_LATEST)
 
     routes = [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]
-    return Starlette(routes=[*connect.routes(gate, pool), *routes])
+    return Starlette(routes=[*connect.routes(gate, pool), *routes, Mount("/", _Console())])
 
 
 @contextmanager

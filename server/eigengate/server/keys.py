@@ -1,5 +1,6 @@
 """Managing API keys. `gate` enforces them."""
 
+import time
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ from eigengate.store.keys import Key, Scope
 from eigengate.store.paging import Page, Paging
 
 _MAX_GALLERIES = 100
+_SIGN_IN_SECONDS = 12 * 3600
 
 
 def register_first(database: Database, secret: str) -> None:
@@ -28,7 +30,12 @@ def register_first(database: Database, secret: str) -> None:
 
 
 def create(
-    call: Call, name: str, scopes: Collection[Scope], galleries: Collection[str], door: str
+    call: Call,
+    name: str,
+    scopes: Collection[Scope],
+    galleries: Collection[str],
+    door: str,
+    expires_at: float | None = None,
 ) -> tuple[Key, str]:
     if not scopes:
         raise invalid(f"a key needs at least one scope: {', '.join(Scope)}")
@@ -39,10 +46,16 @@ def create(
     secret = keys.new_secret()
     with call.services.database.write() as connection:
         bound = doors.get(connection, door, lock=True).name if door else None
-        key = keys.create(connection, secret, name, scopes, galleries, door=bound)
+        key = keys.create(
+            connection, secret, name, scopes, galleries, door=bound, expires_at=expires_at
+        )
         powers = {"scopes": sorted(key.scopes), "galleries": sorted(key.galleries), "door": bound}
         call.record(connection, Kind.KEY_CREATED, {"key_id": key.id, "name": key.name, **powers})
     return key, secret
+
+
+def sign_in(call: Call) -> str:
+    return create(call, "console sign-in", [Scope.ADMIN], (), "", time.time() + _SIGN_IN_SECONDS)[1]
 
 
 def page(call: Call, paging: Paging) -> Page[Key]:

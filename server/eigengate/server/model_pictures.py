@@ -25,6 +25,9 @@ class ModelPictures:
     basis: list[bytes]
     reconstruction: bytes
     spectrum: list[float]
+    genuine_scores: list[float]
+    impostor_scores: list[float]
+    threshold: float
 
 
 def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
@@ -57,6 +60,9 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
         basis=[_png(row) for row in drawn.basis[: count or DEFAULT_COUNT]],
         reconstruction=b"" if drawn.redrawn is None else _png(drawn.redrawn),
         spectrum=model.factors.strengths.tolist(),
+        genuine_scores=model.calibration.genuine,
+        impostor_scores=model.calibration.impostor,
+        threshold=view.matcher.threshold,
     )
 
 

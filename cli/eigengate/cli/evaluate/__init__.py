@@ -58,8 +58,8 @@ def evaluate(
         protocol = load(path, root, seed)
         for one in protocol.skipped:
             output.say(f"skipped {one.path}: {one.message}", err=True)
-        with temporary_server(models) as (_, client):
-            done = run(client, protocol, settings)
+        with temporary_server(models) as server:
+            done = run(server.client, protocol, settings)
         (output.print_json if as_json else _show)(done)
         if file:
             from eigengate.cli.evaluate.page import build

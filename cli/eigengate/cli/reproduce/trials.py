@@ -29,7 +29,8 @@ def recognition_chapter(orl: Orl, stranger: Photo | None, announce: Announce) ->
     shown = [(png(photo.pixels), photo.name) for photo, _ in probes]
     faces = len(orl.intact)
     announce(f"Enrolling {faces} pictures in a temporary server")
-    with temporary_server() as (_, client):
+    with temporary_server() as server:
+        client = server.client
         gallery = client.create_gallery("orl", features="pixels", framing="cropped", method="svd")
         for person, photos in groupby(orl.intact.values(), _person):
             gallery.enroll(person, [png(photo.pixels) for photo in photos])

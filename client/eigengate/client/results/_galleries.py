@@ -101,6 +101,9 @@ class ModelPictures:
     basis: list[bytes] = field(repr=False)
     reconstruction: bytes | None = field(repr=False)
     spectrum: list[float]
+    genuine_scores: list[float] = field(repr=False)
+    impostor_scores: list[float] = field(repr=False)
+    threshold: float
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,7 @@ class Key:
     create_time: datetime
     revoke_time: datetime | None
     door: str | None
+    expire_time: datetime | None
 
 
 @dataclass(frozen=True, slots=True)

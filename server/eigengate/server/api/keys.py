@@ -31,6 +31,11 @@ def revoke_key(call: Call, request: pb.RevokeKeyRequest) -> pb.RevokeKeyResponse
     return pb.RevokeKeyResponse()
 
 
+@service.rpc(takes_code=True)
+def sign_in(call: Call, request: pb.SignInRequest) -> pb.SignInResponse:
+    return pb.SignInResponse(secret=keys.sign_in(call))
+
+
 @service.rpc(*Scope, confines_itself=True)
 def get_own_key(call: Call, request: pb.GetOwnKeyRequest) -> pb.GetOwnKeyResponse:
     return pb.GetOwnKeyResponse(key=_key(call.key))
@@ -45,4 +50,5 @@ def _key(key: Key) -> pb.Key:
         create_time=convert.timestamp(key.created_at),
         revoke_time=convert.optional_timestamp(key.revoked_at),
         door=key.door or "",
+        expire_time=convert.optional_timestamp(key.expires_at),
     )

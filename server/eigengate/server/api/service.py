@@ -29,7 +29,8 @@ class Rpc:
     """A handler takes a `Relay` if requests stream, and returns an iterator if replies do.
 
     A key needs one of `scopes`. One limited to galleries must also name one of them in the
-    request's `gallery`, unless the handler `confines_itself` to what that key may see.
+    request's `gallery`, unless the handler `confines_itself` to what that key may see. One
+    that `takes_code` also admits the code of a sign-in link.
     """
 
     method: MethodDescriptor
@@ -37,6 +38,7 @@ class Rpc:
     scopes: frozenset[Scope]
     work: Work
     confines_itself: bool
+    takes_code: bool = False
     each: "Rpc | None" = None
 
     @property
@@ -58,13 +60,19 @@ class Service:
         self.rpcs: list[Rpc] = []
 
     def rpc(
-        self, *scopes: Scope, work: Work = Work.RECORDS, confines_itself: bool = False
+        self,
+        *scopes: Scope,
+        work: Work = Work.RECORDS,
+        confines_itself: bool = False,
+        takes_code: bool = False,
     ) -> Callable[[H], H]:
         """Makes `get_person` the handler of GetPerson, for admin keys and those with `scopes`."""
 
         def register(handler: H) -> H:
             allowed = frozenset({*scopes, Scope.ADMIN})
-            self.rpcs.append(Rpc(self._method(handler), handler, allowed, work, confines_itself))
+            self.rpcs.append(
+                Rpc(self._method(handler), handler, allowed, work, confines_itself, takes_code)
+            )
             return handler
 
         return register

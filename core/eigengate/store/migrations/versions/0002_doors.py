@@ -67,6 +67,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.add_column("api_keys", sa.Column("door", sa.Text(), nullable=True))
+    op.add_column("api_keys", sa.Column("expires_at", sa.Double(), nullable=True))
     op.add_column("people", sa.Column("display_name", sa.Text(), nullable=True))
     op.add_column("people", sa.Column("card", sa.Text(), nullable=True))
     op.add_column("people", sa.Column("groups", sa.JSON(none_as_null=True), nullable=True))

@@ -1,0 +1,31 @@
+// Where the user is. It is kept in the fragment, which no server sees.
+
+import { all } from "./api.js";
+import { choice, empty, h } from "./ui.js";
+
+export const link = (view, gallery) =>
+  `#/${view}${gallery ? `/${encodeURIComponent(gallery)}` : ""}`;
+export const refresh = () => dispatchEvent(new HashChangeEvent("hashchange"));
+export const galleries = () => all("Gallery/ListGalleries", "galleries");
+
+/** For a view of one gallery: the one named, or the last or first one, and a menu of the others. */
+export async function chosenGallery(view, name) {
+  const known = await galleries();
+  const wanted = name ?? sessionStorage.getItem("gallery");
+  const gallery = known.find((each) => each.name === wanted) ?? (name ? null : known[0]);
+  if (!gallery) {
+    const why = name ? `There is no gallery named ${name}. ` : "There is no gallery yet. ";
+    return { missing: empty(why, h("a", { href: link("galleries") }, "Create one"), " first.") };
+  }
+  sessionStorage.setItem("gallery", gallery.name);
+  const menu = choice(
+    "Gallery",
+    "gallery",
+    known.map((each) => [each.name, each.name]),
+    gallery.name,
+    (event) => {
+      location.hash = link(view, event.target.value);
+    },
+  );
+  return { gallery, menu };
+}

@@ -1,0 +1,39 @@
+import { call, session } from "../api.js";
+import { refresh } from "../place.js";
+import { field, form, h, problem, soft } from "../ui.js";
+
+export default function signIn(notice) {
+  async function submit(values) {
+    const key = values.key.trim();
+    await call("Key/GetOwnKey", {}, { key }).catch((error) => {
+      throw error.code === "unauthenticated"
+        ? new Error("This server does not know that key, or it was revoked")
+        : error;
+    });
+    session.key = key;
+    refresh();
+  }
+  return h(
+    "section.card.narrow",
+    {},
+    h("h1", {}, "Sign in"),
+    notice && problem({ message: notice }),
+    form(
+      "Sign in",
+      submit,
+      field("API key", "key", {
+        type: "password",
+        required: true,
+        autofocus: true,
+        pattern: "[ -~]+",
+      }),
+    ),
+    soft(
+      "The first admin key is ",
+      h("code", {}, "EIGENGATE_API_KEY"),
+      ", or the file ",
+      h("code", {}, "admin.key"),
+      " in the server's data folder. It is kept in this tab only.",
+    ),
+  );
+}
