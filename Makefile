@@ -30,6 +30,7 @@ lint: $(INSTALLED)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 	$(BIOME) ci --error-on-warnings server examples/node
 	$(BUF) lint proto
 	bash scripts/check_generated.sh
