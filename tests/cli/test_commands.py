@@ -25,6 +25,14 @@ def test_from_a_folder_to_a_verdict(run, staff, folder, orl):
     assert staff not in [one["name"] for one in run("galleries", "--json")]
 
 
+def test_variables_change_no_gallery(run, staff, folder, monkeypatch):
+    run("enroll", staff, folder)
+    before = run("galleries", "show", staff, "--json")["settings"]
+    monkeypatch.setenv("EIGENGATE_ADOPT", "1")
+    monkeypatch.setenv("EIGENGATE_THRESHOLD", "equal_error")
+    assert run("train", staff, "--json")["settings"] == before
+
+
 def test_every_skipped_file_is_named(run, staff, folder):
     (folder / "loose.jpg").touch()
     (folder / "s2" / "notes.txt").write_text("no picture")

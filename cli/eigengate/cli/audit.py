@@ -16,7 +16,6 @@ from eigengate.cli.dates import Calendar
 from eigengate.cli.files import Force, writing
 from eigengate.cli.session import connect
 from eigengate.cli.tables import text_cell
-from eigengate.cli.typed import typed_option
 
 if TYPE_CHECKING:
     from eigengate.client import Event
@@ -31,18 +30,16 @@ _EXPORTED = (
 
 
 @dataclass(frozen=True)
-class Filters:
+class Filters(options.Explicit):
     """Which events are wanted."""
 
-    kind: Annotated[list[str] | None, typed_option(help="Such as decision; repeatable.")] = None
-    gallery: Annotated[str | None, typed_option(help="Of this gallery.")] = None
-    door: Annotated[str | None, typed_option(help="Of this door.")] = None
-    person: Annotated[str | None, typed_option(help="Of this person.")] = None
-    allowed: Annotated[bool | None, typed_option("--allowed/--denied", help="Such decisions.")] = (
-        None
-    )
-    since: Annotated[str | None, typed_option(help="An ISO date or time; local by default.")] = None
-    until: Annotated[str | None, typed_option(help="Likewise; a date includes its day.")] = None
+    kind: Annotated[list[str] | None, Option(help="Such as decision; repeatable.")] = None
+    gallery: Annotated[str | None, Option(help="Of this gallery.")] = None
+    door: Annotated[str | None, Option(help="Of this door.")] = None
+    person: Annotated[str | None, Option(help="Of this person.")] = None
+    allowed: Annotated[bool | None, Option("--allowed/--denied", help="Such decisions.")] = None
+    since: Annotated[str | None, Option(help="An ISO date or time; local by default.")] = None
+    until: Annotated[str | None, Option(help="Likewise; a date includes its day.")] = None
 
     def keywords(self) -> dict[str, Any]:
         """Inside `failures`, return them as the SDK's keywords."""

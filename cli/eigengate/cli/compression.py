@@ -31,9 +31,7 @@ def compress(
     psnr: Annotated[float | None, typer.Option(help="The least PSNR, in dB.")] = None,
     max_bytes: Annotated[int | None, typer.Option(help="The most bytes.")] = None,
     solver: Annotated[str | None, typer.Option(help="For nmf: hals, mu, als, inexact_als.")] = None,
-    method: Annotated[
-        str, typer.Option(envvar="EIGENGATE_COMPRESS_METHOD", help="svd or nmf.")
-    ] = "svd",
+    method: Annotated[str, typer.Option(help="svd or nmf.")] = "svd",
     target: Target = None,
     force: Force = False,
     *,

@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 from eigengate.cli import options, output
 from eigengate.cli.session import Exit, connect
-from eigengate.cli.typed import typed_option
 from eigengate.cli.windows import read_window, window_text
 
 if TYPE_CHECKING:
@@ -21,25 +20,21 @@ DoorName = Annotated[str, Argument(metavar="DOOR", help="The door's name.")]
 
 
 @dataclass(frozen=True)
-class Rules:
+class Rules(options.Explicit):
     """The rules that a command sets."""
 
-    group: Annotated[list[str] | None, typed_option(help="Admit this group; repeatable.")] = None
-    everyone: Annotated[bool | None, typed_option(help="Admit people whatever their groups.")] = (
-        None
-    )
-    mode: Annotated[str | None, typed_option(help="card_and_face (default) or face_only.")] = None
-    time_zone: Annotated[str | None, typed_option(help="Of its hours, such as Europe/Paris.")] = (
-        None
-    )
+    group: Annotated[list[str] | None, Option(help="Admit this group; repeatable.")] = None
+    everyone: Annotated[bool | None, Option(help="Admit people whatever their groups.")] = None
+    mode: Annotated[str | None, Option(help="card_and_face (default) or face_only.")] = None
+    time_zone: Annotated[str | None, Option(help="Of its hours, such as Europe/Paris.")] = None
     window: Annotated[
-        list[str] | None, typed_option(help='Hours, such as "mon-fri 08:00-18:00"; repeatable.')
+        list[str] | None, Option(help='Hours, such as "mon-fri 08:00-18:00"; repeatable.')
     ] = None
-    holiday: Annotated[list[str] | None, typed_option(help="A YYYY-MM-DD off; repeatable.")] = None
-    lockdown: Annotated[bool | None, typed_option(help="Deny everyone.")] = None
-    card_failures: Annotated[int | None, typed_option(min=1, help="That lock a card out.")] = None
-    door_failures: Annotated[int | None, typed_option(min=1, help="That lock the door out.")] = None
-    lockout_seconds: Annotated[int | None, typed_option(min=1, help="How long that lasts.")] = None
+    holiday: Annotated[list[str] | None, Option(help="A YYYY-MM-DD off; repeatable.")] = None
+    lockdown: Annotated[bool | None, Option(help="Deny everyone.")] = None
+    card_failures: Annotated[int | None, Option(min=1, help="That lock a card out.")] = None
+    door_failures: Annotated[int | None, Option(min=1, help="That lock the door out.")] = None
+    lockout_seconds: Annotated[int | None, Option(min=1, help="How long that lasts.")] = None
 
     def keywords(self) -> dict[str, Any]:
         """Inside `failures`, return those that were given as the SDK's keywords."""

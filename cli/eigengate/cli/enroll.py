@@ -41,19 +41,13 @@ def enroll(
     ],
     person: Annotated[str | None, typer.Option(metavar="ID", help="Whose pictures.")] = None,
     pick: Annotated[
-        str | None,
-        typer.Option(envvar="EIGENGATE_PICK", help="'largest' takes one face out of several."),
+        str | None, typer.Option(help="'largest' takes one face out of several.")
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Enrol faces that seem to be someone else's.")
     ] = False,
     create: Annotated[
-        bool,
-        typer.Option(
-            "--create",
-            envvar="EIGENGATE_CREATE",
-            help="Create a missing gallery, with the settings below.",
-        ),
+        bool, typer.Option("--create", help="Create a missing gallery, with the settings below.")
     ] = False,
     *,
     settings: options.Settings,

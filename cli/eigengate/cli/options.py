@@ -18,10 +18,14 @@ PictureFile = Annotated[Path, Argument(metavar="PICTURE", help="An image file.",
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")]
 
 
+class Explicit:
+    """A group of options with no variables: a stray one must not change a gallery or a door."""
+
+
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each dataclass parameter of `command` as that dataclass's fields.
 
-    Each field `some_name` is then also read from the variable EIGENGATE_SOME_NAME.
+    Unless the dataclass is `Explicit`, `some_name` is also read from EIGENGATE_SOME_NAME.
     """
     own = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {
@@ -31,10 +35,10 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
         name: inspect.signature(group).parameters for name, group in groups.items()
     }
     flat = [one for one in own if one.name not in groups]
-    for fields in members.values():
+    for name, fields in members.items():
         for field in fields.values():
-            option = field.annotation.__metadata__[0]
-            option.envvar = option.envvar or f"EIGENGATE_{field.name.upper()}"
+            if not issubclass(groups[name], Explicit):
+                field.annotation.__metadata__[0].envvar = f"EIGENGATE_{field.name.upper()}"
             flat.append(field)
 
     @functools.wraps(command)
@@ -72,7 +76,7 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Explicit):
     """A gallery's settings, as the SDK's keywords."""
 
     framing: Annotated[str | None, Option(help="Where the face is: detect or cropped.")] = None

@@ -24,7 +24,7 @@ def train(gallery: options.GalleryName, *, settings: options.Settings, link: opt
 def identify(
     gallery: options.GalleryName,
     picture: options.PictureFile,
-    top: Annotated[int, typer.Option(envvar="EIGENGATE_TOP", help="Candidates a face.")] = 3,
+    top: Annotated[int, typer.Option(help="Candidates a face.")] = 3,
     *,
     link: options.Link,
 ) -> None:
