@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -44,12 +44,13 @@ class Calendar:
             raise bad_input(f"{zone!r} is no time zone; give one such as Europe/Paris") from error
 
     def read(self, name: str, text: str) -> datetime | None:
-        """Return the field's moment, or raise ValueError. An `until` includes its day."""
+        """Return the field's moment, or raise ValueError."""
+        from eigengate.client import to_utc
+
         if not text:
             return None
         try:
-            moment = _moment(self._iso(text), name.endswith("until"))
-            return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
+            return to_utc(name, _parsed(self._iso(text)), self.zone)
         except OverflowError as error:
             raise ValueError(f"{text!r} is out of range; leave it empty for no limit") from error
         except ValueError as error:
@@ -89,7 +90,7 @@ class AmbiguousDateError(ValueError):
     """A date that only a `DateOrder` can settle."""
 
 
-def _moment(iso: str, end_of_day: bool) -> datetime:
+def _parsed(iso: str) -> date:
     with suppress(ValueError):
-        return datetime.combine(date.fromisoformat(iso), time()) + timedelta(days=end_of_day)
+        return date.fromisoformat(iso)
     return datetime.fromisoformat(iso)

@@ -1,5 +1,6 @@
 """The Python SDK of Eigengate. Start with `Client`."""
 
+from eigengate.client._call import to_utc
 from eigengate.client._client import Client
 from eigengate.client._connection import Tls, is_loopback
 from eigengate.client._door import Door
@@ -139,4 +140,5 @@ __all__ = [
     "Weekday",
     "Window",
     "is_loopback",
+    "to_utc",
 ]

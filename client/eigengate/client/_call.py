@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from google.protobuf.message import Message
@@ -79,15 +79,22 @@ def card_text(card: object) -> str | None:
     raise invalid(f"a card must be a str, since leading zeros count; got {type(card).__name__}")
 
 
+def to_utc(name: str, value: date, zone: tzinfo | None = None) -> datetime:
+    """Return what a date or time means as the field `name`: a date in an `until` includes its day.
+
+    A value with no zone of its own is in `zone`, or else in this machine's.
+    """
+    if not isinstance(value, datetime):
+        value = datetime.combine(value, time()) + timedelta(days=name.endswith("until"))
+    return value.replace(tzinfo=value.tzinfo or zone).astimezone(UTC)
+
+
 def moment(name: str, value: object) -> datetime | None:
-    """Return a time in UTC. Naive means local, and a date that ends a span is part of it."""
     if value is None or value == "":
         return None
     if not isinstance(value, date):
         raise invalid(f"{name} must be a datetime or a date; got {type(value).__name__}")
     try:
-        if not isinstance(value, datetime):
-            value = datetime.combine(value, time()) + timedelta(days=name.endswith("until"))
-        return value.astimezone(UTC)
+        return to_utc(name, value)
     except (OverflowError, OSError, ValueError) as error:
         raise invalid(f"{name} is out of range; use None for no limit") from error

@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image
-
+from eigengate.cli.orl import is_intact
 from eigengate.cli.reproduce import printed
 from eigengate.cli.session import bad_input
 from eigengate.vision.errors import PictureError
 from eigengate.vision.pictures import Pixels, decode
 
 _NAMES = [f"s{person}/{shot}.pgm" for person in range(1, 41) for shot in range(1, 11)]
-_WIDTH, _HEIGHT = 92, 112
 
 
 @dataclass(frozen=True)
@@ -35,23 +33,12 @@ def read_orl(folder: Path) -> Orl:
     present = [name for name in _NAMES if (folder / name).is_file()]
     if not present:
         raise bad_input(f"--orl: {folder} holds no ORL picture; expected s1/1.pgm to s40/10.pgm")
-    intact = {name: _photo(name, folder / name) for name in present if _is_intact(folder / name)}
+    intact = {name: _photo(name, folder / name) for name in present if is_intact(folder / name)}
     if (needed := printed.COMPRESSED_PICTURE) not in intact:
         state = "damaged" if needed in present else "missing"
         raise bad_input(f"--orl: {folder / needed}, the picture of Table 4.1, is {state}")
     damaged = [name for name in present if name not in intact]
     return Orl(intact, damaged, [name for name in _NAMES if name not in present])
-
-
-def _is_intact(file: Path) -> bool:
-    """A line-end conversion leaves a PGM that decodes to wrong pixels; its length betrays it."""
-    with file.open("rb") as stream:
-        try:
-            image = Image.open(stream, formats=["PPM"])
-        except (OSError, ValueError):
-            return False
-        length = file.stat().st_size - image.tile[0].offset
-        return image.size == (_WIDTH, _HEIGHT) and length == _WIDTH * _HEIGHT
 
 
 def yale_stranger(folder: Path) -> Photo:
