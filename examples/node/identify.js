@@ -8,7 +8,7 @@ import grpc from "@grpc/grpc-js";
 import loader from "@grpc/proto-loader";
 
 const [gallery, ...pictures] = process.argv.slice(2);
-const { EIGENGATE_ADDRESS = "127.0.0.1:50051", EIGENGATE_API_KEY } = process.env;
+const { EIGENGATE_SERVER = "127.0.0.1:50051", EIGENGATE_API_KEY } = process.env;
 if (!pictures.length || !EIGENGATE_API_KEY) {
   console.error("usage: EIGENGATE_API_KEY=... node identify.js GALLERY PICTURE...");
   process.exit(2);
@@ -22,7 +22,7 @@ const definition = loader.loadSync("eigengate/v1/recognition.proto", {
 });
 const { RecognitionService } = grpc.loadPackageDefinition(definition).eigengate.v1;
 // For a server with TLS, use grpc.credentials.createSsl().
-const client = new RecognitionService(EIGENGATE_ADDRESS, grpc.credentials.createInsecure(), {
+const client = new RecognitionService(EIGENGATE_SERVER, grpc.credentials.createInsecure(), {
   "grpc.enable_http_proxy": 0,
 });
 const metadata = new grpc.Metadata();

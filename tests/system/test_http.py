@@ -184,7 +184,7 @@ def test_the_node_example_names_a_face(server, staff, orl, tmp_path):
         "--ignore-scripts",
     ]
     subprocess.run(install, cwd=folder, check=True, timeout=180)
-    env = clean_env(EIGENGATE_ADDRESS=server.address, EIGENGATE_API_KEY=server.key)
+    env = clean_env(EIGENGATE_SERVER=server.address, EIGENGATE_API_KEY=server.key)
     command = ["node", "identify.js", staff, orl["s6"][0], orl["s5"][0]]
     output = subprocess.check_output(command, cwd=folder, env=env, timeout=60)
     assert json.loads(output.splitlines()[-1])["personId"] == "s5"
