@@ -1,0 +1,95 @@
+"""The reference pages against the source."""
+
+import ast
+import dataclasses
+import re
+from pathlib import Path
+
+import pytest
+
+from eigengate.cli import serve
+from eigengate.client import Client, Door, Gallery
+from eigengate.factor.errors import FactorError
+from eigengate.recognition.settings import Settings
+from eigengate.server import errors
+from eigengate.server.api import RPCS
+from eigengate.store import errors as store
+
+ROOT = Path(__file__).parents[1]
+REASON = re.compile(r"[A-Z][A-Z_]+")
+# What makes a refusal from a reason, by the name under which the source calls it.
+RAISERS = {
+    "invalid": lambda reason: errors.invalid("", reason),
+    "premature": lambda reason: errors.premature(reason, ""),
+    **{
+        kind.__name__: lambda reason, kind=kind: errors.refusal(kind(reason, ""))
+        for kind in (FactorError, *store.StoreError.__subclasses__())
+    },
+    "check_size": lambda reason: errors.refusal(FactorError(reason, "")),
+}
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def rows(heading):
+    """The quoted names in each cell of a table in api.md. An empty first cell repeats the last."""
+    section = page("api.md").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    first = None
+    for line in re.findall(r"^\|.*", section, re.MULTILINE)[2:]:
+        cells = [re.findall(r"`(\w+)`", cell) for cell in line.split("|")[1:-1]]
+        first = cells[0][0] if cells[0] else first
+        yield first, *cells[1:]
+
+
+def raised():
+    """Each code and reason in the code that answers calls; backups are the command's alone."""
+    for folder in ("server/eigengate", "core/eigengate/store", "core/eigengate/factor/codec"):
+        for file in (ROOT / folder).rglob("*.py"):
+            if file.name != "backup.py":
+                for node in ast.walk(ast.parse(file.read_bytes())):
+                    if isinstance(node, ast.Call):
+                        yield from raised_by(node)
+
+
+def raised_by(call):
+    name = ast.unparse(call.func).rpartition(".")[2]
+    for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
+        if isinstance(argument, ast.Constant) and REASON.fullmatch(str(argument.value)):
+            if name == "Refusal":
+                yield call.args[0].attr, argument.value
+            elif name in RAISERS:
+                yield RAISERS[name](argument.value).code.name, argument.value
+
+
+def test_every_rpc_is_listed_with_its_scopes():
+    listed = {
+        f"/eigengate.v1.{service}/{rpc}": {*scopes, "admin"}
+        for service, (rpc,), scopes, _ in rows("RPCs")
+    }
+    assert listed == {rpc.path: rpc.scopes for rpc in RPCS}
+
+
+def test_every_reason_is_listed_with_its_code():
+    listed = {(code, reason) for code, reasons, _ in rows("Errors") for reason in reasons}
+    # The HTTP transport writes this one as a header, with no exception.
+    source = {*raised(), ("UNIMPLEMENTED", "GRPC_ONLY")}
+    # This one stops a server from starting, so no call ever meets it.
+    assert listed == source - {("UNAVAILABLE", "DATA_FOLDER_LOCKED")}
+
+
+@pytest.mark.parametrize("handle", [Client, Gallery, Door])
+def test_every_method_of_the_sdk_is_listed(handle):
+    methods = {name for name in vars(handle) if not name.startswith("_")}
+    assert methods <= set(re.findall(r"`(\w+)\(", page("sdk.md")))
+
+
+def test_every_option_of_the_server_is_listed():
+    options = {name.replace("_", "-") for name in serve.serve.__annotations__}
+    assert options == set(re.findall(r"`--([a-z-]+)", page("operations.md")))
+
+
+def test_every_gallery_setting_is_listed():
+    settings = {field.name for field in dataclasses.fields(Settings)}
+    assert settings <= set(re.findall(r"^\| `(\w+)` \|", page("recognition.md"), re.MULTILINE))
