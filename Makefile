@@ -6,13 +6,14 @@ BUF := npx --yes @bufbuild/buf@1.76.0
 BIOME := npx --yes @biomejs/biome@2.3.8
 INSTALLED := .venv/.installed
 
-.PHONY: help demo serve test lint generate lock
+.PHONY: help demo serve test bench lint generate lock
 .DELETE_ON_ERROR:
 
 help:
 	@echo 'make demo      enrol, train, identify and compress real faces, then exit (or: ARGS=--keep)'
 	@echo 'make serve     run a server (options: ARGS="--port 50052")'
 	@echo 'make test      run the tests (options: ARGS="-k redis")'
+	@echo 'make bench     time it beside its peers (options: ARGS="--data DIR --models DIR")'
 	@echo 'make lint      check style, types, the protocol and its generated code (needs Node.js)'
 	@echo 'make generate  regenerate the Python code of the protocol'
 	@echo 'make lock      pin pyproject.toml in requirements.txt (options: ARGS=--upgrade)'
@@ -25,6 +26,10 @@ serve: $(INSTALLED)
 
 test: $(INSTALLED)
 	@.venv/bin/python scripts/with_programs.py .venv/bin/pytest -n 2 $(ARGS)
+
+bench: $(INSTALLED)
+	@$(UV) pip install --quiet --python .venv --constraints requirements.txt --group bench
+	@.venv/bin/python -m benchmarks.speed $(ARGS)
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

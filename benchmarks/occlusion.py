@@ -8,6 +8,7 @@ FOLDER holds protocols/NAME.csv, with the columns role, person and path (from FO
 import argparse
 import csv
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from eigengate.factor.nmf import nmf
 from eigengate.factor.svd import truncated_svd
 from eigengate.recognition import factorizing
 from eigengate.recognition.sample import Sample
-from eigengate.recognition.subspace import CoveredProbes, Eigenfaces, FaceSpace, Parts
+from eigengate.recognition.subspace import Eigenfaces, FaceSpace, Parts
 
 PROTOCOLS = ("sunglasses", "scarf", "yaleb", "orl")
 
@@ -34,7 +35,7 @@ class Levelled(Parts):
     def probes(self, features):
         plain = FaceSpace.probes(self, features)
         nothing = np.zeros(features.shape, bool)
-        return CoveredProbes(plain.coding, plain.whole, dict(enumerate(nothing)))
+        return replace(plain, covers=dict(enumerate(nothing)))
 
 
 def pixels(path):
@@ -73,7 +74,7 @@ def measure(space, gallery, whole, people, features):
     right = np.array(gallery.names)[scores.argmax(axis=1)] == people
     threshold = np.quantile(best[~known], 0.99)
     miss = 1 - (right & (best > threshold))[known].mean()
-    covered = np.mean([isinstance(p, CoveredProbes) and p.covers[0].any() for p in probes])
+    covered = np.mean([bool(p.covers) and p.covers[0].any() for p in probes])
     return (
         f"rank-1 {right[known].mean():6.1%}  miss {miss:6.1%}"
         f"  threshold {threshold:5.2f}  covered {covered:4.0%}  {milliseconds:.2f} ms"

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -5,7 +7,7 @@ from PIL import Image
 from eigengate.factor.nmf import nmf
 from eigengate.factor.svd import truncated_svd
 from eigengate.recognition.sample import Sample
-from eigengate.recognition.subspace import CoveredProbes, FaceSpace, Parts
+from eigengate.recognition.subspace import FaceSpace, Parts
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +49,7 @@ def test_covered_entries_do_not_count(space, faces, whole):
 
     def scores(value):
         plain = FaceSpace.probes(space, np.where(cover, value, faces[0, 7:8]))
-        return space.scores(CoveredProbes(plain.coding, plain.whole, {0: cover}), templates)
+        return space.scores(replace(plain, covers={0: cover}), templates)
 
     np.testing.assert_allclose(scores(0), scores(255), atol=1e-5)
 

@@ -126,6 +126,14 @@ def test_a_lockout_begins_after_the_limit_and_is_not_prolonged_by_trying():
     assert person.failures.count == 1
 
 
+def test_a_lax_door_does_not_end_a_card_lockout():
+    locked = replace(ADA, failures=Failures(5, START + 600))
+    lax = replace(OPEN, card_failures=50, lockout_seconds=1)
+    attempt = Attempt(START + 9, True, locked, Reason.UNKNOWN_FACE, Failures())
+    after = replace(ADA, failures=failures_after(lax, attempt, judge(lax, attempt))[1])
+    assert at(OPEN, START + 30, after) is Reason.CARD_LOCKED_OUT
+
+
 @pytest.mark.parametrize(
     "broken",
     [

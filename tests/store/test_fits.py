@@ -45,20 +45,25 @@ def test_a_worker_that_lost_its_lease_writes_nothing(connection, stale, summary)
     late = fits.claim(connection, stale.id, lease=-1)
     current = fits.claim(connection, stale.id, lease=60)
     blob = Blob(bytes(range(256)) * (CHUNK_BYTES // 100))
-    assert fits.publish(connection, current, summary, blob)
+    fits.stage(connection, late, {0: b"old"})
+    fits.stage(connection, current, dict(enumerate(blob.chunks())))
+    assert fits.publish(connection, current, summary, blob.digest)
 
     assert not fits.renew(connection, late, 60, Progress("loading", 0))
-    assert not fits.publish(connection, late, replace(summary, rank=99), Blob(b"old"))
+    assert not fits.publish(connection, late, replace(summary, rank=99), "old")
     fits.fail(connection, late, "too late")
     gallery = galleries.get(connection, "g")
     assert (gallery.model, gallery.fits, gallery.fit_error) == (summary, 1, None)
     assert fits.published(connection, gallery) == blob
+    assert fits.unused_chunks(connection) == [(stale.id, late.token, 0)]
+    fits.delete_chunks(connection, fits.unused_chunks(connection))
+    assert (fits.unused_chunks(connection), fits.published(connection, gallery)) == ([], blob)
 
 
 def test_a_change_during_a_fit_makes_another_due(connection, stale, summary):
     claim = fits.claim(connection, stale.id, lease=60)
     galleries.bump(connection, stale)
-    fits.publish(connection, claim, summary, Blob(b"model"))
+    fits.publish(connection, claim, summary, "digest")
     assert fits.due(connection, delay=0) == [stale.id]
 
 

@@ -117,6 +117,8 @@ def test_a_retry_is_decided_once_and_a_reused_id_is_denied(client, front, grace,
     assert [answer.allowed for answer in answers] == [True]
     assert len(list(client.events(door=front.name, kinds=["decision"]))) == 1
     assert front.decide(orl["s1"][0], card="04711", request_id="r").reason == "request_id_reused"
+    front.update(lockdown=True)
+    assert not front.decide(grace, card="04711", request_id="r").allowed
 
 
 def test_a_door_key_serves_its_door_alone_and_ends_with_it(server, client, staff, front, grace):

@@ -26,7 +26,9 @@ def traces(server):
             "SELECT crop, features FROM faces JOIN people ON key = person_key WHERE person_id = ?"
         )
         blobs = [blob for row in record.execute(query, [NAME]) for blob in row]
-        (model,) = record.execute("SELECT data FROM model_chunks WHERE position = 0").fetchone()
+        (model,) = record.execute(
+            "SELECT data FROM model_chunks ORDER BY -token, position"
+        ).fetchone()
     pieces = [blob[at : at + 32] for blob in blobs for at in range(200, len(blob) - 99, 1500)]
     pieces += [model[at : at + 32] for at in range(20000, 900000, 100000)]
     # Runs of one value occur anywhere.

@@ -1,5 +1,6 @@
 """Wires the store, the worker and the server together, and runs them until a signal."""
 
+import gc
 import os
 import signal
 import sys
@@ -66,6 +67,7 @@ def serve(
         )
         rpc = stack.enter_context(grpc_server.serving(gate, Endpoint(host, listening.port, tls)))
         stack.callback(services.draining.set)
+        gc.freeze()  # Or each full collection would pause requests to walk every module again.
         link = f"{'https' if tls else 'http'}://{web}/" + (f"#code={code.text}" if code else "")
         print(f"Console: {link}\nHTTP on {web}\ngRPC on {rpc}", flush=True)
 

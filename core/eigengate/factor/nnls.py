@@ -7,7 +7,7 @@ comparisons", SIAM Journal on Scientific Computing, 2011.
 import math
 
 import numpy as np
-import scipy.optimize
+import scipy  # Loads `optimize`, a third of a second, only when it is used.
 from numpy.typing import ArrayLike, NDArray
 
 from eigengate.factor.errors import FactorError

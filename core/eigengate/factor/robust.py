@@ -4,8 +4,8 @@ Samples are rows here, as they are in recognition.
 """
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
 
 from eigengate.factor.matrix import Matrix
 
@@ -63,7 +63,7 @@ class RobustCoder:
 
 def _relative_errors(R: Matrix, run: int, floor: Matrix) -> Matrix:
     """Squared residuals, averaged over runs, as multiples of those in each row's clean part."""
-    errors: Matrix = uniform_filter1d(R * R, run, axis=1)
+    errors: Matrix = scipy.ndimage.uniform_filter1d(R * R, run, axis=1)
     nth = int(_CLEAN * R.shape[1])
     return errors / (np.partition(errors, nth, axis=1)[:, nth, None] + floor)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from eigengate.recognition.calibration import Calibration, Strangers
+from eigengate.recognition.index import Index, Sketch
 from eigengate.recognition.metric import Centroids
 from eigengate.recognition.model import Factors, Model
 from eigengate.recognition.plain import Correlation
@@ -30,6 +31,8 @@ _RECORDS = {
         Correlation,
         Centroids,
         View,
+        Index,
+        Sketch,
         Embedding,
         Eigenfaces,
         Parts,

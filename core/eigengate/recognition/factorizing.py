@@ -14,7 +14,8 @@ from eigengate.recognition.metric import Centroids
 from eigengate.recognition.model import Factors
 from eigengate.recognition.sample import Floats, Sample
 
-_HIGHEST_CHOSEN_RANK = 100
+# On pixels, further directions name no more people, and each costs every search its time.
+_HIGHEST_CHOSEN_RANK = 60
 _FACES_TO_CHOOSE_BY = 500
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eigengate.factor.svd import truncated_svd
-from eigengate.recognition import calibration, evidence, factorizing, holdout
+from eigengate.recognition import calibration, evidence, factorizing, holdout, index
 from eigengate.recognition.calibration import Calibration, Strangers
 from eigengate.recognition.factorizing import Factorized
 from eigengate.recognition.holdout import Fold
@@ -68,6 +68,8 @@ def fit(
         recognizer, calibrated = _calibrated_subspace(done.factors, learned, settings)
 
     templates = recognizer.templates(sample, whole=False)
+    is_large = templates.rows.size > index.WORTHWHILE and (sketched := recognizer.sketched())
+    held = index.Index.build(templates, sketched) if is_large else templates
     threshold = calibrated.threshold(settings, sample.people)
     summary = Summary(
         revision=revision,
@@ -85,9 +87,7 @@ def fit(
         expected_false_accept_rate=calibrated.false_accept_rate(settings, sample.people),
         expected_miss_rate=calibrated.miss_rate(threshold),
     )
-    return Model(
-        summary, done.factors, recognizer, calibrated, sample.keys, sample.names, templates
-    )
+    return Model(summary, done.factors, recognizer, calibrated, sample.keys, sample.names, held)
 
 
 def _factorized(

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.recognition.recognizer import Probes, Recognizer, Templates
+from eigengate.recognition.recognizer import Recognizer, Templates
 from eigengate.recognition.sample import Floats, Sample
 
 R = TypeVar("R", bound=Recognizer)
@@ -28,7 +28,7 @@ class Fold(Generic[R]):
 
     recognizer: R
     templates: Templates
-    probes: Probes
+    probes: Any
     stranger: NDArray[np.bool_]
     own: NDArray[np.bool_]
 

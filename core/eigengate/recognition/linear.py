@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eigengate.recognition.sample import Floats
 
@@ -26,7 +25,7 @@ def stretch(cosines: Floats) -> Floats:
     return np.arctanh(cosines * np.float32(0.999))
 
 
-def in_batches(function: Callable[[Floats], Floats], features: NDArray[np.float16]) -> Floats:
+def in_batches(function: Callable[[Floats], Floats], features: Floats) -> Floats:
     """`function` of all rows, without ever widening all of them to float32."""
     starts = range(0, max(len(features), 1), _BATCH)
     return np.concatenate([function(features[i : i + _BATCH].astype(np.float32)) for i in starts])

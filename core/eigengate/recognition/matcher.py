@@ -10,14 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigengate.recognition.calibration import searched
+from eigengate.recognition.index import Index
 from eigengate.recognition.model import Model
 from eigengate.recognition.recognizer import Probes, Templates
-from eigengate.recognition.sample import Floats, Sample
+from eigengate.recognition.sample import Floats, Indices, Sample
 
 # How far a match must lead, in spreads of strangers' scores.
 _MARGIN = 0.5
 _RIVAL_MARGIN = 1.5
 _CROWDING = 0.3
+# A basis fitted to more people than this serves newcomers as well as it does them.
+_MOST_WITH_WHOLE = 1000
 _BYTES_A_NAME = 250
 
 
@@ -76,7 +79,9 @@ class Matcher:
     @classmethod
     def of(cls, model: Model) -> Self:
         nobody = np.zeros(0, np.intp)
-        late = Templates(np.zeros(0, np.float32), nobody, whole=True)
+        late = Templates(
+            np.zeros(0, np.float32), nobody, whole=len(model.names) <= _MOST_WITH_WHOLE
+        )
         places = range(len(model.names))
         entries = dict(zip(model.keys.tolist(), places, strict=True))
         by_name = dict(zip(model.names, places, strict=True))
@@ -86,9 +91,9 @@ class Matcher:
         """Masks the people whose keys are `changed`, and adds those still `present` anew."""
         late = self.late
         if present.people:
-            new = self.model.recognizer.templates(present, whole=True)
+            new = self.model.recognizer.templates(present, whole=late.whole)
             starts = _extended(late.starts, new.starts + len(late.rows))
-            late = Templates(_extended(late.rows, new.rows), starts, whole=True)
+            late = Templates(_extended(late.rows, new.rows), starts, late.whole)
         gone = [self.entries.pop(key) for key in changed if key in self.entries]
         for key, name in zip(present.keys.tolist(), present.names, strict=True):
             self.entries[key] = self.by_name[name] = len(self.names)
@@ -140,10 +145,12 @@ class Matcher:
 
     def identify(self, features: Floats, top: int) -> Answer:
         probes = self.model.recognizer.probes(features[None])
-        scores = self._scores(probes)
-        count = min(max(top, 2), self.people)
-        best = np.argpartition(scores, -count)[-count:].tolist() if count else []
-        ranked = sorted(zip(scores[best].tolist(), best, strict=True), reverse=True)
+        entries, scores = self._scored(probes, top)
+        count = min(max(top, 2), len(scores))
+        best = np.argpartition(scores, -count)[-count:] if count else entries
+        ranked = sorted(
+            zip(scores[best].tolist(), entries[best].tolist(), strict=True), reverse=True
+        )
         # A face that resembles several people more than usual is of a kind told apart less well.
         crowding = _CROWDING * max(ranked[1][0] - self._usual_runner_up, 0) if count > 1 else 0
         found = [Candidate(self.names[i], score - crowding, self.keys[i]) for score, i in ranked]
@@ -153,14 +160,19 @@ class Matcher:
 
     def verify(self, features: Floats, person_id: str) -> Answer:
         probes = self.model.recognizer.probes(features[None])
-        scores = self._scores(probes)
-        entry = self.by_name.get(person_id, len(scores))
-        if entry >= len(scores):
-            # Enrolled again since this matcher was made, or without faces.
-            entries = (i for i in reversed(range(len(scores))) if self.names[i] == person_id)
-            entry = next(entries, entry)
-        known = entry < len(scores) and np.isfinite(scores[entry])
-        found = [Candidate(person_id, float(scores[entry]), self.keys[entry])] if known else []
+        fitted, found = len(self.model.names), []
+        entry = self.by_name.get(person_id, -1)
+        # They may have been enrolled again since this matcher was made.
+        while entry >= 0 and (
+            entry >= fitted + len(self.late.starts) or self.names[entry] != person_id
+        ):
+            entry -= 1
+        if entry >= 0 and entry not in self.masked:
+            group, place = (
+                (self.model.templates, entry) if entry < fitted else (self.late, entry - fitted)
+            )
+            score = self.model.recognizer.scores(probes, group.of(np.array([place])))[0, 0]
+            found = [Candidate(person_id, float(score), self.keys[entry])]
         return self._answer(probes, found, self.pair_threshold)
 
     def vouches(self, features: Floats, person: Sample) -> bool:
@@ -176,12 +188,22 @@ class Matcher:
         spread = self.model.calibration.strangers.spread
         return best >= self.threshold and best - second < margin * spread
 
-    def _scores(self, probes: Probes) -> Floats:
-        groups = [group for group in (self.model.templates, self.late) if len(group.starts)]
-        parts = [self.model.recognizer.scores(probes, group)[0] for group in groups]
-        scores = np.concatenate(parts) if parts else np.zeros(0, np.float32)
-        scores[self.masked] = -np.inf
-        return scores
+    def _scored(self, probes: Probes, top: int) -> tuple[Indices, Floats]:
+        """The entries that may be among the `top`, and their scores."""
+        recognizer, templates = self.model.recognizer, self.model.templates
+        if isinstance(templates, Index):
+            entries = templates.shortlist(probes.coding, top)
+            templates = templates.of(entries)
+        else:
+            entries = np.arange(len(templates.starts))
+        scores = recognizer.scores(probes, templates)[0] if len(entries) else np.zeros(0)
+        if late := len(self.late.starts):
+            entries = np.concatenate([entries, len(self.model.names) + np.arange(late)])
+            scores = np.concatenate([scores, recognizer.scores(probes, self.late)[0]])
+        if len(self.masked):
+            counted = ~np.isin(entries, self.masked, kind="table")
+            return entries[counted], scores[counted]
+        return entries, scores
 
     def _answer(self, probes: Probes, found: list[Candidate], threshold: float) -> Answer:
         if found and found[0].score >= threshold:

@@ -112,6 +112,12 @@ class Centroids:
         neural = [evidence.of_embedding(cosines[2][0], self.embedding)] if self.embedding else []
         return [first - rows[:, -1], *neural]
 
+    def sketched(self) -> list[slice]:
+        """Texture and the embedding apart, since either may be all that a match has."""
+        widths = [len(view.mean) * view.rank for view in self.views]
+        first = sum(widths[:2])
+        return [slice(0, first), *(slice(first, first + width) for width in widths[2:])]
+
     def is_face(self, probes: Probes) -> bool:
         return True
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigengate.recognition.calibration import Calibration
+from eigengate.recognition.index import Index
 from eigengate.recognition.metric import Centroids
 from eigengate.recognition.recognizer import Recognizer, Templates
 from eigengate.recognition.sample import Floats
@@ -36,7 +37,7 @@ class Model:
     calibration: Calibration
     keys: NDArray[np.int64]
     names: list[str]
-    templates: Templates
+    templates: Templates | Index
 
     @cached_property
     def bytes(self) -> int:

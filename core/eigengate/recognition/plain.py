@@ -24,5 +24,8 @@ class Correlation:
     def scores(self, probes: Probes, templates: Templates) -> Floats:
         return stretch(templates.best(probes.whole @ templates.rows.T))
 
+    def sketched(self) -> list[slice]:
+        return []
+
     def is_face(self, probes: Probes) -> bool:
         return True

@@ -13,6 +13,17 @@ Floats = NDArray[Any]
 Indices = NDArray[np.intp]
 
 
+def runs(
+    starts: Indices, total: int, chosen: Indices, most: int | None = None
+) -> tuple[Indices, Indices]:
+    """Of `total` rows cut at `starts`, those of the `chosen` runs, and where each then starts."""
+    following = np.minimum(chosen + 1, len(starts) - 1)
+    counts = np.where(following > chosen, starts[following], total) - starts[chosen]
+    counts = counts if most is None else np.minimum(counts, most)
+    new_starts = np.cumsum(counts) - counts
+    return np.repeat(starts[chosen] - new_starts, counts) + np.arange(counts.sum()), new_starts
+
+
 @dataclass(frozen=True)
 class Sample:
     """p people with n faces of d features, each person's faces in consecutive rows.
@@ -48,9 +59,7 @@ class Sample:
 
     def of(self, people: Indices, each: int | None = None) -> "Sample":
         """The sample of some people, with at most `each` faces of each."""
-        counts = self.counts[people] if each is None else np.minimum(self.counts[people], each)
-        starts = np.cumsum(counts) - counts
-        rows = np.repeat(self.starts[people] - starts, counts) + np.arange(counts.sum())
+        rows, starts = runs(self.starts, self.faces, people, each)
         names = [self.names[person] for person in people]
         return Sample(self.keys[people], names, starts, self.features[rows])
 

@@ -1,6 +1,6 @@
 """The thesis's two recognizers: the nearest face in a subspace (ch. 1 §4, ch. 4 §3.2)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,24 @@ from eigengate.factor.robust import RobustCoder
 from eigengate.recognition.linear import in_batches, squares, stretch, unit
 from eigengate.recognition.recognizer import Probes, Templates
 from eigengate.recognition.sample import Floats, Sample
+
+
+@dataclass(frozen=True)
+class SpaceProbes(Probes):
+    """length: (m, 1) the squared distance to the mean face.
+    variation: (m, 1) the squared length of each picture about its own mean.
+    covers: by row, the (d,) entries that seem to be hidden.
+    """
+
+    length: Floats
+    variation: Floats
+    covers: dict[int, NDArray[np.bool_]]
+
+    def relative(self, distances: Floats) -> Floats:
+        """The logarithm of squared distances over each picture's own variation, without which
+        all dim pictures would be near to each other."""
+        logarithms: Floats = np.log(np.maximum(distances, 0) / self.variation + 1e-3)
+        return logarithms
 
 
 @dataclass(frozen=True)
@@ -23,24 +41,24 @@ class FaceSpace:
     basis: Floats
     face_limit: float
 
-    def probes(self, features: Floats) -> Probes:
+    def probes(self, features: Floats) -> SpaceProbes:
         whole = features - self.mean
-        return Probes(whole @ self.basis.T, whole)
+        sums = features @ self._ones
+        variation = np.maximum(squares(features) - sums * sums, 1.0)
+        return SpaceProbes(whole @ self.basis.T, whole, squares(whole), variation, {})
 
-    def _relative(self, distances: Floats, probes: Probes) -> Floats:
-        """The logarithm of squared distances over each picture's own variation, without which
-        all dim pictures would be near to each other."""
-        features = probes.whole + self.mean
-        contrast = squares(features - features.mean(axis=1, keepdims=True)) + 1e-6
-        logarithms: Floats = np.log(distances / contrast + 1e-3)
-        return logarithms
+    @cached_property
+    def _ones(self) -> Floats:
+        return np.full((len(self.mean), 1), len(self.mean) ** -0.5, np.float32)
 
-    def remoteness(self, probes: Probes) -> Floats:
+    def remoteness(self, probes: SpaceProbes) -> Floats:
         """(m, 1) the logarithm of the relative squared distance to face space."""
-        outside = np.maximum(squares(probes.whole) - squares(probes.coding), 0)
-        return self._relative(outside, probes)
+        return probes.relative(probes.length - squares(probes.coding))
 
-    def is_face(self, probes: Probes) -> bool:
+    def sketched(self) -> list[slice]:
+        return [slice(0, len(self.basis))]
+
+    def is_face(self, probes: SpaceProbes) -> bool:
         return bool(self.remoteness(probes)[0, 0] <= self.face_limit)
 
     def _rows(self, sample: Sample, whole: bool) -> Floats:
@@ -60,17 +78,10 @@ class Eigenfaces(FaceSpace):
         # -|z - t|² = 2 z·t - |t|² - |z|², so |t|² rides along as a last column.
         return Templates(np.hstack([2 * rows, squares(rows)]), sample.starts, whole)
 
-    def scores(self, probes: Probes, templates: Templates) -> Floats:
+    def scores(self, probes: SpaceProbes, templates: Templates) -> Floats:
         z, rows = probes.whole if templates.whole else probes.coding, templates.rows
-        distances = squares(probes.whole) - templates.best(z @ rows[:, :-1].T - rows[:, -1])
-        return -self._relative(np.maximum(distances, 0), probes)
-
-
-@dataclass(frozen=True)
-class CoveredProbes(Probes):
-    """Probes of which some are partly hidden. `covers` holds the (d,) hidden entries by row."""
-
-    covers: dict[int, NDArray[np.bool_]]
+        distances = probes.length - templates.best(z @ rows[:, :-1].T - rows[:, -1])
+        return -probes.relative(distances)
 
 
 class Parts(FaceSpace):
@@ -86,21 +97,19 @@ class Parts(FaceSpace):
     def _coder(self) -> RobustCoder:
         return RobustCoder(self.basis)
 
-    def probes(self, features: Floats) -> Probes:
+    def probes(self, features: Floats) -> SpaceProbes:
         plain = super().probes(features)
         covers = self._coder.covers(plain.whole, plain.coding)
-        return CoveredProbes(plain.coding, plain.whole, covers) if covers else plain
+        return replace(plain, covers=covers)
 
     def templates(self, sample: Sample, *, whole: bool) -> Templates:
         return Templates(unit(self._rows(sample, whole)), sample.starts, whole)
 
-    def scores(self, probes: Probes, templates: Templates) -> Floats:
+    def scores(self, probes: SpaceProbes, templates: Templates) -> Floats:
         z = probes.whole if templates.whole else probes.coding
-        length = np.sqrt(squares(probes.whole) + np.float32(1e-12))
-        cosines = z @ templates.rows.T / length
-        if isinstance(probes, CoveredProbes):
-            for row, cover in probes.covers.items():
-                cosines[row] = self._visible_cosines(probes.whole[row], cover, templates)
+        cosines = z @ templates.rows.T / np.sqrt(probes.length + np.float32(1e-12))
+        for row, cover in probes.covers.items():
+            cosines[row] = self._visible_cosines(probes.whole[row], cover, templates)
         return stretch(templates.best(cosines))
 
     def _visible_cosines(self, z: Floats, cover: NDArray[np.bool_], templates: Templates) -> Floats:

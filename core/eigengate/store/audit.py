@@ -5,7 +5,7 @@ It holds a person's key and not their id, so that erasing them leaves the trail 
 
 import json
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from itertools import takewhile
@@ -96,15 +96,40 @@ def add(
 
     That makes ids grow in the order of commits, so a reader that follows them misses none.
     """
-    if connection.dialect.name == "postgresql":
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ORDER_LOCK)))
-    words = json.dumps(detail, ensure_ascii=False, default=str) if detail else None
-    values = {"time": time.time(), "kind": kind.value, "key_id": key_id, "detail": words, **columns}
-    event_id: int = connection.execute(_INSERT, values).scalar_one()
+    _take_turn(connection)
+    event_id: int = connection.execute(_INSERT, _row(kind, key_id, detail, columns)).scalar_one()
     return event_id
 
 
+def add_about_people(
+    connection: sa.Connection,
+    key_id: str,
+    gallery: str,
+    events: Iterable[tuple[Kind, int, Mapping[str, object]]],
+) -> None:
+    """As `add`, for many events of a kind, a person's key and a detail."""
+    rows = [
+        _row(kind, key_id, detail, {"gallery": gallery, "person_key": person})
+        for kind, person, detail in events
+    ]
+    if rows:
+        _take_turn(connection)
+        connection.execute(table.insert(), rows)
+
+
 _INSERT = table.insert().returning(table.c.id)
+
+
+def _take_turn(connection: sa.Connection) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ORDER_LOCK)))
+
+
+def _row(
+    kind: Kind, key_id: str | None, detail: Mapping[str, object] | None, more: Mapping[str, object]
+) -> dict[str, object]:
+    words = json.dumps(detail, ensure_ascii=False, default=str) if detail else None
+    return {"time": time.time(), "kind": kind.value, "key_id": key_id, "detail": words, **more}
 
 
 def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:

@@ -1,5 +1,6 @@
 """Connections and transactions: all that differs between SQLite and PostgreSQL."""
 
+import itertools
 import sqlite3
 import threading
 from collections.abc import Callable, Hashable, Iterator
@@ -27,6 +28,24 @@ def sqlite_url(folder: Path) -> str:
     return sa.URL.create("sqlite", database=str(path)).render_as_string()
 
 
+class _Turns:
+    """A lock that is had in the order of asking, so that a busy writer cannot starve a door."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._tickets, self._serving = itertools.count(), 0
+
+    def __enter__(self) -> None:
+        with self._changed:
+            ticket = next(self._tickets)
+            self._changed.wait_for(lambda: self._serving == ticket)
+
+    def __exit__(self, *_: object) -> None:
+        with self._changed:
+            self._serving += 1
+            self._changed.notify_all()
+
+
 class Database:
     """A database that is migrated and ready.
 
@@ -48,7 +67,7 @@ class Database:
             self._glancer = _postgresql(parsed, "AUTOCOMMIT")
         else:
             path = Path(parsed.database or "")
-            self._turn = threading.Lock()
+            self._turn = _Turns()
             self._reader = self._glancer = self._writer = _sqlite(path, writable=False)
             if not read_only:
                 self._file_lock = _lock(path)

@@ -33,7 +33,7 @@ _UPDATE = table.update().where(table.c.name == sa.bindparam("door"))
 
 
 def _record(row: Row) -> Door:
-    failures = Failures(row.failures, row.failed_at or 0.0)
+    failures = Failures(row.failures, row.failures_until or 0.0)
     return Door(row.name, row.gallery, row.gallery_id, row.rules, failures, row.created_at)
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Failures:
-    """How many attempts failed in a row, and when the last did."""
+    """How many attempts failed in a row, and until when that counts."""
 
     count: int = 0
-    last: float = 0.0
+    until: float = 0.0
 
     def columns(self) -> dict[str, float]:
-        return {"failures": self.count, "failed_at": self.last}
+        return {"failures": self.count, "failures_until": self.until}

@@ -5,6 +5,7 @@ lease with a fencing token, so a worker that stalls past its lease can no longer
 """
 
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
@@ -19,6 +20,7 @@ from eigengate.store.tables import model_chunks
 # A steady stream of changes delays a refit by at most this many debounce delays.
 _PATIENCE = 10
 _LONGEST_BACK_OFF = 600.0
+CHUNKS_A_TRANSACTION = 2
 
 
 @dataclass(frozen=True)
@@ -83,14 +85,25 @@ def release(connection: sa.Connection, claim: Claim | None = None) -> None:
     connection.execute(update.values(lease_until=None))
 
 
-def publish(connection: sa.Connection, claim: Claim, summary: Summary, blob: Blob) -> bool:
-    """Replaces the gallery's model. False means that the claim is lost, and nothing changed."""
+def stage(connection: sa.Connection, claim: Claim, chunks: Mapping[int, bytes]) -> None:
+    """Stores some chunks of a model, by position, in a transaction that has renewed the claim.
+
+    A large model goes in over many transactions, since with SQLite all other writes wait for each.
+    """
+    whose = {"gallery_id": claim.gallery.id, "token": claim.token}
+    rows = [{**whose, "position": position, "data": data} for position, data in chunks.items()]
+    connection.execute(model_chunks.insert(), rows)
+
+
+def publish(connection: sa.Connection, claim: Claim, summary: Summary, digest: str) -> bool:
+    """Makes the staged model the gallery's. False means that the claim is lost."""
     # Changes that came during the fit wait their own turn, unless one was a Train call.
     restarted = sa.case((table.c.stale_since > 0, time.time()), else_=0.0)
     update = _held(claim).values(
         fits=table.c.fits + 1,
         model_revision=summary.revision,
-        model_digest=blob.digest,
+        model_token=claim.token,
+        model_digest=digest,
         model_summary=asdict(summary),
         stale_since=sa.case((table.c.revision > summary.revision, restarted)),
         lease_until=None,
@@ -98,14 +111,20 @@ def publish(connection: sa.Connection, claim: Claim, summary: Summary, blob: Blo
         fit_error=None,
         retry_at=None,
     )
-    if connection.execute(update).rowcount != 1:
-        return False
-    gallery_id = claim.gallery.id
-    connection.execute(model_chunks.delete().where(model_chunks.c.gallery_id == gallery_id))
-    for position, data in enumerate(blob.chunks()):
-        chunk = {"gallery_id": gallery_id, "position": position, "data": data}
-        connection.execute(model_chunks.insert(), chunk)
-    return True
+    return connection.execute(update).rowcount == 1
+
+
+def unused_chunks(connection: sa.Connection) -> list[tuple[str, int, int]]:
+    """A few chunks of models that were replaced, or whose fit was taken over."""
+    query = sa.select(*model_chunks.primary_key).join(table).limit(CHUNKS_A_TRANSACTION)
+    unused = model_chunks.c.token != table.c.model_token, model_chunks.c.token < table.c.fit_token
+    return [(row[0], row[1], row[2]) for row in connection.execute(query.where(*unused))]
+
+
+def delete_chunks(connection: sa.Connection, chunks: list[tuple[str, int, int]]) -> None:
+    for chunk in chunks:
+        same = (column == x for column, x in zip(model_chunks.primary_key, chunk, strict=True))
+        connection.execute(model_chunks.delete().where(*same))
 
 
 def fail(connection: sa.Connection, claim: Claim, error: str) -> None:
@@ -123,7 +142,8 @@ def fail(connection: sa.Connection, claim: Claim, error: str) -> None:
 
 def published(connection: sa.Connection, gallery: Gallery) -> Blob:
     """The bytes of the gallery's model."""
-    query = sa.select(model_chunks.c.data).where(model_chunks.c.gallery_id == gallery.id)
+    query = sa.select(model_chunks.c.data).join(table).where(table.c.id == gallery.id)
+    query = query.where(model_chunks.c.token == table.c.model_token)
     return Blob(b"".join(connection.scalars(query.order_by(model_chunks.c.position))))
 
 

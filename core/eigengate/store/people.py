@@ -27,7 +27,7 @@ class Person:
 
 
 def _record(row: Row) -> Person:
-    failures = Failures(row.failures, row.failed_at or 0.0)
+    failures = Failures(row.failures, row.failures_until or 0.0)
     return Person(row.key, row.person_id, row.faces, row.created_at, Details.of(row), failures)
 
 

@@ -23,8 +23,8 @@ def _counter(name: str) -> sa.Column[int]:
 
 
 def _failures() -> tuple[sa.Column[int], sa.Column[float]]:
-    """How many attempts failed in a row, and when the last did."""
-    return _counter("failures"), sa.Column("failed_at", sa.Double)
+    """How many attempts failed in a row, and until when that counts."""
+    return _counter("failures"), sa.Column("failures_until", sa.Double)
 
 
 galleries = sa.Table(
@@ -49,6 +49,7 @@ galleries = sa.Table(
     # The published model.
     _counter("fits"),
     _counter("model_revision"),
+    _counter("model_token"),
     sa.Column("model_digest", sa.Text),
     sa.Column("model_summary", sa.JSON(none_as_null=True)),
     # The fit under way, or the last that failed.
@@ -119,6 +120,8 @@ model_chunks = sa.Table(
     "model_chunks",
     metadata,
     _part_of_gallery(primary_key=True),
+    # The token of the fit that wrote it.
+    sa.Column("token", sa.BigInteger, primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
 )

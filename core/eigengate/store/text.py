@@ -29,3 +29,8 @@ def name(text: str, what: str) -> str:
 def folded(text: str) -> str:
     """The form in which searches compare: SQL's own case folding is ASCII-only in SQLite."""
     return text.casefold()
+
+
+def comparable(text: str) -> str:
+    """A name as it would be stored, for a comparison that must not fail on a bad one."""
+    return unicodedata.normalize("NFC", text[: 4 * MAX_LENGTH + 1])

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from eigengate.vision.extractor import THREADS
 from eigengate.vision.face import PIXELS_SHAPE, Landmarks
 from eigengate.vision.pictures import Pixels
 
-# Requests run side by side, so threads within one only compete.
-cv2.setNumThreads(1)
+cv2.setNumThreads(THREADS)
 
 Affine = NDArray[np.float64]
 """2 × 3, from a picture's (x, y, 1) to another's (x, y)."""
@@ -21,10 +21,11 @@ _EYES_AND_MOUTH = [0, 1, 3, 4]
 
 def similarity(source: Landmarks, target: Landmarks) -> Affine:
     """The turn, scale and shift that fit best by least squares, solved in the complex plane."""
-    z, w = source @ np.array([1, 1j]), target @ np.array([1, 1j])
-    centred = z - z.mean()
-    a = np.vdot(centred, w) / np.vdot(centred, centred)
-    b = w.mean() - a * z.mean()
+    z, w = ([complex(*point) for point in points.tolist()] for points in (source, target))
+    centre = sum(z) / len(z)
+    along = sum((p - centre).conjugate() * q for p, q in zip(z, w, strict=True))
+    a = along / (sum(abs(p - centre) ** 2 for p in z) or 1)
+    b = sum(w) / len(w) - a * centre
     return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
 
 
@@ -46,6 +47,8 @@ def warp(pixels: Pixels, affine: Affine, shape: tuple[int, int], *, extend: bool
 
 
 def resized(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
+    if pixels.shape[:2] == shape:
+        return pixels
     return np.asarray(cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA))
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eigengate.vision.errors import ExtractorMissing
-from eigengate.vision.extractor import Embedding, Vector
+from eigengate.vision.extractor import THREADS, Embedding, Vector
 from eigengate.vision.face import Landmarks
 from eigengate.vision.known import Recipe
 from eigengate.vision.pictures import Pixels
@@ -62,8 +62,9 @@ def _session(embedder: Embedder) -> "InferenceSession":
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    # With one thread there is no pool to spin: each call runs on its caller's thread.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.intra_op_num_threads, options.inter_op_num_threads = THREADS, 1
+    # Between runs, a spinning thread would take the core that something else needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3
     try:
         return onnxruntime.InferenceSession(embedder.weights, options, ["CPUExecutionProvider"])

@@ -33,10 +33,13 @@ class Extraction:
         self.extractor = Extractor(f"{self.framing}/{name}", features, size, embedding)
 
     def find(self, data: bytes) -> list[Face]:
-        return [
-            replace(face, flaw=quality.judge(face.box, self._framing.chip(face, PIXELS_SHAPE)))
-            for face in self._framing.find(data)
-        ]
+        return [self._judged(face) for face in self._framing.find(data)]
+
+    def _judged(self, face: Face) -> Face:
+        # A basis of pixels keeps only coarse shapes, which blur leaves as they are.
+        fine = self.extractor.features is not Features.PIXELS
+        flaw = quality.judge(face.box, self._framing.chip(face, PIXELS_SHAPE), needs_detail=fine)
+        return replace(face, flaw=flaw) if flaw else face
 
     def measure(self, face: Face) -> Vector:
         if self.extractor.features is Features.PIXELS:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from eigengate.vision import pictures, search
@@ -20,7 +21,8 @@ _LONGEST_DECODED = 4096
 
 
 def _blank(pixels: Pixels) -> bool:
-    return int(np.ptp(grey(pixels))) < 4
+    darkest, brightest = cv2.minMaxLoc(grey(pixels))[:2]
+    return brightest - darkest < 4
 
 
 def landmarks_of(face: Face) -> Landmarks:
@@ -38,7 +40,8 @@ class Cropped:
         picture = pictures.decode(data, longest=256)
         if _blank(picture.pixels):
             return []
-        return [self.adapt(Face(Box(0, 0, picture.width, picture.height), picture.pixels))]
+        face = Face(Box(0, 0, picture.width, picture.height), picture.pixels)
+        return [self.adapt(face) if self.detector else face]
 
     def adapt(self, face: Face) -> Face:
         """Makes a face that any framing found into one of this framing."""

@@ -9,29 +9,35 @@ from eigengate.vision.pictures import Pixels
 
 MIN_SIDE = 24
 MIN_LIGHT = 24
-MIN_DETAIL = 0.22
+MIN_DETAIL = 0.21
+
+_NARROW, _WIDE = (
+    cv2.getGaussianKernel(5, 0.87, cv2.CV_32F),
+    cv2.getGaussianKernel(11, 2.5, cv2.CV_32F),
+)
+_INNER = (slice(4, -4), slice(4, -4))
 
 
-def judge(box: Box, portrait: Pixels) -> PictureError | None:
+def judge(box: Box, portrait: Pixels, *, needs_detail: bool) -> PictureError | None:
     if max(box.width, box.height) < MIN_SIDE or min(box.width, box.height) < MIN_SIDE / 2:
         size = f"{box.width} × {box.height} pixels"
         return PictureError(Flaw.TOO_SMALL, f"the face has {size}; it needs {MIN_SIDE} a side")
-    if (level := light(portrait)) < MIN_LIGHT:
-        message = f"the face is too dark: its bright parts reach {level} of 255"
+    # One pixel in a hundred will do, since one lit cheek can be enough.
+    if np.count_nonzero(portrait >= MIN_LIGHT) * 100 < portrait.size:
+        message = f"the face is too dark: 99% of it is below grey level {MIN_LIGHT} of 255"
         return PictureError(Flaw.TOO_DARK, message)
-    if detail(portrait) < MIN_DETAIL:
+    if needs_detail and detail(portrait) < MIN_DETAIL:
         return PictureError(Flaw.TOO_BLURRED, "the face is too blurred")
     return None
 
 
-def light(portrait: Pixels) -> int:
-    """The grey level that 1% of the pixels reach, since one lit cheek can be enough."""
-    rank = portrait.size * 99 // 100
-    return int(np.partition(portrait, rank, axis=None)[rank])
-
-
 def detail(portrait: Pixels) -> float:
-    """Contrast at the scale of an eyelid over that at the scale of an eye socket."""
-    levels = portrait.astype(np.float32)
-    fine, middle, coarse = (cv2.GaussianBlur(levels, (0, 0), s)[8:-8, 8:-8] for s in (1, 2, 5))
-    return float(np.abs(fine - middle).mean() / (np.abs(middle - coarse).mean() + 1e-6))
+    """Contrast at the scale of an eyelid over that at the scale of an eye socket.
+
+    The three levels are blurs of about 1, 2 and 5 pixels, at half size, where they cost little.
+    """
+    fine = cv2.pyrDown(portrait.astype(np.float32))
+    middle = cv2.sepFilter2D(fine, -1, _NARROW, _NARROW)
+    coarse = cv2.sepFilter2D(middle, -1, _WIDE, _WIDE)
+    lost = cv2.norm(fine[_INNER], middle[_INNER], cv2.NORM_L1)
+    return lost / (cv2.norm(middle[_INNER], coarse[_INNER], cv2.NORM_L1) + 1e-3)

@@ -100,7 +100,7 @@ class _DecisionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper.
     DECISION_REASON_ALLOWED: _DecisionReason.ValueType  # 1
     """Every rule is met."""
     DECISION_REASON_REQUEST_ID_REUSED: _DecisionReason.ValueType  # 2
-    """The request id was used before: for other frames or another card, or too long ago."""
+    """The request id was used before: for another attempt, or for an allow that no longer holds."""
     DECISION_REASON_LOCKDOWN: _DecisionReason.ValueType  # 3
     """The door is in lockdown."""
     DECISION_REASON_DOOR_LOCKED_OUT: _DecisionReason.ValueType  # 4
@@ -144,7 +144,7 @@ DECISION_REASON_UNSPECIFIED: DecisionReason.ValueType  # 0
 DECISION_REASON_ALLOWED: DecisionReason.ValueType  # 1
 """Every rule is met."""
 DECISION_REASON_REQUEST_ID_REUSED: DecisionReason.ValueType  # 2
-"""The request id was used before: for other frames or another card, or too long ago."""
+"""The request id was used before: for another attempt, or for an allow that no longer holds."""
 DECISION_REASON_LOCKDOWN: DecisionReason.ValueType  # 3
 """The door is in lockdown."""
 DECISION_REASON_DOOR_LOCKED_OUT: DecisionReason.ValueType  # 4

@@ -39,6 +39,10 @@ def premature(reason: str, message: str) -> Refusal:
     return Refusal(StatusCode.FAILED_PRECONDITION, reason, message)
 
 
+def forbidden(reason: str, message: str) -> Refusal:
+    return Refusal(StatusCode.PERMISSION_DENIED, reason, message)
+
+
 def stopping() -> Refusal:
     return Refusal(StatusCode.UNAVAILABLE, "SERVER_STOPPING", "the server is stopping; call again")
 

@@ -4,7 +4,6 @@ import logging
 import re
 import secrets
 import time
-import unicodedata
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,10 +14,10 @@ from grpc import StatusCode
 from eigengate.server import metrics
 from eigengate.server.api.service import Relay, Rpc
 from eigengate.server.call import Call, Services
-from eigengate.server.errors import Refusal, refusal
+from eigengate.server.errors import Refusal, forbidden, refusal
 from eigengate.server.lanes import Lane, Work
 from eigengate.server.sign_in import SignInCode
-from eigengate.store import keys
+from eigengate.store import keys, text
 from eigengate.store.errors import NotFound
 from eigengate.store.keys import Key
 
@@ -111,7 +110,7 @@ class Gate:
         if not key.scopes & passage.rpc.scopes:
             scopes = " or ".join(sorted(passage.rpc.scopes))
             message = f"{passage.rpc.method.name} takes a key with the scope {scopes}"
-            raise Refusal(StatusCode.PERMISSION_DENIED, "SCOPE_MISSING", message)
+            raise forbidden("SCOPE_MISSING", message)
         return key
 
     def _admit(self, passage: "_Passage", read: Callable[[], object]) -> tuple[Call, object]:
@@ -127,10 +126,10 @@ class Gate:
 
 def _confine(rpc: Rpc, key: Key, request: object) -> None:
     if key.galleries and not rpc.confines_itself:
-        gallery = unicodedata.normalize("NFC", getattr(request, "gallery", "")[:1024])
+        gallery = text.comparable(getattr(request, "gallery", ""))
         if gallery not in key.galleries:
             message = f"this key is limited to the galleries {sorted(key.galleries)}"
-            raise Refusal(StatusCode.PERMISSION_DENIED, "GALLERY_NOT_ALLOWED", message)
+            raise forbidden("GALLERY_NOT_ALLOWED", message)
 
 
 class _Passage:

@@ -54,6 +54,7 @@ def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
     checks = _Health(gate.services)
     for name, handlers in services.items():
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
+        server.add_registered_method_handlers(name, handlers)  # Looked up faster.
         checks.set(name, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     reflection.enable_server_reflection(

@@ -1,12 +1,12 @@
 """Bounded concurrency. Each kind of work queues apart, so that none can starve a door."""
 
-import os
 import threading
 from collections.abc import Callable
 from enum import Enum, auto
 
 from grpc import StatusCode
 
+from eigengate.factor.cores import CORES
 from eigengate.server.errors import Refusal
 
 
@@ -51,11 +51,10 @@ class Lane:
 
 
 def lanes(queue: int) -> dict[Work, Lane]:
-    cores = os.cpu_count() or 1
     return {
-        Work.MATCHING: Lane(2 * cores, queue),
-        Work.ENROLLING: Lane(cores + 1, queue),
-        Work.COMPRESSING: Lane(max(1, cores // 2), queue // 4),
+        Work.MATCHING: Lane(2 * CORES, queue),
+        Work.ENROLLING: Lane(CORES + 1, queue),
+        Work.COMPRESSING: Lane(max(1, CORES // 2), queue // 4),
         Work.RECORDS: Lane(8, queue),
         # Streams, which mostly sleep.
         Work.WAITING: Lane(max(queue, 8), 0),

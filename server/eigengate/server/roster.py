@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
-from eigengate.store import people
+from eigengate.store import audit, people
 from eigengate.store.audit import Kind
 from eigengate.store.details import Details
 from eigengate.store.errors import Conflict, InvalidText, StoreError
@@ -105,6 +105,7 @@ def _apply(
     new: Collection[str] = (),
 ) -> None:
     people.set_details(connection, changes)
+    events = []
     for person, details in changes.items():
         detail = {
             field: value if field in _IMPERSONAL else "changed"
@@ -112,4 +113,5 @@ def _apply(
             if value != getattr(person.details, field)
         }
         kind = Kind.PERSON_CREATED if person.person_id in new else Kind.PERSON_UPDATED
-        call.record(connection, kind, detail, gallery=gallery.name, person_key=person.key)
+        events.append((kind, person.key, detail))
+    audit.add_about_people(connection, call.key.id, gallery.name, events)

@@ -1,12 +1,12 @@
 """The pacing of calls that stream both ways."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
+from eigengate.factor.cores import CORES
 from eigengate.server.call import Call
 from eigengate.server.errors import stopping
 
@@ -28,7 +28,7 @@ def in_order(
     call: Call, requests: Iterable[T], work: Callable[[T], R], subject: Callable[[T], Hashable]
 ) -> Iterator[R]:
     """Works on several requests at once, but in turn on those that share a subject."""
-    width = (os.cpu_count() or 1) + 1  # One waits for its commit while the others compute.
+    width = CORES + 1  # One waits for its commit while the others compute.
     pool = ThreadPoolExecutor(width, "stream-work")
 
     def after(earlier: Future[R] | None, request: T) -> R:

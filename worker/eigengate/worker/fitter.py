@@ -15,6 +15,7 @@ from multiprocessing.process import BaseProcess
 
 from threadpoolctl import threadpool_limits
 
+from eigengate.factor.cores import CORES
 from eigengate.recognition import archive
 from eigengate.recognition.fitting import fit
 from eigengate.recognition.settings import Method
@@ -98,7 +99,7 @@ def _serve(pipe: Connection, database_url: str, vision: Vision) -> None:
     if hasattr(os, "nice"):
         os.nice(10)
     # BLAS threads spin while they wait for each other, so one that lacks a core stalls them all.
-    threadpool_limits(max(1, (os.cpu_count() or 1) - 1))
+    threadpool_limits(max(1, CORES - 1))
     while True:
         try:
             gallery = pipe.recv()

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
 
 from eigengate.store import faces, fits, models
 from eigengate.store.blob import Blob
@@ -89,10 +90,22 @@ class Refitter:
         with self._database.write() as connection:
             fits.fail(connection, claim, error)
 
+    def _stage(self, claim: fits.Claim, blob: Blob) -> bool:
+        chunks = enumerate(blob.chunks())
+        while some := dict(islice(chunks, fits.CHUNKS_A_TRANSACTION)):
+            with self._database.write() as connection:
+                if not fits.renew(connection, claim, self._lease, Progress("publishing", 0.95)):
+                    return False
+                fits.stage(connection, claim, some)
+        return True
+
     def _publish(self, claim: fits.Claim, fitted: Fitted) -> None:
         gallery, blob = claim.gallery, Blob(fitted.data)
-        with self._database.write() as connection:
-            published = fits.publish(connection, claim, fitted.summary, blob)
+        digest = blob.digest
+        published = self._stage(claim, blob)
+        if published:
+            with self._database.write() as connection:
+                published = fits.publish(connection, claim, fitted.summary, digest)
         details = {"gallery": gallery.name, "revision": fitted.summary.revision}
         log.info("model published" if published else "fit abandoned", extra=details)
         if published and self._cache:

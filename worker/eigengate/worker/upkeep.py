@@ -18,10 +18,10 @@ def upkeep(database: Database, cache: Cache | None, audit_days: float) -> Loop:
     def step() -> bool:
         nonlocal sweep_at
         retention.erase_expired_people(database)
-        erasure.finish(database, cache)
+        clearing = erasure.finish(database, cache)
         # For what a process cached just before it died.
         if cache and time.monotonic() > sweep_at and models.sweep(database, cache):
             sweep_at = time.monotonic() + _SWEEP_SECONDS
-        return bool(audit_days) and retention.remove_old_events(database, audit_days)
+        return (bool(audit_days) and retention.remove_old_events(database, audit_days)) or clearing
 
     return Loop("upkeep", step, 0.5)

@@ -68,8 +68,6 @@ def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id
     with call.services.database.write() as connection:
         door = reachable(call, connection, name, lock=True)
         earlier = audit.of_request(connection, door.name, request_id) if request_id else None
-        if earlier and (repeated := _repeated(connection, *earlier, fingerprint)):
-            return repeated
         rules = Rules.parse(door.rules)
         person = people.locked(connection, key) if key else None
         if rules.mode is Mode.CARD_AND_FACE and person and person.details.card != card:
@@ -77,8 +75,15 @@ def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id
         unchanged = (door.gallery_id, rules.mode) == (looked_at.gallery_id, looked_at.rules["mode"])
         doubt = seen.doubt if unchanged else Reason.FAULT
         attempt = Attempt(time.time(), bool(card), person, doubt, door.failures)
-        reason = Reason.REQUEST_ID_REUSED if earlier else judge(rules, attempt)
-        _count(connection, door, attempt, reason)
+        reason = judge(rules, attempt)
+        if earlier:
+            # A retry gets the first answer, but no allow that would not be given now.
+            if _is_retry(*earlier, fingerprint) and (
+                reason is Reason.ALLOWED or not earlier[0].allowed
+            ):
+                return _decision(Reason(earlier[0].reason or ""), person, earlier[0].id)
+            reason = Reason.REQUEST_ID_REUSED
+        _count(connection, door, rules, attempt, reason)
         event_id = call.record(
             connection,
             Kind.DECISION,
@@ -93,6 +98,10 @@ def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id
             fingerprint=fingerprint,
         )
     metrics.DECISIONS.labels(reason).inc()
+    return _decision(reason, person, event_id)
+
+
+def _decision(reason: Reason, person: Person | None, event_id: int) -> Decision:
     return Decision(reason, person if reason in _RECOGNIZED else None, event_id)
 
 
@@ -115,21 +124,14 @@ def _look(call: Call, door: Door, frames: Sequence[bytes], card: str) -> tuple[S
     return seen, holder.key if holder else seen.key
 
 
-def _repeated(
-    connection: sa.Connection, event: audit.Event, first: str, again: str
-) -> Decision | None:
-    """The first answer, if this is a prompt retry of the same request."""
-    if first != again or time.time() > event.time + _RETRY_SECONDS:
-        return None
-    reason = Reason(event.reason or Reason.FAULT)
-    person = people.locked(connection, event.person_key) if event.person_key else None
-    if reason not in _RECOGNIZED:
-        return Decision(reason, None, event.id)
-    return Decision(reason, person, event.id) if person else None
+def _is_retry(event: audit.Event, first: str, again: str) -> bool:
+    return first == again and time.time() <= event.time + _RETRY_SECONDS
 
 
-def _count(connection: sa.Connection, door: Door, attempt: Attempt, reason: Reason) -> None:
-    of_door, of_card = failures_after(Rules.parse(door.rules), attempt, reason)
+def _count(
+    connection: sa.Connection, door: Door, rules: Rules, attempt: Attempt, reason: Reason
+) -> None:
+    of_door, of_card = failures_after(rules, attempt, reason)
     if of_door != door.failures:
         doors.set_failures(connection, door, of_door)
     if attempt.person and of_card != attempt.person.failures:

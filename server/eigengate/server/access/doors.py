@@ -1,29 +1,34 @@
 """Creating, reading, changing and deleting doors."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
 import sqlalchemy as sa
-from grpc import StatusCode
 
 from eigengate.server.access.rules import Rules
 from eigengate.server.call import Call
-from eigengate.server.errors import Refusal
+from eigengate.server.errors import forbidden
 from eigengate.store import doors, keys
 from eigengate.store.audit import Kind
 from eigengate.store.details import group_names
 from eigengate.store.doors import Door
+from eigengate.store.errors import NotFound
 from eigengate.store.paging import Page, Paging
 
 
 def reachable(call: Call, connection: sa.Connection, name: str, *, lock: bool = False) -> Door:
     """The door, if the caller's key may be used at it."""
-    if call.key.door in (None, doors.normalized(name)):
+    key = call.key
+    if not (key.door or key.galleries):
+        return doors.get(connection, name, lock=lock)
+    # A limited key is not told which other doors exist.
+    with suppress(NotFound):
         door = doors.get(connection, name, lock=lock)
-        if not call.key.galleries or door.gallery in call.key.galleries:
+        if key.door in (None, door.name) and door.gallery in (key.galleries or {door.gallery}):
             return door
-    raise Refusal(StatusCode.PERMISSION_DENIED, "DOOR_NOT_ALLOWED", "this key is for another door")
+    raise forbidden("DOOR_NOT_ALLOWED", f"this key has no door named {name!r}")
 
 
 def create(call: Call, name: str, gallery_name: str, given: Mapping[str, Any]) -> Door:

@@ -81,9 +81,9 @@ class Rules:
         if min(self.card_failures, self.door_failures, self.lockout_seconds) < 1:
             raise InvalidRules("card_failures, door_failures and lockout_seconds must be positive")
 
-    def locked_until(self, failures: Failures, limit: int, now: float) -> float | None:
-        end = failures.last + self.lockout_seconds
-        return end if failures.count >= limit and now < end else None
+
+def is_locked_out(failures: Failures, limit: int, now: float) -> bool:
+    return failures.count >= limit and now < failures.until
 
 
 @dataclass(frozen=True)
@@ -105,14 +105,14 @@ def judge(rules: Rules, attempt: Attempt) -> Reason:
     now, person = attempt.now, attempt.person
     if rules.lockdown:
         return Reason.LOCKDOWN
-    if rules.locked_until(attempt.door_failures, rules.door_failures, now):
+    if is_locked_out(attempt.door_failures, rules.door_failures, now):
         return Reason.DOOR_LOCKED_OUT
     if rules.mode is Mode.CARD_AND_FACE:
         if not attempt.has_card:
             return Reason.CARD_REQUIRED
         if person is None:
             return Reason.UNKNOWN_CARD
-        if rules.locked_until(person.failures, rules.card_failures, now):
+        if is_locked_out(person.failures, rules.card_failures, now):
             return Reason.CARD_LOCKED_OUT
     if attempt.doubt or person is None:
         return attempt.doubt or Reason.UNKNOWN_FACE
@@ -140,8 +140,9 @@ def failures_after(rules: Rules, attempt: Attempt, reason: Reason) -> tuple[Fail
     door, card = attempt.door_failures, attempt.person.failures if attempt.person else Failures()
 
     def more(failures: Failures) -> Failures:
-        recent = attempt.now < failures.last + rules.lockout_seconds
-        return Failures(failures.count + 1 if recent else 1, attempt.now)
+        # A card's failures are shared, so a door with a short lockout must not shorten another's.
+        until = max(failures.until, attempt.now + rules.lockout_seconds)
+        return Failures(failures.count + 1 if attempt.now < failures.until else 1, until)
 
     if reason is Reason.ALLOWED:
         return Failures(), Failures()

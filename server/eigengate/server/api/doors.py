@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from eigengate.server.access import deciding, doors
-from eigengate.server.access.rules import Mode, Reason, Rules
+from eigengate.server.access.rules import Mode, Reason, Rules, is_locked_out
 from eigengate.server.access.schedule import Weekday, Window
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service
@@ -84,13 +84,13 @@ def _door(door: Door) -> pb.Door:
         pb.Window(days=map(_DAYS.number, window.days), start=window.start, end=window.end)
         for window in rules.windows
     ]
-    locked_until = rules.locked_until(door.failures, rules.door_failures, time.time())
+    locked = is_locked_out(door.failures, rules.door_failures, time.time())
     return pb.Door(
         name=door.name,
         gallery=door.gallery,
         rules=pb.DoorRules(
             **{**vars(rules), "mode": _MODES.number(rules.mode), "windows": windows}
         ),
-        locked_until=convert.optional_timestamp(locked_until),
+        locked_until=convert.timestamp(door.failures.until) if locked else None,
         create_time=convert.timestamp(door.created_at),
     )

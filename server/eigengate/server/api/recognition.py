@@ -1,30 +1,33 @@
 """RecognitionService."""
 
-import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
 from google.protobuf.message import Message
 from grpc import StatusCode
 
-from eigengate.recognition.matcher import Verdict
+from eigengate.recognition.matcher import Answer, Verdict
 from eigengate.server import enrolment, matching, streams, training
 from eigengate.server.api import convert
 from eigengate.server.api.service import Relay, Service
 from eigengate.server.call import Call
-from eigengate.server.errors import Refusal
+from eigengate.server.errors import Refusal, invalid
 from eigengate.server.lanes import Work
+from eigengate.store import text
 from eigengate.store.galleries import Progress
 from eigengate.store.keys import Scope
 from eigengate.v1 import recognition_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)
 
+_NO_FACE = Answer(Verdict.NO_FACE, [])
 _VERDICTS = convert.Enumeration(Verdict, pb.Verdict.DESCRIPTOR)
 
 
 @service.rpc(Scope.ENROL, work=Work.ENROLLING)
 def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
+    if request.pick not in pb.Pick.values():
+        raise invalid("pick must be largest, or left unset")
     done = enrolment.enroll(
         call,
         request.gallery,
@@ -59,27 +62,24 @@ def train(call: Call, request: pb.TrainRequest) -> Iterator[pb.TrainResponse]:
 @service.rpc(Scope.IDENTIFY, work=Work.MATCHING)
 def identify(call: Call, request: pb.IdentifyRequest) -> pb.IdentifyResponse:
     search = matching.identify(call, request.gallery, request.image, request.top)
-    faces = [_sighting(sighting) for sighting in search.sightings]
-    largest = faces[0] if faces else pb.Sighting(verdict=pb.VERDICT_NO_FACE)
-    return pb.IdentifyResponse(
-        verdict=largest.verdict,
-        person_id=largest.person_id,
-        candidates=largest.candidates,
-        faces=faces,
-        threshold=search.threshold,
-        revision=search.revision,
-    )
+    reply = pb.IdentifyResponse(threshold=search.threshold, revision=search.revision)
+    _fill(reply, search.sightings[0].answer if search.sightings else _NO_FACE)
+    for sighting in search.sightings:
+        face = reply.faces.add(box=vars(sighting.box), adopted=sighting.adopted)
+        _fill(face, sighting.answer)
+    return reply
 
 
 @service.rpc(Scope.IDENTIFY, work=Work.MATCHING)
 def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
     search = matching.verify(call, request.gallery, request.person_id, request.image)
-    face = _sighting(search.sightings[0]) if search.sightings else None
+    face = search.sightings[0] if search.sightings else None
+    answer = face.answer if face else _NO_FACE
     return pb.VerifyResponse(
-        verdict=face.verdict if face else pb.VERDICT_NO_FACE,
-        score=face.candidates[0].score if face and face.candidates else None,
+        verdict=_VERDICTS.number(answer.verdict),
+        score=answer.candidates[0].score if answer.candidates else None,
         threshold=search.threshold,
-        box=face.box if face else None,
+        box=pb.Box(**vars(face.box)) if face else None,
         revision=search.revision,
     )
 
@@ -97,7 +97,7 @@ def enroll_stream(call: Call, relay: Relay) -> Iterator[pb.EnrollStreamResponse]
         call,
         (message.request for message in relay.requests),
         work=lambda request: _outcome(relay, request),
-        subject=lambda request: unicodedata.normalize("NFC", request.person_id[:1024]),
+        subject=lambda request: text.comparable(request.person_id),
     )
     for index, outcome in enumerate(outcomes):
         yield pb.EnrollStreamResponse(index=index, **outcome)
@@ -113,15 +113,8 @@ def _outcome(relay: Relay, request: Message) -> dict[str, Any]:
         return {"failure": pb.Failure(reason=refusal.reason, message=str(refusal))}
 
 
-def _sighting(sighting: matching.Sighting) -> pb.Sighting:
-    answer = sighting.answer
-    return pb.Sighting(
-        verdict=_VERDICTS.number(answer.verdict),
-        person_id=answer.person_id or "",
-        candidates=[
-            pb.Candidate(person_id=candidate.person_id, score=candidate.score)
-            for candidate in answer.candidates
-        ],
-        box=pb.Box(**vars(sighting.box)),
-        adopted=sighting.adopted,
-    )
+def _fill(message: pb.IdentifyResponse | pb.Sighting, answer: Answer) -> None:
+    message.verdict = _VERDICTS.number(answer.verdict)
+    message.person_id = answer.person_id or ""
+    for candidate in answer.candidates:
+        message.candidates.add(person_id=candidate.person_id, score=candidate.score)

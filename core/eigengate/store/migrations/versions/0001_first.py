@@ -44,6 +44,7 @@ def upgrade() -> None:
         sa.Column("stale_since", sa.Double(), nullable=True),
         sa.Column("fits", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("model_revision", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("model_token", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("model_digest", sa.Text(), nullable=True),
         sa.Column("model_summary", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("fit_token", sa.BigInteger(), server_default="0", nullable=False),
@@ -60,10 +61,11 @@ def upgrade() -> None:
     op.create_table(
         "model_chunks",
         sa.Column("gallery_id", sa.Text(), nullable=False),
+        sa.Column("token", sa.BigInteger(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["gallery_id"], ["galleries.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("gallery_id", "position"),
+        sa.PrimaryKeyConstraint("gallery_id", "token", "position"),
     )
     op.create_table(
         "people",

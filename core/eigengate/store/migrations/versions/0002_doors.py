@@ -48,7 +48,7 @@ def upgrade() -> None:
         sa.Column("rules", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("failures", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("failed_at", sa.Double(), nullable=True),
+        sa.Column("failures_until", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
             ["gallery_id"],
             ["galleries.id"],
@@ -78,6 +78,6 @@ def upgrade() -> None:
     op.add_column(
         "people", sa.Column("failures", sa.BigInteger(), server_default="0", nullable=False)
     )
-    op.add_column("people", sa.Column("failed_at", sa.Double(), nullable=True))
+    op.add_column("people", sa.Column("failures_until", sa.Double(), nullable=True))
     op.create_index("people_by_card", "people", ["gallery_id", "card"], unique=True)
     op.create_index("people_by_consent", "people", ["consent_until"], unique=False)

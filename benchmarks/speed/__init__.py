@@ -1,0 +1,1 @@
+"""`make bench`: Eigengate beside its peers, through every interface, and at scale."""

@@ -1,0 +1,143 @@
+"""Every feature through every interface, on small inputs and on large ones."""
+
+import http.client
+import io
+import itertools
+import json
+import subprocess
+from base64 import b64encode
+from functools import partial
+
+from google.protobuf.json_format import ParseDict
+from PIL import Image
+
+from benchmarks.speed.inputs import CROPPED, filled, jpeg
+from benchmarks.speed.timing import median, once, shown
+from eigengate.server.api import RPCS
+from tests.support.server import EIGENGATE, clean_env
+
+RPC = {rpc.method.name: rpc for rpc in RPCS}
+
+
+def run(inputs):
+    name, faces = next(item for item in inputs.faces.items() if len(item[1]) > 5)
+    someone, photos = next(item for item in inputs.photos.items() if len(item[1]) > 3)
+    wall = Image.new("RGB", (4000, 3000), "grey")
+    wall.paste(Image.open(io.BytesIO(photos[3])).resize((2400, 2400)), (800, 300))
+    with inputs.server("--refit-delay", "3600") as server, server.client() as client:
+        print("| feature | input | gRPC | HTTP | SDK | command |\n|---|---|---|---|---|---|")
+        filled(client, "small", dict(list(inputs.faces.items())[:10]), **CROPPED)
+        large = filled(client, "large", {who: some[:3] for who, some in inputs.photos.items()})
+        large.import_people({"person_id": f"p{number}"} for number in range(10_000))
+        _rows(server, client, "small", name, faces[5], "92 × 112, 10 people", 30)
+        _rows(server, client, "large", someone, jpeg(wall), "12 MP, 10,000 people listed", 3)
+        server.stop()
+        print(f"\nstart-up, until healthy: {shown(once(server.start)[0])}")
+
+
+def _rows(server, client, name, person, picture, label, repeats):
+    gallery, numbers = client.gallery(name), itertools.count()
+    gallery.update_person(person, card="1")
+    door = client.create_door(name, gallery=name, everyone=True)
+    file = server.folder / "picture"
+    file.write_bytes(picture)
+    image = b64encode(picture).decode()
+    own = {"gallery": name}
+
+    def new():
+        return f"new{next(numbers)}"
+
+    def doomed():
+        return gallery.create_person(new()).person_id
+
+    # What each call needs first, then its request, its SDK call and its command line.
+    features = {
+        "Identify": (
+            str,
+            lambda _: {**own, "image": image},
+            lambda _: gallery.identify(picture),
+            lambda _: ["identify", name, file],
+        ),
+        "Verify": (
+            str,
+            lambda _: {**own, "personId": person, "image": image},
+            lambda _: gallery.verify(person, picture),
+            lambda _: ["verify", name, person, file],
+        ),
+        "Decide": (
+            str,
+            lambda _: {"door": name, "card": "1", "frames": [image]},
+            lambda _: door.decide(picture, card="1"),
+            lambda _: ["decide", name, file, "--card", "1"],
+        ),
+        "Compress": (
+            str,
+            lambda _: {"image": image, "psnr": 32},
+            lambda _: client.compress(picture, psnr=32),
+            lambda _: ["compress", file, "--psnr", "32", "--force"],
+        ),
+        "Train": (str, lambda _: own, lambda _: gallery.train(), lambda _: ["train", name]),
+        "ListPeople": (
+            str,
+            lambda _: {**own, "pageSize": 1000},
+            lambda _: list(gallery.people()),
+            lambda _: ["people", name, "--json"],
+        ),
+        "Enroll": (
+            new,
+            lambda who: {**own, "personId": who, "images": [image], "force": True},
+            lambda who: gallery.enroll(who, picture, force=True),
+            lambda who: ["enroll", name, file, "--person", who, "--force"],
+        ),
+        "DeletePerson": (
+            doomed,
+            lambda who: {**own, "personId": who},
+            gallery.delete_person,
+            lambda who: ["people", "delete", name, who, "--yes"],
+        ),
+    }
+    env = clean_env(EIGENGATE_API_KEY=server.key, EIGENGATE_SERVER=server.address)
+    web = http.client.HTTPConnection("127.0.0.1", server.http_port)
+    with server.channel() as channel:
+        for feature, (prepare, request, by_sdk, words) in features.items():
+            rpc, times = RPC[feature], min(repeats, 3) if feature == "Train" else repeats
+            web.close()  # The server does not keep an idle connection.
+
+            def by_command(words):
+                done = subprocess.run([EIGENGATE, *words], env=env, capture_output=True)
+                assert done.returncode in (0, 1), done.stderr
+
+            def fresh(make, count=times, prepare=prepare):
+                return [make(prepare()) for _ in range(count)]
+
+            cells = [
+                median(
+                    partial(_by_grpc, channel, server.key, rpc),
+                    fresh(lambda x, r=rpc, f=request: ParseDict(f(x), r.request())),
+                ),
+                median(partial(_by_http, web, server.key, rpc), fresh(request)),
+                median(by_sdk, fresh(str)),
+                median(by_command, fresh(words, 3)),
+            ]
+            print("", feature, label, *map(shown, cells), "", sep=" | ", flush=True)
+
+
+def _by_grpc(channel, key, rpc, request):
+    call = channel.unary_stream(rpc.path, rpc.request.SerializeToString, rpc.response.FromString)
+    while True:
+        *_, reply = call(request, metadata=[("authorization", f"Bearer {key}")])
+        if not getattr(reply, "next_page_token", ""):
+            return
+        request.page_token = reply.next_page_token
+
+
+def _by_http(web, key, rpc, request):
+    body, kind = json.dumps(request).encode(), "application/json"
+    if rpc.method.server_streaming:
+        body, kind = b"\0" + len(body).to_bytes(4) + body, "application/connect+json"
+    web.request("POST", rpc.path, body, {"authorization": f"Bearer {key}", "content-type": kind})
+    reply = web.getresponse()
+    data = reply.read()
+    assert reply.status == 200, data
+    if not rpc.method.server_streaming and (token := json.loads(data).get("nextPageToken")):
+        _by_http(web, key, rpc, {**request, "pageToken": token})
