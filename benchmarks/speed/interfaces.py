@@ -119,7 +119,7 @@ def _rows(server, client, name, person, picture, label, repeats):
                 median(by_sdk, fresh(str)),
                 median(by_command, fresh(words, 3)),
             ]
-            print("", feature, label, *map(shown, cells), "", sep=" | ", flush=True)
+            print("|", " | ".join([feature, label, *map(shown, cells)]), "|", flush=True)
 
 
 def _by_grpc(channel, key, rpc, request):

@@ -12,6 +12,7 @@ from eigengate.store.errors import NotFound, StoreError
 def test_the_migrations_build_the_tables(database):
     with database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        assert MigrationContext.configure(connection).get_current_revision() == tables.REVISION
 
 
 def test_a_failed_transaction_leaves_nothing(database):

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar, cast
 import filelock
 import sqlalchemy as sa
 
+from eigengate.store import tables
 from eigengate.store.errors import StoreError, Unavailable
 
 T = TypeVar("T")
@@ -142,7 +143,12 @@ class Database:
         self.close()
 
     def _migrate(self) -> None:
-        # Imported here because fit processes, which never migrate, start faster without it.
+        with self.write() as connection:
+            if sa.inspect(connection).has_table("alembic_version"):
+                revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+                if revision == tables.REVISION:
+                    return
+        # Imported here because it is slow to load, and most starts have nothing to migrate.
         from alembic import command, config, util
 
         settings = config.Config()

@@ -2,6 +2,9 @@
 
 import sqlalchemy as sa
 
+REVISION = "0002"
+"""The last migration."""
+
 metadata = sa.MetaData()
 
 # SQLite generates keys only for columns typed exactly INTEGER.
