@@ -105,7 +105,7 @@ def test_a_transparent_grey_level_is_white(grey):
 
 
 def test_other_files_are_refused():
-    others = [saved(RGB, kind) for kind in ("JPEG2000", "EPS", "TGA", "ICO")]
+    others = [saved(RGB, kind) for kind in ("PCX", "EPS", "TGA", "ICO")]
     assert {refusal(data) for data in (b"", b"text", *others)} == {Flaw.UNREADABLE}
 
 
@@ -124,7 +124,7 @@ def test_reducing_never_enlarges_or_empties():
 
 def test_public_samples(shared):
     root = shared / "data" / "formats"
-    files = [f for f in root.glob("*/*") if f.suffix not in ("", ".txt", ".README", ".jp2")]
+    files = [f for f in root.glob("*/*") if f.suffix not in ("", ".txt", ".README")]
     pixels = {file.name: decode(file.read_bytes()).pixels for file in files}
     for pattern, original in {
         "hopper_orientation_*": "hopper.png",

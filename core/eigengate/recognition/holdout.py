@@ -15,7 +15,7 @@ R = TypeVar("R", bound=Recognizer)
 _FOLDS = 4
 # A larger sample gives enough scores in fewer folds.
 _FACES_IN_ALL_FOLDS = 800
-_PROBES = 600
+_PROBES = 400
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,10 @@ class Fold(Generic[R]):
 
 
 def folds(sample: Sample, learn: Callable[[Sample], R]) -> Iterator[Fold[R]]:
-    """Each leaves out a quarter of the people, and one face of every other who has several."""
+    """Each fit leaves out a quarter of the people, and one face of every other who has several.
+
+    It gives a fold of those strangers, then one of those faces.
+    """
     nth = np.arange(sample.faces) - sample.starts[sample.owners]
     counts = sample.counts[sample.owners]
     for fold in range(min(max(_FACES_IN_ALL_FOLDS // sample.faces, 1), _FOLDS)):
@@ -48,11 +51,16 @@ def folds(sample: Sample, learn: Callable[[Sample], R]) -> Iterator[Fold[R]]:
         left_out = stranger | ((counts > 1) & (nth == fold % counts))
         known = sample.keeping(~left_out)
         recognizer = learn(known)
-        rows = np.random.default_rng(fold).permutation(np.flatnonzero(left_out))[:_PROBES]
-        yield Fold(
-            recognizer,
-            recognizer.templates(known, whole=False),
-            recognizer.probes(sample.features[rows].astype(np.float32)),
-            stranger[rows],
-            sample.keys[sample.owners[rows], None] == known.keys,
-        )
+        # Strangers meet people's full templates, which resemble anyone more than partial ones do.
+        for probed, enrolled in (
+            (stranger, sample.keeping(~stranger)),
+            (left_out & ~stranger, known),
+        ):
+            rows = np.random.default_rng(fold).permutation(np.flatnonzero(probed))[:_PROBES]
+            yield Fold(
+                recognizer,
+                recognizer.templates(enrolled, whole=False),
+                recognizer.probes(sample.features[rows].astype(np.float32)),
+                stranger[rows],
+                sample.keys[sample.owners[rows], None] == enrolled.keys,
+            )

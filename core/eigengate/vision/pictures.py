@@ -17,10 +17,10 @@ Pixels = NDArray[np.uint8]
 
 MAX_BYTES = 32 << 20
 MAX_PIXELS = 120_000_000
-_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "HEIF")
+_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "HEIF", "JPEG2000")
 _UNKNOWN = (
-    "the file is no picture of a known format (JPEG, PNG, GIF, WebP, TIFF, BMP, PGM, PPM, HEIC "
-    "or AVIF), or its header is damaged"
+    "the file is no picture of a known format (JPEG, PNG, GIF, WebP, TIFF, BMP, PGM, PPM, HEIC, "
+    "AVIF or JPEG 2000), or its header is damaged"
 )
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

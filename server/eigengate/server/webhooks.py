@@ -3,10 +3,9 @@
 from collections.abc import Collection
 
 import sqlalchemy as sa
-from grpc import StatusCode
 
 from eigengate.server.call import Call
-from eigengate.server.errors import Refusal, invalid, premature
+from eigengate.server.errors import forbidden, invalid, premature
 from eigengate.store import galleries, webhooks
 from eigengate.store.audit import Kind
 from eigengate.store.paging import Page, Paging
@@ -20,7 +19,7 @@ def create(
     # The gate lets such a key through when the request names one of its galleries.
     if call.key.galleries:
         message = "a key that is limited to galleries cannot create webhooks"
-        raise Refusal(StatusCode.PERMISSION_DENIED, "GALLERY_NOT_ALLOWED", message)
+        raise forbidden("GALLERY_NOT_ALLOWED", message)
     try:
         receiver = Receiver.at(url)
     except ValueError as error:
