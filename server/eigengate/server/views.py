@@ -29,12 +29,14 @@ _FEW = 12
 
 @dataclass(frozen=True)
 class View:
-    """A gallery at `gallery.revision`. `fits` counts the published models that it has seen."""
+    """A gallery at `gallery.revision`. It stems from the `fits`-th published model, which was of
+    revision `published`, even if it has since been fitted on the spot."""
 
     gallery: Gallery
     pipeline: Pipeline
     matcher: Matcher
     fits: int
+    published: int
 
 
 @dataclass
@@ -117,7 +119,7 @@ class Views:
             nobody = faces.load(connection, gallery, pipeline, since=gallery.revision).sample
             model = fit(nobody, gallery.settings, pipeline.extractor, revision=0)
         as_fitted = replace(gallery, revision=model.summary.revision)
-        return View(as_fitted, pipeline, Matcher.of(model), gallery.fits)
+        return View(as_fitted, pipeline, Matcher.of(model), gallery.fits, gallery.model_revision)
 
     def _levelled(self, connection: sa.Connection, gallery: Gallery, view: View) -> View:
         since, fitted = view.gallery.revision, view.matcher.model.summary
@@ -137,7 +139,7 @@ class Views:
                 people.changed_since(connection, gallery, since),
                 faces.load(connection, gallery, pipeline, since).sample,
             )
-        return View(gallery, pipeline, matcher, view.fits)
+        return replace(view, gallery=gallery, matcher=matcher)
 
 
 def _is_behind(view: View, gallery: Gallery) -> bool:
@@ -150,5 +152,7 @@ def _superseded(view: View, gallery: Gallery) -> bool:
     if view.fits >= gallery.fits:
         return False
     fitted = view.matcher.model.summary.revision
-    trained = fitted <= gallery.train_revision <= gallery.model_revision
-    return trained or fitted < gallery.erased_revision
+    return (
+        view.published < gallery.train_revision <= gallery.model_revision
+        or fitted < gallery.erased_revision
+    )
