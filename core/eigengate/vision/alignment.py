@@ -4,11 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.vision.extractor import THREADS
 from eigengate.vision.face import PIXELS_SHAPE, Landmarks
 from eigengate.vision.pictures import Pixels
-
-cv2.setNumThreads(THREADS)
 
 Affine = NDArray[np.float64]
 """2 × 3, from a picture's (x, y, 1) to another's (x, y)."""

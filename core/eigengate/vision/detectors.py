@@ -1,5 +1,6 @@
 """The two face detectors, each run once on the pixels that it is given."""
 
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from eigengate.vision import networks
 from eigengate.vision.alignment import PORTRAIT, colour, grey
 from eigengate.vision.face import PIXELS_SHAPE, Landmarks
 from eigengate.vision.pictures import Pixels
@@ -19,9 +21,6 @@ CLOSE_UP = 160
 
 _Network = TypeVar("_Network")
 _idle: dict[str, list[Any]] = {}
-
-# OpenCV warns about its own default settings each time that it loads YuNet.
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
 
 
 @dataclass(frozen=True)
@@ -120,7 +119,7 @@ class YuNet:
     _SURE: ClassVar[float] = 0.7
 
     def scan(self, pixels: Pixels, largest: int) -> list[Sighting]:
-        return [s for s in self._run(pixels, "scan", 0.6) if s.size <= largest]
+        return [s for s in self._run(pixels, 0.6) if s.size <= largest]
 
     def settled(self, sighting: Sighting) -> bool:
         """Whether a closer look would add nothing."""
@@ -137,27 +136,40 @@ class YuNet:
     def _central(self, close_up: Pixels) -> Sighting | None:
         central = [
             sighting
-            for sighting in self._run(close_up, "inspect", 0.3)
+            for sighting in self._run(close_up, 0.3)
             if np.abs(sighting.centre - CLOSE_UP / 2).max() < CLOSE_UP / 4
         ]
         return max(central, key=lambda sighting: sighting.score, default=None)
 
-    def _run(self, pixels: Pixels, use: str, least: float) -> list[Sighting]:
-        # One network for each use, because a change of input size makes OpenCV plan it again.
-        with _borrowed(
-            f"{use} {self.weights}",
-            lambda: cv2.FaceDetectorYN.create(str(self.weights), "", (CLOSE_UP, CLOSE_UP), least),
-        ) as network:
-            network.setInputSize((pixels.shape[1], pixels.shape[0]))
-            rows = network.detect(cv2.cvtColor(colour(pixels), cv2.COLOR_RGB2BGR))[1]
+    def _run(self, pixels: Pixels, least: float) -> list[Sighting]:
+        """The network gives a class score, an object score, a box and landmarks for each stride."""
+        height, width = pixels.shape[:2]
+        batch = np.zeros((1, 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
+        batch[0, :, :height, :width] = colour(pixels).transpose(2, 0, 1)[::-1]
+        outputs = networks.run(self.weights, batch, any_size=True)
+        kinds, objects, boxes, points = (np.hstack(outputs[i : i + 3])[0] for i in (0, 3, 6, 9))
+        scores = np.sqrt(kinds.clip(0, 1) * objects.clip(0, 1))[:, 0]
+        likely = np.flatnonzero(scores >= least)
+        cells, strides = (part[likely] for part in _cells(*batch.shape[2:]))
+        sizes = np.exp(boxes[likely, 2:]) * strides
+        origins = (cells + boxes[likely, :2]) * strides - sizes / 2
+        rectangles = np.hstack([origins, sizes]).astype(int).tolist()
         return [
             Sighting(
-                np.array([row[:2], row[:2] + row[2:4]]),
-                row[4:14].reshape(5, 2),
-                row[14] / self._SURE,
+                np.array([origins[i], origins[i] + sizes[i]]),
+                (cells[i] + points[likely[i]].reshape(5, 2)) * strides[i],
+                float(scores[likely[i]]) / self._SURE,
             )
-            for row in ([] if rows is None else rows.astype(float))
+            for i in cv2.dnn.NMSBoxes(rectangles, scores[likely].tolist(), least, 0.3)
         ]
+
+
+@functools.lru_cache(16)
+def _cells(height: int, width: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The (column, row) of each of YuNet's outputs, and its stride."""
+    grids = {s: np.mgrid[: height // s, : width // s][::-1].reshape(2, -1).T for s in (8, 16, 32)}
+    strides = [np.full((len(grid), 1), float(stride)) for stride, grid in grids.items()]
+    return np.vstack(list(grids.values())).astype(float), np.vstack(strides)
 
 
 Detector = Cascade | YuNet

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from eigengate.vision import quality, texture
 from eigengate.vision.detectors import Cascade, YuNet
 from eigengate.vision.embedder import Embedder
-from eigengate.vision.extractor import Extractor, Features, Framing, Vector
+from eigengate.vision.extractor import THREADS, Extractor, Features, Framing, Vector
 from eigengate.vision.face import PIXELS_SHAPE, Face, pack, unpack
 from eigengate.vision.framings import Cropped, Detected, landmarks_of
 from eigengate.vision.weights import Weights
@@ -61,6 +62,8 @@ class Extraction:
 
 def every(weights: Weights) -> Iterator[Extraction]:
     """All that can run with these weights, the strongest first."""
+    # Of OpenCV's work only the cascade gains from threads, which otherwise hinder the networks.
+    cv2.setNumThreads(1 if weights.yunet else THREADS)
     framings: list[Cropped | Detected] = [Detected(Cascade()), Cropped()]
     if weights.yunet:
         yunet = YuNet(weights.yunet)
