@@ -21,6 +21,7 @@ REASON = re.compile(r"[A-Z][A-Z_]+")
 RAISERS = {
     "invalid": lambda reason: errors.invalid("", reason),
     "premature": lambda reason: errors.premature(reason, ""),
+    "forbidden": lambda reason: errors.forbidden(reason, ""),
     **{
         kind.__name__: lambda reason, kind=kind: errors.refusal(kind(reason, ""))
         for kind in (FactorError, *store.StoreError.__subclasses__())

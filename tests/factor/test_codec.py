@@ -60,7 +60,8 @@ def test_a_psnr_holds_once_decoded(pixels, method, psnr):
     assert checked(pixels, method, psnr=psnr).psnr >= psnr
 
 
-@given(pictures, st.sampled_from(Factorization), st.integers(60, 3000))
+# The header and one vector for each of three planes take up to about 100 bytes.
+@given(pictures, st.sampled_from(Factorization), st.integers(120, 3000))
 def test_a_budget_holds(pixels, method, size):
     assert len(checked(pixels, method, max_bytes=size).data) <= size
 
