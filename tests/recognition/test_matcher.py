@@ -64,6 +64,12 @@ def test_the_threshold_follows_the_rate_and_the_size():
     assert lax.updated([], generated(20, 1, first=20)).threshold > lax.threshold
 
 
+@pytest.mark.parametrize("people", [1, 4])
+def test_a_tiny_gallery_verifies_as_strictly_as_it_searches(people):
+    gallery = matcher(people)
+    assert gallery.pair_threshold == gallery.shared_threshold(1, alone=True) == gallery.threshold
+
+
 def test_what_lies_far_from_face_space_is_no_face():
     speckle = 127 + np.random.default_rng(5).normal(0, 3, 400).astype(np.float32)
     assert matcher(20).identify(speckle, 1).verdict is Verdict.NO_FACE

@@ -65,7 +65,13 @@ class Calibration:
 
     def pair_threshold(self, settings: Settings) -> float:
         """For one comparison."""
-        return self.strangers.threshold(self.false_accept_rate(settings, 1), 1)
+        return self.strangers.threshold(self.false_accept_rate(settings, 1), self.verified)
+
+    @property
+    def verified(self) -> int:
+        """How many comparisons one is calibrated as. A gallery with no strangers to measure has
+        seen no look-alike either, so it gives a claim no more trust than a search."""
+        return 1 if self.impostor else searched(1)
 
     def false_accept_rate(self, settings: Settings, people: int) -> float:
         if settings.threshold is Threshold.FALSE_ACCEPT_RATE or not self.genuine:

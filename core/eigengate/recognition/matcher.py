@@ -139,9 +139,9 @@ class Matcher:
         """For the best of several searches, or comparisons with one person `alone`, to keep to
         the false accept rate together, whatever the gallery's `threshold` setting."""
         rate = self.model.summary.settings.false_accept_rate / tries
-        return self.model.calibration.strangers.threshold(
-            rate, 1 if alone else searched(self.people)
-        )
+        calibration = self.model.calibration
+        comparisons = calibration.verified if alone else searched(self.people)
+        return calibration.strangers.threshold(rate, comparisons)
 
     def identify(self, features: Floats, top: int) -> Answer:
         probes = self.model.recognizer.probes(features[None])
