@@ -18,7 +18,7 @@ from eigengate.factor.nmf import nmf
 from eigengate.factor.svd import truncated_svd
 from eigengate.recognition import factorizing
 from eigengate.recognition.sample import Sample
-from eigengate.recognition.subspace import Eigenfaces, FaceSpace, Parts
+from eigengate.recognition.thesis.subspace import Eigenfaces, FaceSpace, Parts
 
 PROTOCOLS = ("sunglasses", "scarf", "yaleb", "orl")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.faces import THESIS
 from tests.support.postgres import running_postgres
 from tests.support.redis import RedisProcess
 from tests.support.server import ServerProcess
@@ -28,7 +29,7 @@ def shared():
 @pytest.fixture(scope="session")
 def orl():
     """Person ("s1" to "s40") -> paths of their intact ORL pictures. Some people have few."""
-    from eigengate.cli.demo import orl_pictures
+    from eigengate.cli.studies.demo import orl_pictures
 
     return orl_pictures()
 
@@ -107,3 +108,15 @@ def start_worker(tmp_path_factory):
             return stack.enter_context(running(worker))
 
         yield start
+
+
+@pytest.fixture(params=["svd", "nmf"])
+def method(request):
+    return request.param
+
+
+@pytest.fixture
+def gallery(client, gallery_name, method):
+    """An empty gallery on the shared server, once for each of the thesis's recognizers."""
+    yield client.create_gallery(gallery_name, method=method, **THESIS)
+    client.delete_gallery(gallery_name)

@@ -7,26 +7,29 @@ from pathlib import Path
 
 import pytest
 
-from eigengate.cli import serve
+from eigengate.cli.commands import serve
 from eigengate.client import Client, Door, Gallery
 from eigengate.factor.errors import FactorError
-from eigengate.recognition.settings import Settings
+from eigengate.recognition.settings import GallerySettings
 from eigengate.server import errors
 from eigengate.server.api import RPCS
+from eigengate.server.api.status import status_of
 from eigengate.store import errors as store
 
 ROOT = Path(__file__).parents[1]
 REASON = re.compile(r"[A-Z][A-Z_]+")
 # What makes a refusal from a reason, by the name under which the source calls it.
 RAISERS = {
-    "invalid": lambda reason: errors.invalid("", reason),
-    "premature": lambda reason: errors.premature(reason, ""),
-    "forbidden": lambda reason: errors.forbidden(reason, ""),
+    "invalid": lambda reason: status_of(errors.invalid("", reason)),
     **{
-        kind.__name__: lambda reason, kind=kind: errors.refusal(kind(reason, ""))
-        for kind in (FactorError, *store.StoreError.__subclasses__())
+        kind.__name__: lambda reason, kind=kind: status_of(kind(reason, ""))
+        for kind in (
+            FactorError,
+            *errors.Refusal.__subclasses__(),
+            *store.StoreError.__subclasses__(),
+        )
     },
-    "check_size": lambda reason: errors.refusal(FactorError(reason, "")),
+    "check_size": lambda reason: status_of(FactorError(reason, "")),
 }
 
 
@@ -58,7 +61,7 @@ def raised_by(call):
     name = ast.unparse(call.func).rpartition(".")[2]
     for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
         if isinstance(argument, ast.Constant) and REASON.fullmatch(str(argument.value)):
-            if name == "Refusal":
+            if name == "Status":
                 yield call.args[0].attr, argument.value
             elif name in RAISERS:
                 yield RAISERS[name](argument.value).code.name, argument.value
@@ -92,5 +95,5 @@ def test_every_option_of_the_server_is_listed():
 
 
 def test_every_gallery_setting_is_listed():
-    settings = {field.name for field in dataclasses.fields(Settings)}
+    settings = {field.name for field in dataclasses.fields(GallerySettings)}
     assert settings <= set(re.findall(r"^\| `(\w+)` \|", page("recognition.md"), re.MULTILINE))

@@ -7,17 +7,18 @@ import time
 
 import numpy as np
 
-from eigengate.recognition.settings import Settings
-from eigengate.store import galleries, tables
+from eigengate.recognition.settings import GallerySettings
+from eigengate.store import tables
 from eigengate.store.database import Database, sqlite_url
-from eigengate.vision.pipeline import Vision
+from eigengate.store.records import galleries
+from eigengate.vision.extractors import Vision
 
 _BATCH = 2000
 
 
 def gallery(folder, name, settings, inputs, people):
     """Writes a gallery of one face a person straight into a data folder, and leaves it unfitted."""
-    settings = Settings.parse(settings)
+    settings = GallerySettings.parse(settings)
     pipeline = Vision().choose(settings.framing, settings.features)
     found = [pipeline.find(face)[0] for face in inputs.all_faces]
     real = np.array([pipeline.measure(face) for face in found])

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from eigengate.cli.demo import orl_pictures
+from eigengate.cli.studies.demo import orl_pictures
 from tests.support.server import ServerProcess
 
 CROPPED = {"framing": "cropped", "features": "texture"}

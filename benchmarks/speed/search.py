@@ -4,9 +4,9 @@ import faiss
 import numpy as np
 
 from benchmarks.speed.timing import against, side_by_side
-from eigengate.recognition.index import Index
 from eigengate.recognition.linear import unit
-from eigengate.recognition.recognizer import Templates
+from eigengate.recognition.scoring.recognizer import Templates
+from eigengate.recognition.search.index import Index
 
 
 def run(inputs):

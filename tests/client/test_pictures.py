@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from eigengate.client import InvalidRequestError, RejectionReason
-from eigengate.client._enrollment import batches
 from eigengate.client._pictures import MAX_PICTURE_BYTES, encode
+from eigengate.client._requests.enrollment import batches
 
 RGB = np.random.default_rng(0).integers(0, 256, (6, 9, 3), dtype=np.uint8)
 GREY = RGB[:, :, 0]

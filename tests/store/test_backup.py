@@ -11,10 +11,12 @@ import pytest
 import sqlalchemy as sa
 from alembic.config import Config
 
-from eigengate.recognition.settings import Settings
-from eigengate.store import backup, faces, fits, galleries, people, tables
+from eigengate.recognition.settings import GallerySettings
+from eigengate.store import backup, tables
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.errors import Conflict, StoreError
+from eigengate.store.models import fits
+from eigengate.store.records import faces, galleries, people
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -27,7 +29,7 @@ def target(request, tmp_path):
 def fill(database):
     """Returns the gallery, and the highest person's key and face's id, both deleted."""
     with database.write() as connection:
-        gallery = galleries.create(connection, 'Büro "1"', Settings(), "x")
+        gallery = galleries.create(connection, 'Büro "1"', GallerySettings(), "x")
         for name in [*(f"李 {number}" for number in range(70)), "gone"]:
             person = people.create(connection, gallery, name)
             face = faces.NewFace(name, bytes(range(256)), "x", np.ones(4, np.float32))

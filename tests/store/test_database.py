@@ -3,10 +3,11 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from eigengate.recognition.settings import Settings
-from eigengate.store import galleries, tables
+from eigengate.recognition.settings import GallerySettings
+from eigengate.store import tables
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.errors import NotFound, StoreError
+from eigengate.store.records import galleries
 
 
 def test_the_migrations_build_the_tables(database):
@@ -17,7 +18,7 @@ def test_the_migrations_build_the_tables(database):
 
 def test_a_failed_transaction_leaves_nothing(database):
     with pytest.raises(RuntimeError), database.write() as connection:
-        galleries.create(connection, "g", Settings(), "x")
+        galleries.create(connection, "g", GallerySettings(), "x")
         raise RuntimeError
     with pytest.raises(NotFound):
         database.confirm(galleries.get, "g")
@@ -25,7 +26,7 @@ def test_a_failed_transaction_leaves_nothing(database):
 
 def test_a_read_sees_one_state_and_confirm_sees_the_latest(database):
     with database.write() as connection:
-        gallery = galleries.create(connection, "g", Settings(), "x")
+        gallery = galleries.create(connection, "g", GallerySettings(), "x")
     assert database.confirm(galleries.get, "g").revision == 0
     with database.read() as reader:
         assert galleries.get(reader, "g").revision == 0

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from eigengate.cli.reproduce.faces import yale_stranger
+from eigengate.cli.studies.reproduce.faces import yale_stranger
 from eigengate.factor.svd import truncated_svd
 from eigengate.vision.pictures import png
 

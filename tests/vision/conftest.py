@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from eigengate.vision.pipeline import Vision
+from eigengate.vision.extractors import Vision
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageFilter
 
 from eigengate.vision.errors import ExtractorMissing, Flaw
 from eigengate.vision.extractor import Features, Framing
-from eigengate.vision.pipeline import Vision
+from eigengate.vision.extractors import Vision
 
 
 def saved(image, format="PNG", **options):
@@ -191,6 +191,6 @@ def test_a_cascade_gallery_outlives_the_arrival_of_weights(weighted):
 
 
 def test_the_heavy_libraries_load_late():
-    code = "import sys, eigengate.vision.pipeline as p; p.Vision(None); print(*sys.modules)"
+    code = "import sys, eigengate.vision.extractors as p; p.Vision(None); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"cv2", "onnxruntime"} & set(loaded)

@@ -3,7 +3,7 @@ import numpy as np
 from PIL import Image
 
 from eigengate.vision.detectors import YuNet
-from eigengate.vision.known import YUNET
+from eigengate.vision.networks.catalog import YUNET
 
 
 def test_its_outputs_are_read_as_opencv_reads_them(shared):

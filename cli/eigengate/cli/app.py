@@ -5,7 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from eigengate.cli import (
+from eigengate.cli.commands import (
     audit,
     compression,
     doors,
@@ -16,12 +16,12 @@ from eigengate.cli import (
     recognition,
     webhooks,
 )
-from eigengate.cli.backup import backup, restore
-from eigengate.cli.demo import demo
-from eigengate.cli.enroll import enroll
-from eigengate.cli.evaluate import evaluate
-from eigengate.cli.reproduce import reproduce
-from eigengate.cli.serve import serve, worker
+from eigengate.cli.commands.backup import backup, restore
+from eigengate.cli.commands.enroll import enroll
+from eigengate.cli.commands.serve import serve, worker
+from eigengate.cli.studies.demo import demo
+from eigengate.cli.studies.evaluation import evaluate
+from eigengate.cli.studies.reproduce import reproduce
 
 
 class _ListsByDefault(TyperGroup):

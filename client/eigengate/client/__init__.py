@@ -1,11 +1,11 @@
 """The Python SDK of Eigengate. Start with `Client`."""
 
-from eigengate.client._call import to_utc
 from eigengate.client._client import Client
 from eigengate.client._connection import Tls, is_loopback
 from eigengate.client._door import Door
 from eigengate.client._gallery import Gallery
 from eigengate.client._pictures import Picture
+from eigengate.client._requests.rpc import to_utc
 from eigengate.client._watch import EventWatch
 from eigengate.client.aio._client import AsyncClient
 from eigengate.client.aio._door import AsyncDoor

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Self, Unpack
 
-from eigengate.client import _calls, _door_calls, _event_calls, results
+from eigengate.client import results
 from eigengate.client._connection import Tls
 from eigengate.client._door import Door
 from eigengate.client._gallery import Gallery
 from eigengate.client._pictures import Picture
+from eigengate.client._requests import compression, doors, events, galleries, keys
 from eigengate.client._transport import Transport
 from eigengate.client._watch import EventWatch
 
@@ -49,8 +50,8 @@ class Client:
         **settings: Unpack[results.SettingsOptions],
     ) -> Gallery:
         """Create an empty gallery. A setting left out takes the server's default."""
-        chosen = _calls.settings(**settings)
-        return self.gallery(self._transport.run(_calls.create_gallery(name, chosen)).name)
+        chosen = galleries.settings(**settings)
+        return self.gallery(self._transport.run(galleries.create_gallery(name, chosen)).name)
 
     def gallery(self, name: str) -> Gallery:
         """Return a handle, without asking the server whether the gallery exists."""
@@ -58,11 +59,11 @@ class Client:
 
     def galleries(self) -> Iterator[results.GalleryInfo]:
         """Iterate over the galleries by name."""
-        return self._transport.pages(_calls.list_galleries)
+        return self._transport.pages(galleries.list_galleries)
 
     def delete_gallery(self, name: str) -> None:
         """Delete a gallery with its people, faces and models."""
-        self._transport.run(_calls.delete_gallery(name))
+        self._transport.run(galleries.delete_gallery(name))
 
     def compress(
         self,
@@ -75,12 +76,14 @@ class Client:
         solver: results.Solver | str | None = None,
     ) -> results.Compressed:
         """Compress by "svd" or "nmf", to exactly one of a rank, a PSNR in dB and a size."""
-        call = _calls.compress(picture, method, solver, rank=rank, psnr=psnr, max_bytes=max_bytes)
+        call = compression.compress(
+            picture, method, solver, rank=rank, psnr=psnr, max_bytes=max_bytes
+        )
         return self._transport.run(call)
 
     def decompress(self, data: bytes) -> bytes:
         """Turn the `data` that `compress` returned into a PNG."""
-        return self._transport.run(_calls.decompress(data))
+        return self._transport.run(compression.decompress(data))
 
     def create_key(
         self,
@@ -91,19 +94,19 @@ class Client:
         door: str | None = None,
     ) -> results.NewKey:
         """Create an API key, limited to any `galleries` or `door`. Its secret is shown once."""
-        return self._transport.run(_calls.create_key(name, scopes, galleries, door))
+        return self._transport.run(keys.create_key(name, scopes, galleries, door))
 
     def keys(self) -> Iterator[results.Key]:
         """Iterate over the API keys, revoked ones too."""
-        return self._transport.pages(_calls.list_keys)
+        return self._transport.pages(keys.list_keys)
 
     def revoke_key(self, key_id: str) -> None:
         """Make a key fail from its next call on, on every server."""
-        self._transport.run(_calls.revoke_key(key_id))
+        self._transport.run(keys.revoke_key(key_id))
 
     def create_door(self, name: str, gallery: str, **rules: Unpack[results.RulesOptions]) -> Door:
         """Create a door. It admits nobody without `groups` or `everyone`."""
-        return self.door(self._transport.run(_door_calls.create_door(name, gallery, rules)).name)
+        return self.door(self._transport.run(doors.create_door(name, gallery, rules)).name)
 
     def door(self, name: str) -> Door:
         """Return a handle, without asking the server whether the door exists."""
@@ -111,18 +114,18 @@ class Client:
 
     def doors(self) -> Iterator[results.DoorInfo]:
         """Iterate over the doors by name."""
-        return self._transport.pages(_door_calls.list_doors)
+        return self._transport.pages(doors.list_doors)
 
     def delete_door(self, name: str) -> None:
         """Delete a door, and revoke the keys bound to it."""
-        self._transport.run(_door_calls.delete_door(name))
+        self._transport.run(doors.delete_door(name))
 
     def events(
         self, *, newest_first: bool = False, **filters: Unpack[results.EventFilter]
     ) -> Iterator[results.Event]:
         """Iterate over the audit trail."""
-        wanted = _event_calls.event_filter(filters)
-        return self._transport.pages(partial(_event_calls.list_events, wanted, newest_first))
+        wanted = events.event_filter(filters)
+        return self._transport.pages(partial(events.list_events, wanted, newest_first))
 
     def watch_events(
         self, after: int | None = None, **filters: Unpack[results.EventFilter]
@@ -139,14 +142,12 @@ class Client:
         allow_plaintext: bool = False,
     ) -> results.NewWebhook:
         """Have the events from now on posted to `url`. The signing secret is shown once."""
-        return self._transport.run(
-            _event_calls.create_webhook(url, kinds, gallery, allow_plaintext)
-        )
+        return self._transport.run(events.create_webhook(url, kinds, gallery, allow_plaintext))
 
     def webhooks(self) -> Iterator[results.Webhook]:
         """Iterate over the webhooks, with the state of their delivery."""
-        return self._transport.pages(_event_calls.list_webhooks)
+        return self._transport.pages(events.list_webhooks)
 
     def delete_webhook(self, webhook_id: str) -> None:
         """Delete a webhook."""
-        self._transport.run(_event_calls.delete_webhook(webhook_id))
+        self._transport.run(events.delete_webhook(webhook_id))

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Unpack
 
-from eigengate.client import _door_calls, results
+from eigengate.client import results
 from eigengate.client._pictures import Picture
+from eigengate.client._requests import doors
 from eigengate.client._transport import Transport
 
 
@@ -20,11 +21,11 @@ class Door:
 
     def info(self) -> results.DoorInfo:
         """Return the door's gallery, its rules and any lockout."""
-        return self._transport.run(_door_calls.get_door(self.name))
+        return self._transport.run(doors.get_door(self.name))
 
     def update(self, **rules: Unpack[results.RulesOptions]) -> results.DoorInfo:
         """Change the given rules, and end any lockout of the door. None restores a default."""
-        return self._transport.run(_door_calls.update_door(self.name, rules))
+        return self._transport.run(doors.update_door(self.name, rules))
 
     def decide(
         self,
@@ -38,4 +39,4 @@ class Door:
 
         Retries share one request id, which is random unless given, so they are decided once.
         """
-        return self._transport.run(_door_calls.decide(self.name, frames, card, request_id, timeout))
+        return self._transport.run(doors.decide(self.name, frames, card, request_id, timeout))

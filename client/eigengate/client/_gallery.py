@@ -5,8 +5,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Unpack
 
-from eigengate.client import _calls, _enrollment, _people_calls, _streams, _waiting, results
+from eigengate.client import _waiting, results
 from eigengate.client._pictures import Picture, each
+from eigengate.client._requests import enrollment, galleries, people, streams
 from eigengate.client._transport import Transport
 
 
@@ -22,7 +23,7 @@ class Gallery:
 
     def info(self) -> results.GalleryInfo:
         """Return the gallery's settings, its counts and the state of its model."""
-        return self._transport.run(_calls.get_gallery(self.name))
+        return self._transport.run(galleries.get_gallery(self.name))
 
     def enroll(
         self,
@@ -40,23 +41,23 @@ class Gallery:
         """
         refused: list[results.Rejection] = []
         parts = [
-            self._transport.run(_calls.enroll(self.name, person_id, batch, pick, force))
-            for batch in _enrollment.batches(pictures, refused)
+            self._transport.run(galleries.enroll(self.name, person_id, batch, pick, force))
+            for batch in enrollment.batches(pictures, refused)
         ]
         # With nothing to send, asking still reveals an unknown gallery or a wrong key.
         revision = parts[-1].revision if parts else self.info().revision
-        return _enrollment.join(parts, refused, revision)
+        return enrollment.join(parts, refused, revision)
 
     def enroll_many(
         self,
-        people: Mapping[str, _streams.Pictures] | Iterable[_streams.Entry],
+        people: Mapping[str, streams.Pictures] | Iterable[streams.Entry],
         *,
         pick: results.Pick | str | None = None,
         force: bool = False,
     ) -> Generator[results.PersonResult, None, None]:
         """Enrol people as the result is iterated, and yield each one's outcome in order."""
         return self._transport.exchange(
-            _streams.Enrolling(self.name, pick, force), _streams.entries(people)
+            streams.Enrolling(self.name, pick, force), streams.entries(people)
         )
 
     def train(
@@ -67,34 +68,36 @@ class Gallery:
     ) -> results.Model:
         """Refit from scratch and wait for the model. A setting left out stays as it is."""
         fit = _waiting.Fit(on_progress)
-        self._transport.follow(_calls.train(self.name, _calls.settings(**settings)), fit.on_event)
+        self._transport.follow(
+            galleries.train(self.name, galleries.settings(**settings)), fit.on_event
+        )
         return fit.model()
 
     def identify(self, picture: Picture, *, top: int = 3) -> results.Identification:
         """Search the gallery for every face in a picture, with `top` candidates for each."""
-        return self._transport.run(_calls.identify(self.name, picture, top))
+        return self._transport.run(galleries.identify(self.name, picture, top))
 
     def identify_stream(
         self, frames: Iterable[Picture], *, top: int = 3
     ) -> Generator[results.FrameResult, None, None]:
         """Identify a camera's frames. While the server is busy, it drops all but the newest."""
-        return self._transport.exchange(_streams.Identifying(self.name, top), each(frames))
+        return self._transport.exchange(streams.Identifying(self.name, top), each(frames))
 
     def verify(self, person_id: str, picture: Picture) -> results.Verification:
         """Compare the largest face in a picture with one person."""
-        return self._transport.run(_calls.verify(self.name, person_id, picture))
+        return self._transport.run(galleries.verify(self.name, person_id, picture))
 
     def people(self, *, search: str = "") -> Iterator[results.Person]:
         """Iterate by id over the people whose id or name contains `search`, in any case."""
-        return self._transport.pages(partial(_people_calls.list_people, self.name, search))
+        return self._transport.pages(partial(people.list_people, self.name, search))
 
     def person(self, person_id: str) -> results.Person:
         """Return one person."""
-        return self._transport.run(_people_calls.get_person(self.name, person_id))
+        return self._transport.run(people.get_person(self.name, person_id))
 
     def create_person(self, person_id: str) -> results.Person:
         """Create a person with no faces. `enroll` creates its person by itself."""
-        return self._transport.run(_people_calls.create_person(self.name, person_id))
+        return self._transport.run(people.create_person(self.name, person_id))
 
     def update_person(
         self, person_id: str, **details: Unpack[results.PersonOptions]
@@ -103,17 +106,17 @@ class Gallery:
 
         A naive datetime or a date is local, and a date as an `_until` includes that whole day.
         """
-        return self._transport.run(_people_calls.update_person(self.name, person_id, details))
+        return self._transport.run(people.update_person(self.name, person_id, details))
 
     def import_people(
         self, rows: Iterable[Mapping[str, object]], *, dry_run: bool = False
     ) -> results.Import:
         """Create or update all rows or none. A row has `person_id` and details as keys."""
-        return self._transport.run(_people_calls.import_people(self.name, rows, dry_run))
+        return self._transport.run(people.import_people(self.name, rows, dry_run))
 
     def delete_person(self, person_id: str) -> None:
         """Delete a person and their faces. No later call names them; see `wait_for_erasure`."""
-        self._transport.run(_people_calls.delete_person(self.name, person_id))
+        self._transport.run(people.delete_person(self.name, person_id))
 
     def wait_for_erasure(self, timeout: float = 600.0) -> None:
         """Wait until all that was deleted so far is gone from models, caches and SQLite's files."""
@@ -123,22 +126,22 @@ class Gallery:
 
     def faces(self, person_id: str) -> Iterator[results.Face]:
         """Iterate over a person's faces, oldest first."""
-        return self._transport.pages(partial(_calls.list_faces, self.name, person_id))
+        return self._transport.pages(partial(galleries.list_faces, self.name, person_id))
 
     def face_image(self, face_id: int) -> bytes:
         """Return a face's stored crop as a PNG."""
-        return self._transport.run(_calls.face_image(self.name, face_id))
+        return self._transport.run(galleries.face_image(self.name, face_id))
 
     def delete_face(self, face_id: int) -> None:
         """Delete one face."""
-        self._transport.run(_calls.delete_face(self.name, face_id))
+        self._transport.run(galleries.delete_face(self.name, face_id))
 
     def delete_adopted_faces(self, person_id: str | None = None) -> int:
         """Delete the faces that `identify` adopted, of one person or of all, and count them."""
-        return self._transport.run(_calls.delete_adopted_faces(self.name, person_id))
+        return self._transport.run(galleries.delete_adopted_faces(self.name, person_id))
 
     def model_pictures(
         self, *, count: int = 16, picture: Picture | None = None
     ) -> results.ModelPictures:
         """Draw the mean face, `count` basis images, and `picture` as the basis redraws it."""
-        return self._transport.run(_calls.model_pictures(self.name, count, picture))
+        return self._transport.run(galleries.model_pictures(self.name, count, picture))

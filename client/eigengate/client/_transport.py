@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import grpc
 
-from eigengate.client._call import Call, Page
 from eigengate.client._channel import Attempts, Channel
-from eigengate.client._streams import Exchange
+from eigengate.client._requests.rpc import Page, Request
+from eigengate.client._requests.streams import Exchange
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -24,12 +24,12 @@ class Transport(Channel):
         self.closed = True
         self._channel.close()
 
-    def run(self, call: Call[T]) -> T:
+    def run(self, call: Request[T]) -> T:
         """Return the parsed reply of a unary call."""
         timeout = self.timeout if call.timeout is None else call.timeout
         return call.parse(self.attempt(call, timeout, lambda reply: reply))
 
-    def pages(self, page: Callable[[str], Call[Page[T]]]) -> Iterator[T]:
+    def pages(self, page: Callable[[str], Request[Page[T]]]) -> Iterator[T]:
         """Yield the entries of a listing, fetching each page when it is reached."""
         token = ""
         while True:
@@ -38,7 +38,7 @@ class Transport(Channel):
             if not token:
                 return
 
-    def follow(self, call: Call[T], on_event: Callable[[T], object]) -> None:
+    def follow(self, call: Request[T], on_event: Callable[[T], object]) -> None:
         """Hand each parsed message of a stream to `on_event`."""
 
         def drain(stream: Any) -> None:
@@ -77,7 +77,7 @@ class Transport(Channel):
         if raised:
             raise raised[0]
 
-    def attempt(self, call: Call[Any], timeout: float, receive: Callable[[Any], Any]) -> Any:
+    def attempt(self, call: Request[Any], timeout: float, receive: Callable[[Any], Any]) -> Any:
         """Return what `receive` makes of the first attempt that does not fail."""
         attempts = Attempts(call.retry_safe, timeout, self._retry_for)
         while True:

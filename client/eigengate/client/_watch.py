@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import grpc
 
-from eigengate.client import _event_calls, results
-from eigengate.client._call import Call
+from eigengate.client import results
 from eigengate.client._channel import Channel
+from eigengate.client._requests import events
+from eigengate.client._requests.rpc import Request
 from eigengate.client._transport import Transport
 
 # Each stream ends at the client's timeout and is renewed, so a silent one cannot stall a watch.
@@ -24,8 +25,8 @@ class Watch:
 
     def __init__(self, channel: Channel, after: int | None, filters: results.EventFilter) -> None:
         self._channel = channel
-        self._wanted = _event_calls.event_filter(filters)
-        self._call: Call[_event_calls.Watched] = _event_calls.watch_events(self._wanted, after)
+        self._wanted = events.event_filter(filters)
+        self._call: Request[events.Watched] = events.watch_events(self._wanted, after)
         self._stream: Any = None
         self._closed = False
         self.cursor = 0
@@ -53,7 +54,7 @@ class Watch:
 
     def _resume(self) -> None:
         if not self._ended():
-            call = _event_calls.watch_events(self._wanted, self.cursor)
+            call = events.watch_events(self._wanted, self.cursor)
             self._stream = self._channel.start(call.method, call.request, self._channel.timeout)
         # Another thread may have closed the watch while the stream was being replaced.
         if self._closed:

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigengate.factor.errors import FactorError
-from eigengate.factor.hals import hals_step
 from eigengate.factor.matrix import (
     Matrix,
     as_matrix,
@@ -21,10 +20,11 @@ from eigengate.factor.matrix import (
     inner,
     squared_norm,
 )
-from eigengate.factor.nmf_descent import Iterate, fit_w, kkt_residual
-from eigengate.factor.nmf_solvers import METHODS, Method, Solver
-from eigengate.factor.nmf_start import Start, cold_start, warm_start
-from eigengate.factor.nmf_target import Target
+from eigengate.factor.solvers.descent import Iterate, fit_w, kkt_residual
+from eigengate.factor.solvers.hals import hals_step
+from eigengate.factor.solvers.start import Start, cold_start, warm_start
+from eigengate.factor.solvers.table import METHODS, Algorithm, Solver
+from eigengate.factor.solvers.target import Target
 
 __all__ = ["NMF", "Solver", "Stop", "nmf", "random_start"]
 
@@ -130,7 +130,7 @@ def _checked_start(X: Matrix, rank: int, W: ArrayLike, H: ArrayLike) -> tuple[Ma
 
 
 def _solve(
-    method: Method,
+    method: Algorithm,
     exact: Target,
     start: Start,
     tolerance: float,

@@ -7,40 +7,39 @@ from typing import Any
 
 import numpy as np
 
-from eigengate.recognition.calibration import Calibration, Strangers
-from eigengate.recognition.index import Index, Sketch
-from eigengate.recognition.metric import Centroids
-from eigengate.recognition.model import Factors, Model
-from eigengate.recognition.plain import Correlation
-from eigengate.recognition.recognizer import Templates
-from eigengate.recognition.subspace import Eigenfaces, Parts
+from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores
+from eigengate.recognition.model import Factors, FittedModel
+from eigengate.recognition.scoring.metric import Centroids
+from eigengate.recognition.scoring.projection import Projection
+from eigengate.recognition.scoring.recognizer import Templates
+from eigengate.recognition.search.index import Index, Sketch
 from eigengate.recognition.summary import Summary
-from eigengate.recognition.view import View
+from eigengate.recognition.thesis.correlation import Correlation
+from eigengate.recognition.thesis.subspace import Eigenfaces, Parts
 from eigengate.vision.extractor import Embedding
 
 VERSION = 1
 
-_RECORDS = {
-    record.__name__: record
-    for record in (
-        Model,
-        Factors,
-        Templates,
-        Calibration,
-        Strangers,
-        Correlation,
-        Centroids,
-        View,
-        Index,
-        Sketch,
-        Embedding,
-        Eigenfaces,
-        Parts,
-    )
+# The names are part of the format, so a class keeps its entry when it is renamed.
+_RECORDS: dict[str, type] = {
+    "Model": FittedModel,
+    "Factors": Factors,
+    "Templates": Templates,
+    "Calibration": Calibration,
+    "Strangers": ImpostorScores,
+    "Correlation": Correlation,
+    "Centroids": Centroids,
+    "View": Projection,
+    "Index": Index,
+    "Sketch": Sketch,
+    "Embedding": Embedding,
+    "Eigenfaces": Eigenfaces,
+    "Parts": Parts,
 }
+_NAMES = {record: name for name, record in _RECORDS.items()}
 
 
-def dumps(model: Model) -> bytes:
+def dumps(model: FittedModel) -> bytes:
     arrays: dict[str, Any] = {}
     names: dict[int, str] = {}
 
@@ -53,7 +52,7 @@ def dumps(model: Model) -> bytes:
             return {"summary": asdict(value)}
         if is_dataclass(value):
             members = {field.name: getattr(value, field.name) for field in fields(value)}
-            return {"record": type(value).__name__, "members": members}
+            return {"record": _NAMES[type(value)], "members": members}
         raise TypeError(f"a model cannot hold {type(value).__name__}")
 
     document = json.dumps({"version": VERSION, "model": model}, default=encode).encode()
@@ -62,7 +61,7 @@ def dumps(model: Model) -> bytes:
     return out.getvalue()
 
 
-def loads(data: bytes) -> Model:
+def loads(data: bytes) -> FittedModel:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
         arrays = dict(archive)
 
@@ -78,5 +77,5 @@ def loads(data: bytes) -> Model:
     document = json.loads(arrays["document"].tobytes(), object_hook=decode)
     if document["version"] != VERSION:
         raise ValueError(f"expected a model of format {VERSION}, got {document['version']}")
-    model: Model = document["model"]
+    model: FittedModel = document["model"]
     return model

@@ -6,10 +6,10 @@ to overlook the differences between a person's enrolled faces.
 
 import numpy as np
 
-from eigengate.recognition import evidence
 from eigengate.recognition.linear import unit
 from eigengate.recognition.sample import Floats
-from eigengate.recognition.view import split
+from eigengate.recognition.scoring import evidence
+from eigengate.recognition.scoring.projection import split
 from eigengate.vision import texture
 from eigengate.vision.extractor import Extractor
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigengate.recognition.model import Model
+from eigengate.recognition.model import FittedModel
 from eigengate.recognition.sample import Floats
 from eigengate.recognition.settings import Method
 
@@ -18,7 +18,7 @@ class Drawing:
     redrawn: Floats | None
 
 
-def draw_factors(model: Model, probe: Floats | None) -> Drawing:
+def draw_factors(model: FittedModel, probe: Floats | None) -> Drawing:
     """For a factorization of the pixels themselves."""
     mean, basis = model.factors.mean, model.factors.basis
     redrawn = None
@@ -29,7 +29,7 @@ def draw_factors(model: Model, probe: Floats | None) -> Drawing:
 
 
 def draw_by_example(
-    model: Model, features: Floats, portraits: Floats, probe: Floats | None
+    model: FittedModel, features: Floats, portraits: Floats, probe: Floats | None
 ) -> Drawing:
     """For a basis that is no picture: how the pixels of example faces vary with each coding."""
     codings = model.code(features)

@@ -10,9 +10,9 @@ from eigengate.factor.nmf import Solver, nmf
 from eigengate.factor.rank import optimal_rank
 from eigengate.factor.svd import truncated_svd
 from eigengate.recognition.linear import squares, unit
-from eigengate.recognition.metric import Centroids
 from eigengate.recognition.model import Factors
 from eigengate.recognition.sample import Floats, Sample
+from eigengate.recognition.scoring.metric import Centroids
 
 # On pixels, further directions name no more people, and each costs every search its time.
 _HIGHEST_CHOSEN_RANK = 60

@@ -9,18 +9,21 @@ from typing import Any
 import numpy as np
 
 from eigengate.factor.svd import truncated_svd
-from eigengate.recognition import calibration, evidence, factorizing, holdout, index
-from eigengate.recognition.calibration import Calibration, Strangers
+from eigengate.recognition import factorizing
+from eigengate.recognition.calibration import holdout, impostors
+from eigengate.recognition.calibration.holdout import Fold
+from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores
 from eigengate.recognition.factorizing import Factorized
-from eigengate.recognition.holdout import Fold
-from eigengate.recognition.metric import Centroids
-from eigengate.recognition.model import Factors, Model
-from eigengate.recognition.plain import Correlation
-from eigengate.recognition.recognizer import Recognizer
+from eigengate.recognition.model import Factors, FittedModel
 from eigengate.recognition.sample import Floats, Sample
-from eigengate.recognition.settings import Method, Settings
-from eigengate.recognition.subspace import Eigenfaces, Parts
+from eigengate.recognition.scoring import evidence
+from eigengate.recognition.scoring.metric import Centroids
+from eigengate.recognition.scoring.recognizer import Recognizer
+from eigengate.recognition.search import index
+from eigengate.recognition.settings import GallerySettings, Method
 from eigengate.recognition.summary import Summary
+from eigengate.recognition.thesis.correlation import Correlation
+from eigengate.recognition.thesis.subspace import Eigenfaces, Parts
 from eigengate.vision.extractor import Extractor, Features
 
 OnProgress = Callable[[str, float], None]
@@ -35,13 +38,13 @@ _HIGHEST_METRIC_RANK = 128
 
 def fit(
     sample: Sample,
-    settings: Settings,
+    settings: GallerySettings,
     extractor: Extractor,
     revision: int,
     *,
     previous: Factors | None = None,
     on_progress: OnProgress = lambda stage, fraction: None,
-) -> Model:
+) -> FittedModel:
     """Fits and calibrates. An NMF starts from `previous` where it is given."""
     began = time.perf_counter()
     on_progress("factorizing", 0.1)
@@ -61,7 +64,7 @@ def fit(
     rank = len(done.factors.strengths)
     recognizer: Recognizer
     if is_pixels and (sample.people < ENOUGH_PEOPLE or not rank):
-        recognizer, calibrated = Correlation(), Calibration(calibration.CORRELATION, [], [])
+        recognizer, calibrated = Correlation(), Calibration(impostors.CORRELATION, [], [])
     elif centroids:
         recognizer, calibrated = _calibrated_centroids(centroids, learned, extractor, settings)
     else:
@@ -87,11 +90,13 @@ def fit(
         expected_false_accept_rate=calibrated.false_accept_rate(settings, sample.people),
         expected_miss_rate=calibrated.miss_rate(threshold),
     )
-    return Model(summary, done.factors, recognizer, calibrated, sample.keys, sample.names, held)
+    return FittedModel(
+        summary, done.factors, recognizer, calibrated, sample.keys, sample.names, held
+    )
 
 
 def _factorized(
-    sample: Sample, settings: Settings, previous: Factors | None, on_progress: OnProgress
+    sample: Sample, settings: GallerySettings, previous: Factors | None, on_progress: OnProgress
 ) -> Factorized:
     X = sample.features.astype(np.float32)
     rank = settings.rank or factorizing.chosen_rank(X, sample.people)
@@ -107,9 +112,9 @@ def _factorized(
 
 
 def _calibrated_centroids(
-    centroids: Centroids, sample: Sample, extractor: Extractor, settings: Settings
+    centroids: Centroids, sample: Sample, extractor: Extractor, settings: GallerySettings
 ) -> tuple[Centroids, Calibration]:
-    prior = calibration.NEURAL if centroids.embedding else calibration.TEXTURE
+    prior = impostors.NEURAL if centroids.embedding else impostors.TEXTURE
     if sample.people < ENOUGH_PEOPLE:
         return centroids, Calibration(prior, [], [])
     rank = max(max(view.rank for view in centroids.views), 1)
@@ -131,7 +136,7 @@ def _calibrated_centroids(
 
 
 def _calibrated_subspace(
-    factors: Factors, sample: Sample, settings: Settings
+    factors: Factors, sample: Sample, settings: GallerySettings
 ) -> tuple[Recognizer, Calibration]:
     kind: type[Parts | Eigenfaces] = Parts if settings.method is Method.NMF else Eigenfaces
 
@@ -159,7 +164,10 @@ def _genuine(folds: Sequence[Fold[Any]], scores: Sequence[Floats]) -> Floats:
 
 
 def _calibrated(
-    folds: Sequence[Fold[Any]], scores: Sequence[Floats], sample: Sample, prior: Strangers | None
+    folds: Sequence[Fold[Any]],
+    scores: Sequence[Floats],
+    sample: Sample,
+    prior: ImpostorScores | None,
 ) -> Calibration:
     impostor = np.concatenate([fold.impostor(x) for fold, x in zip(folds, scores, strict=True)])
-    return calibration.calibrate(impostor, _genuine(folds, scores), sample.people, prior)
+    return impostors.calibrate(impostor, _genuine(folds, scores), sample.people, prior)

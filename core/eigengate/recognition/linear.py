@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import special
 
 from eigengate.recognition.sample import Floats
 
@@ -29,3 +30,8 @@ def in_batches(function: Callable[[Floats], Floats], features: Floats) -> Floats
     """`function` of all rows, without ever widening all of them to float32."""
     starts = range(0, max(len(features), 1), _BATCH)
     return np.concatenate([function(features[i : i + _BATCH].astype(np.float32)) for i in starts])
+
+
+def standard_quantile(rate: float, freedom: float = 30) -> float:
+    """How many spreads above their centre this share of strangers score."""
+    return -float(special.stdtrit(freedom, rate))

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.recognition.calibration import Calibration
-from eigengate.recognition.index import Index
-from eigengate.recognition.metric import Centroids
-from eigengate.recognition.recognizer import Recognizer, Templates
+from eigengate.recognition.calibration.impostors import Calibration
 from eigengate.recognition.sample import Floats
+from eigengate.recognition.scoring.metric import Centroids
+from eigengate.recognition.scoring.recognizer import Recognizer, Templates
+from eigengate.recognition.search.index import Index
 from eigengate.recognition.summary import Summary
 
 
@@ -28,7 +28,7 @@ class Factors:
 
 
 @dataclass(frozen=True)
-class Model:
+class FittedModel:
     """`keys` and `names` give the people of `templates`, in its order."""
 
     summary: Summary

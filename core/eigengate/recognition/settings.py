@@ -36,7 +36,7 @@ CHOICES: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class GallerySettings:
     """`rank` 0 chooses the rank from the data."""
 
     framing: Framing = Framing.DETECT

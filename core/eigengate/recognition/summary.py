@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from eigengate.recognition.settings import Settings
+from eigengate.recognition.settings import GallerySettings
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Summary:
     """The fields are those of the protocol's `Model`."""
 
     revision: int
-    settings: Settings
+    settings: GallerySettings
     extractor: str
     rank: int
     relative_error: float
@@ -29,4 +29,4 @@ class Summary:
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict` after a trip through JSON."""
-        return cls(**{**plain, "settings": Settings.parse(plain["settings"])})
+        return cls(**{**plain, "settings": GallerySettings.parse(plain["settings"])})

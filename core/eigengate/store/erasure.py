@@ -2,9 +2,9 @@
 
 import sqlalchemy as sa
 
-from eigengate.store import fits, models
-from eigengate.store.cache import Cache
 from eigengate.store.database import Database
+from eigengate.store.models import fits, published
+from eigengate.store.models.cache import Cache
 from eigengate.store.tables import deleted_galleries, galleries
 
 _REFITTED = sa.select(galleries.c.id, galleries.c.model_revision).where(
@@ -27,7 +27,7 @@ def finish(database: Database, cache: Cache | None) -> bool:
         return False
     # Redis being away is no reason to leave the log as it is.
     logged_no_more = database.empty_log()
-    if not (logged_no_more and (cache is None or models.sweep(database, cache))):
+    if not (logged_no_more and (cache is None or published.sweep(database, cache))):
         return False
     with database.write() as connection:
         for gallery_id, revision in refitted:

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.vision import networks
 from eigengate.vision.alignment import PORTRAIT, colour, grey
 from eigengate.vision.face import PIXELS_SHAPE, Landmarks
+from eigengate.vision.networks import runtime
 from eigengate.vision.pictures import Pixels
 
 CLOSE_UP = 160
@@ -24,7 +24,7 @@ _idle: dict[str, list[Any]] = {}
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     """`corners` is 2 × (x, y), the box's top left and bottom right. `score` 1 is sure enough."""
 
     corners: NDArray[np.float64]
@@ -41,10 +41,10 @@ class Sighting:
 
     def moved(
         self, scale: NDArray[np.float64] | float, shift: NDArray[np.float64] | float = 0.0
-    ) -> "Sighting":
+    ) -> "Detection":
         # Landmarks count from the centre of the first pixel, and corners from its edge.
         landmarks = (self.landmarks + 0.5) * scale + shift - 0.5
-        return Sighting(self.corners * scale + shift, landmarks, self.score)
+        return Detection(self.corners * scale + shift, landmarks, self.score)
 
 
 @contextmanager
@@ -67,18 +67,18 @@ class Cascade:
     second_face_score: ClassVar[float] = 3
     _SURE_HITS: ClassVar[int] = 10
 
-    def scan(self, pixels: Pixels, largest: int) -> list[Sighting]:
+    def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
         with self._classifier() as classifier:
             boxes = classifier.detectMultiScale(
                 grey(pixels), 1.15, 2, minSize=(22, 22), maxSize=(largest, largest)
             )
-        return [self._sighting(np.array(box, float), 0) for box in boxes]
+        return [self._detection(np.array(box, float), 0) for box in boxes]
 
-    def settled(self, sighting: Sighting) -> bool:
+    def settled(self, detection: Detection) -> bool:
         """Never: a scan's boxes jitter, and some are no faces."""
         return False
 
-    def inspect(self, close_up: Pixels, *, mirror: bool) -> Sighting | None:
+    def inspect(self, close_up: Pixels, *, mirror: bool) -> Detection | None:
         """Averages every window that fires, in fine steps."""
         hits = []
         for mirrored in (False, True) if mirror else (False,):
@@ -95,13 +95,13 @@ class Cascade:
         centres = boxes[:, :2] + boxes[:, 2:] / 2
         apart = np.abs(centres[:, None] - centres).max(axis=2)
         agreeing = boxes[apart[apart.sum(axis=1).argmin()] < CLOSE_UP / 10]
-        return self._sighting(agreeing.mean(axis=0), len(agreeing) / self._SURE_HITS)
+        return self._detection(agreeing.mean(axis=0), len(agreeing) / self._SURE_HITS)
 
     @staticmethod
-    def _sighting(box: NDArray[np.float64], score: float) -> Sighting:
+    def _detection(box: NDArray[np.float64], score: float) -> Detection:
         corners = np.array([box[:2], box[:2] + box[2:]])
         portrait = 0.85 * box[2] * np.array([1, PIXELS_SHAPE[0] / PIXELS_SHAPE[1]])
-        return Sighting(corners, corners.mean(axis=0) + (PORTRAIT - 0.5) * portrait - 0.5, score)
+        return Detection(corners, corners.mean(axis=0) + (PORTRAIT - 0.5) * portrait - 0.5, score)
 
     @staticmethod
     def _classifier() -> AbstractContextManager["cv2.CascadeClassifier"]:
@@ -118,35 +118,35 @@ class YuNet:
     second_face_score: ClassVar[float] = 1.12
     _SURE: ClassVar[float] = 0.7
 
-    def scan(self, pixels: Pixels, largest: int) -> list[Sighting]:
+    def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
         return [s for s in self._run(pixels, 0.6) if s.size <= largest]
 
-    def settled(self, sighting: Sighting) -> bool:
+    def settled(self, detection: Detection) -> bool:
         """Whether a closer look would add nothing."""
-        return sighting.score >= self.second_face_score and 80 <= sighting.size <= 145
+        return detection.score >= self.second_face_score and 80 <= detection.size <= 145
 
-    def inspect(self, close_up: Pixels, *, mirror: bool) -> Sighting | None:
+    def inspect(self, close_up: Pixels, *, mirror: bool) -> Detection | None:
         """With `mirror`, the mirror image's landmarks are averaged in, which steadies them."""
-        sighting = self._central(close_up)
-        if not (sighting and mirror and (twin := self._central(close_up[:, ::-1]))):
-            return sighting
+        detection = self._central(close_up)
+        if not (detection and mirror and (twin := self._central(close_up[:, ::-1]))):
+            return detection
         reflected = twin.landmarks[[1, 0, 2, 4, 3]] * (-1, 1) + (CLOSE_UP - 1, 0)
-        return replace(sighting, landmarks=(sighting.landmarks + reflected) / 2)
+        return replace(detection, landmarks=(detection.landmarks + reflected) / 2)
 
-    def _central(self, close_up: Pixels) -> Sighting | None:
+    def _central(self, close_up: Pixels) -> Detection | None:
         central = [
-            sighting
-            for sighting in self._run(close_up, 0.3)
-            if np.abs(sighting.centre - CLOSE_UP / 2).max() < CLOSE_UP / 4
+            detection
+            for detection in self._run(close_up, 0.3)
+            if np.abs(detection.centre - CLOSE_UP / 2).max() < CLOSE_UP / 4
         ]
-        return max(central, key=lambda sighting: sighting.score, default=None)
+        return max(central, key=lambda detection: detection.score, default=None)
 
-    def _run(self, pixels: Pixels, least: float) -> list[Sighting]:
+    def _run(self, pixels: Pixels, least: float) -> list[Detection]:
         """The network gives a class score, an object score, a box and landmarks for each stride."""
         height, width = pixels.shape[:2]
         batch = np.zeros((1, 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
         batch[0, :, :height, :width] = colour(pixels).transpose(2, 0, 1)[::-1]
-        outputs = networks.run(self.weights, batch, any_size=True)
+        outputs = runtime.run(self.weights, batch, any_size=True)
         kinds, objects, boxes, points = (np.hstack(outputs[i : i + 3])[0] for i in (0, 3, 6, 9))
         scores = np.sqrt(kinds.clip(0, 1) * objects.clip(0, 1))[:, 0]
         likely = np.flatnonzero(scores >= least)
@@ -155,7 +155,7 @@ class YuNet:
         origins = (cells + boxes[likely, :2]) * strides - sizes / 2
         rectangles = np.hstack([origins, sizes]).astype(int).tolist()
         return [
-            Sighting(
+            Detection(
                 np.array([origins[i], origins[i] + sizes[i]]),
                 (cells[i] + points[likely[i]].reshape(5, 2)) * strides[i],
                 float(scores[likely[i]]) / self._SURE,

@@ -6,13 +6,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.factor.cores import CORES
-
 Vector = NDArray[np.float32]
-
-# For one network on one picture. A second thread takes a third off a lone request; more would only
-# compete with other requests.
-THREADS = min(CORES, 2)
 
 
 class Framing(StrEnum):

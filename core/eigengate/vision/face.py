@@ -28,7 +28,7 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Face:
+class FaceCrop:
     """`box` is in the upright picture's pixels, and `landmarks` are in those of `crop`.
 
     `placed_by` names what gave the landmarks. `whole` says that the crop is the entire picture.
@@ -42,7 +42,7 @@ class Face:
     whole: bool = True
 
 
-def pack(face: Face) -> bytes:
+def pack(face: FaceCrop) -> bytes:
     """The crop as a PNG whose one text chunk says where the face lies in it."""
     landmarks = None if face.landmarks is None else face.landmarks.tolist()
     note = {"landmarks": landmarks, "placed_by": face.placed_by, "whole": face.whole}
@@ -53,9 +53,9 @@ def pack(face: Face) -> bytes:
     return out.getvalue()
 
 
-def unpack(data: bytes) -> Face:
+def unpack(data: bytes) -> FaceCrop:
     image = Image.open(io.BytesIO(data), formats=["PNG"])
     note = json.loads(image.info.get(_NOTE, "{}"))
     if note.get("landmarks"):
         note["landmarks"] = np.array(note["landmarks"])
-    return Face(Box(0, 0, *image.size), np.asarray(image), **note)
+    return FaceCrop(Box(0, 0, *image.size), np.asarray(image), **note)

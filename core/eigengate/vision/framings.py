@@ -7,10 +7,10 @@ import numpy as np
 
 from eigengate.vision import pictures, search
 from eigengate.vision.alignment import grey, resized, scale_of, to_portrait, warp
-from eigengate.vision.detectors import Detector, Sighting
-from eigengate.vision.face import PIXELS_SHAPE, Box, Face, Landmarks
+from eigengate.vision.detectors import Detection, Detector
+from eigengate.vision.face import PIXELS_SHAPE, Box, FaceCrop, Landmarks
 from eigengate.vision.pictures import Picture, Pixels
-from eigengate.vision.search import View, extent
+from eigengate.vision.search import Region, extent
 
 _TIGHT = np.array([(0.2, 0.22), (0.8, 0.22), (0.5, 0.5), (0.26, 0.78), (0.74, 0.78)])
 _CROP_SIDE = 200
@@ -25,7 +25,7 @@ def _blank(pixels: Pixels) -> bool:
     return brightest - darkest < 4
 
 
-def landmarks_of(face: Face) -> Landmarks:
+def landmarks_of(face: FaceCrop) -> Landmarks:
     """Those that were found, or else those of a typical tight crop."""
     return _TIGHT * extent(face.crop) if face.landmarks is None else face.landmarks
 
@@ -36,22 +36,22 @@ class Cropped:
 
     detector: Detector | None = None
 
-    def find(self, data: bytes) -> list[Face]:
+    def find(self, data: bytes) -> list[FaceCrop]:
         picture = pictures.decode(data, longest=256)
         if _blank(picture.pixels):
             return []
-        face = Face(Box(0, 0, picture.width, picture.height), picture.pixels)
+        face = FaceCrop(Box(0, 0, picture.width, picture.height), picture.pixels)
         return [self.adapt(face) if self.detector else face]
 
-    def adapt(self, face: Face) -> Face:
+    def adapt(self, face: FaceCrop) -> FaceCrop:
         """Makes a face that any framing found into one of this framing."""
         crop = face.crop
         if not face.whole:  # The rest of its picture is gone, and probes will be tight crops.
             crop = warp(crop, to_portrait(landmarks_of(face)), PIXELS_SHAPE, extend=True)
-        sighting = self.detector and search.fill(self.detector, crop)
-        return Face(face.box, crop, landmarks=sighting.landmarks if sighting else None)
+        detection = self.detector and search.fill(self.detector, crop)
+        return FaceCrop(face.box, crop, landmarks=detection.landmarks if detection else None)
 
-    def chip(self, face: Face, shape: tuple[int, int]) -> Pixels:
+    def chip(self, face: FaceCrop, shape: tuple[int, int]) -> Pixels:
         return resized(grey(face.crop), shape)
 
 
@@ -59,22 +59,22 @@ class Cropped:
 class Detected:
     detector: Detector
 
-    def find(self, data: bytes) -> list[Face]:
+    def find(self, data: bytes) -> list[FaceCrop]:
         picture = pictures.decode(data, longest=search.FINEST)
         if _blank(picture.pixels):
             return []
         found = search.search(self.detector, picture.pixels)
-        smallest = min((sighting.size for sighting in found), default=_AMPLE_FACE)
+        smallest = min((detection.size for detection in found), default=_AMPLE_FACE)
         if smallest < _SCANT_FACE and max(picture.width, picture.height) > search.FINEST:
             # Reducing the picture cost these faces detail that the file has.
             longest = min(_LONGEST_DECODED, round(search.FINEST * _AMPLE_FACE / smallest))
             coarse, picture = picture, pictures.decode(data, longest=longest)
             found = [s.moved(extent(picture.pixels) / extent(coarse.pixels)) for s in found]
             found = [search.closer(self.detector, picture.pixels, s) or s for s in found]
-        faces = [self._cut(picture, sighting) for sighting in found]
+        faces = [self._cut(picture, detection) for detection in found]
         return sorted(faces, key=lambda face: -face.box.width * face.box.height)
 
-    def adapt(self, face: Face) -> Face:
+    def adapt(self, face: FaceCrop) -> FaceCrop:
         """Makes a face that any framing found into one of this framing."""
         if face.placed_by == self.detector.name:
             return face
@@ -87,22 +87,22 @@ class Detected:
         fresh = self._cut(Picture(face.crop, face.crop.shape[1], face.crop.shape[0]), found[0])
         return replace(fresh, whole=face.whole and fresh.whole)
 
-    def chip(self, face: Face, shape: tuple[int, int]) -> Pixels:
+    def chip(self, face: FaceCrop, shape: tuple[int, int]) -> Pixels:
         portrait = warp(grey(face.crop), to_portrait(landmarks_of(face)), PIXELS_SHAPE, extend=True)
         return resized(portrait, shape)
 
-    def _cut(self, picture: Picture, sighting: Sighting) -> Face:
+    def _cut(self, picture: Picture, detection: Detection) -> FaceCrop:
         pixels, size = picture.pixels, extent(picture.pixels)
-        side = _CROP_IN_PORTRAITS * PIXELS_SHAPE[1] / scale_of(to_portrait(sighting.landmarks))
-        corners = sighting.landmarks.mean(axis=0) + np.array([[-0.55], [0.45]]) * side
+        side = _CROP_IN_PORTRAITS * PIXELS_SHAPE[1] / scale_of(to_portrait(detection.landmarks))
+        corners = detection.landmarks.mean(axis=0) + np.array([[-0.55], [0.45]]) * side
         # A picture that is little but the face is kept entire, as cropped framing would want it.
         whole = bool(np.prod(np.diff(np.clip(corners, 0, size), axis=0) / size) > 0.8)
-        view = View.of(pixels, min(1, _CROP_SIDE / side), None if whole else corners)
-        box = np.rint(search.clipped(sighting, pixels) * (picture.width, picture.height) / size)
-        return Face(
+        region = Region.of(pixels, min(1, _CROP_SIDE / side), None if whole else corners)
+        box = np.rint(search.clipped(detection, pixels) * (picture.width, picture.height) / size)
+        return FaceCrop(
             Box(*map(int, box[0]), *map(int, box[1] - box[0])),
-            view.pixels,
-            landmarks=view.inward(sighting).landmarks,
+            region.pixels,
+            landmarks=region.inward(detection).landmarks,
             placed_by=self.detector.name,
             whole=whole,
         )

@@ -1,75 +1,89 @@
-"""The extractors: how a gallery finds faces and measures them."""
+"""A framing and a kind of features, joined into a pipeline."""
 
-from functools import cached_property
-from pathlib import Path
-from typing import Protocol
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from eigengate.vision.errors import ExtractorMissing
+import cv2
+import numpy as np
+
+from eigengate.vision import quality, texture
+from eigengate.vision.detectors import Cascade, YuNet
 from eigengate.vision.extractor import Extractor, Features, Framing, Vector
-from eigengate.vision.face import PIXELS_SHAPE, Box, Face
-from eigengate.vision.known import YUNET
-from eigengate.vision.weights import survey
-
-__all__ = ["PIXELS_SHAPE", "Box", "Face", "Pipeline", "Vision"]
-
-_ADVICE = "run `eigengate models pull`, or start with `--models DIR`"
+from eigengate.vision.face import PIXELS_SHAPE, FaceCrop, pack, unpack
+from eigengate.vision.framings import Cropped, Detected, landmarks_of
+from eigengate.vision.networks import runtime
+from eigengate.vision.networks.embedder import Embedder
+from eigengate.vision.networks.weights import Weights
 
 
-class Pipeline(Protocol):
-    extractor: Extractor
-    framing: Framing
+class Pipeline:
+    """Finds faces and measures them as one extractor does."""
 
-    def find(self, data: bytes) -> list[Face]:
+    def __init__(
+        self, framing: Cropped | Detected, features: Features, embedder: Embedder | None = None
+    ) -> None:
+        self._framing, self._embedder = framing, embedder
+        self.framing = Framing.CROPPED if isinstance(framing, Cropped) else Framing.DETECT
+        name, size = str(features), PIXELS_SHAPE[0] * PIXELS_SHAPE[1]
+        if features is not Features.PIXELS:
+            name, size = f"{name}-{texture.VERSION}", texture.SIZE
+        if embedder:
+            name, size = f"{name}-{embedder.fingerprint}", size + embedder.embedding.size
+        if framing.detector:
+            name = f"{framing.detector.name}/{name}"
+        embedding = embedder.embedding if embedder else None
+        self.extractor = Extractor(f"{self.framing}/{name}", features, size, embedding)
+
+    def find(self, data: bytes) -> list[FaceCrop]:
         """The faces in a picture, largest first."""
+        return [self._judged(face) for face in self._framing.find(data)]
 
-    def measure(self, face: Face) -> Vector:
+    def _judged(self, face: FaceCrop) -> FaceCrop:
+        # A basis of pixels keeps only coarse shapes, which blur leaves as they are.
+        fine = self.extractor.features is not Features.PIXELS
+        flaw = quality.judge(face.box, self._framing.chip(face, PIXELS_SHAPE), needs_detail=fine)
+        return replace(face, flaw=flaw) if flaw else face
+
+    def measure(self, face: FaceCrop) -> Vector:
         """The features of a face that this pipeline found or restored."""
+        if self.extractor.features is Features.PIXELS:
+            return self.portrait(face)
+        described = texture.describe(self._framing.chip(face, texture.SHAPE))
+        if not self._embedder:
+            return described
+        return np.concatenate([self._embedder.embed(face.crop, landmarks_of(face)), described])
 
-    def portrait(self, face: Face) -> Vector:
+    def portrait(self, face: FaceCrop) -> Vector:
         """The aligned face in grey: `PIXELS_SHAPE`, row by row."""
+        return self._framing.chip(face, PIXELS_SHAPE).astype(np.float32).ravel()
 
-    def keep(self, face: Face) -> bytes:
+    def keep(self, face: FaceCrop) -> bytes:
         """What is stored of a face: a PNG with none of the picture's metadata."""
+        return pack(face)
 
-    def restore(self, crop: bytes) -> Face:
+    def restore(self, crop: bytes) -> FaceCrop:
         """The face in what any pipeline kept."""
+        return self._framing.adapt(unpack(crop))
+
+    def remeasure(self, crops: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, Vector]]:
+        """The features of stored faces, by their ids."""
+        return ((face_id, self.measure(self.restore(crop))) for face_id, crop in crops)
 
 
-class Vision:
-    """The extractors that this machine can run. Threads may share it, and it can be pickled."""
-
-    def __init__(self, models: Path | None = None) -> None:
-        self._weights = survey(models)
-
-    @cached_property
-    def _pipelines(self) -> dict[str, Pipeline]:
-        from eigengate.vision import extraction  # OpenCV is slow to load.
-
-        return {each.extractor.name: each for each in extraction.every(self._weights)}
-
-    def choose(self, framing: Framing, features: Features) -> Pipeline:
-        """The strongest pipeline with these settings."""
-        for pipeline in self._pipelines.values():
-            if pipeline.framing == framing and features in (
-                Features.AUTO,
-                pipeline.extractor.features,
-            ):
-                return pipeline
-        lacking = [] if self._weights.yunet else ["the YuNet detector"]
-        lacking += [] if self._weights.embedders else ["an embedder"]
-        raise ExtractorMissing(f"neural features need {' and '.join(lacking)}: {_ADVICE}")
-
-    def named(self, name: str) -> Pipeline:
-        if pipeline := self._pipelines.get(name):
-            return pipeline
-        raise ExtractorMissing(f"this server lacks the extractor {name!r}: {self._lack(name)}")
-
-    def _lack(self, name: str) -> str:
-        if f"/{YUNET.name}/" in name and not self._weights.yunet:
-            return f"it has no YuNet detector; {_ADVICE}"
-        fingerprint = name.rpartition("-")[2]
-        if f"/{Features.NEURAL}-" in name and all(
-            embedder.fingerprint != fingerprint for embedder in self._weights.embedders
-        ):
-            return f"it has no embedder with the fingerprint {fingerprint}; {_ADVICE}"
-        return "another version of Eigengate made it; train the gallery with features chosen anew"
+def every(weights: Weights, cores: int) -> Iterator[Pipeline]:
+    """All that can run with these weights, the strongest first."""
+    # A second thread takes a third off a lone request; more would only compete with other requests.
+    threads = min(cores, 2)
+    runtime.allow_threads(threads)
+    # Of OpenCV's work only the cascade gains from threads, which otherwise hinder the networks.
+    cv2.setNumThreads(1 if weights.yunet else threads)
+    framings: list[Cropped | Detected] = [Detected(Cascade()), Cropped()]
+    if weights.yunet:
+        yunet = YuNet(weights.yunet)
+        framings.insert(0, Detected(yunet))
+        for embedder in weights.embedders:
+            yield Pipeline(Detected(yunet), Features.NEURAL, embedder)
+            yield Pipeline(Cropped(yunet), Features.NEURAL, embedder)
+    for features in (Features.TEXTURE, Features.PIXELS):
+        for framing in framings:
+            yield Pipeline(framing, features)

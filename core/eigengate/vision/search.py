@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigengate.vision.alignment import resized, warp
-from eigengate.vision.detectors import CLOSE_UP, Cascade, Detector, Sighting
+from eigengate.vision.detectors import CLOSE_UP, Cascade, Detection, Detector
 from eigengate.vision.pictures import Pixels
 
 MAX_FACES = 32
@@ -25,7 +25,7 @@ def extent(pixels: Pixels) -> Pair:
 
 
 @dataclass(frozen=True)
-class View:
+class Region:
     """Part of a picture, rescaled: its point p is the picture's p × `step` + `origin`."""
 
     pixels: Pixels
@@ -33,7 +33,7 @@ class View:
     origin: Pair
 
     @staticmethod
-    def of(pixels: Pixels, scale: float, corners: Pair | None = None) -> "View":
+    def of(pixels: Pixels, scale: float, corners: Pair | None = None) -> "Region":
         origin = np.zeros(2)
         if corners is not None:
             origin = np.clip(np.rint(corners[0]), 0, extent(pixels) - 1)
@@ -46,32 +46,32 @@ class View:
             sized = np.asarray(cv2.resize(pixels, (width, height)))
         else:
             sized = resized(pixels, (height, width))
-        return View(sized, extent(pixels) / extent(sized), origin)
+        return Region(sized, extent(pixels) / extent(sized), origin)
 
-    def outward(self, sighting: Sighting) -> Sighting:
-        return sighting.moved(self.step, self.origin)
+    def outward(self, detection: Detection) -> Detection:
+        return detection.moved(self.step, self.origin)
 
-    def inward(self, sighting: Sighting) -> Sighting:
-        return sighting.moved(1 / self.step, -self.origin / self.step)
+    def inward(self, detection: Detection) -> Detection:
+        return detection.moved(1 / self.step, -self.origin / self.step)
 
 
-def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[Sighting]:
+def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[Detection]:
     """Every face, largest first. `hasty` lets a clear face go without a second look."""
     longest = max(pixels.shape[:2])
-    found: list[Sighting] = []
+    found: list[Detection] = []
     # A second look would add a quarter to a small picture's time, and little to a large one's.
     hasty = hasty and longest <= _COARSEST
     side, largest = _COARSEST, 2 * _COARSEST
     while True:
-        view = View.of(pixels, min(side / longest, max(1, CLOSE_UP / longest)))
-        seen = detector.scan(_brightened(view.pixels), largest)
-        for sighting in sorted(seen, key=lambda sighting: -sighting.size)[: 2 * MAX_FACES]:
-            placed = view.outward(sighting)
+        region = Region.of(pixels, min(side / longest, max(1, CLOSE_UP / longest)))
+        seen = detector.scan(_brightened(region.pixels), largest)
+        for detection in sorted(seen, key=lambda detection: -detection.size)[: 2 * MAX_FACES]:
+            placed = region.outward(detection)
             if any(_overlap(placed, other) for other in found):
                 continue
             # Landmarks drift when the face has no room around it.
-            roomy = sighting.size < 0.7 * min(view.pixels.shape[:2])
-            settled = hasty and roomy and detector.settled(sighting)
+            roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
+            settled = hasty and roomy and detector.settled(detection)
             sure = placed if settled else closer(detector, pixels, placed)
             if sure and sure.score >= 1 and not any(_overlap(sure, other) for other in found):
                 found.append(sure)
@@ -87,39 +87,41 @@ def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[Si
         side, largest = 2 * side, 80
     # A false second face would cost the picture its enrolment, so it needs more evidence.
     least = min(detector.second_face_score, max((s.score for s in found), default=0))
-    found = [sighting for sighting in found if sighting.score >= least]
-    found.sort(key=lambda sighting: -np.prod(np.diff(clipped(sighting, pixels), axis=0)))
+    found = [detection for detection in found if detection.score >= least]
+    found.sort(key=lambda detection: -np.prod(np.diff(clipped(detection, pixels), axis=0)))
     return found[:MAX_FACES]
 
 
-def clipped(sighting: Sighting, pixels: Pixels) -> Pair:
-    return np.clip(sighting.corners, 0, extent(pixels))
+def clipped(detection: Detection, pixels: Pixels) -> Pair:
+    return np.clip(detection.corners, 0, extent(pixels))
 
 
-def fill(detector: Detector, pixels: Pixels) -> Sighting | None:
+def fill(detector: Detector, pixels: Pixels) -> Detection | None:
     """The likeliest face in a picture that may be nothing but the face."""
     scale = _PICTURE_IN_CLOSE_UP / max(pixels.shape[:2])
-    return _inspect(detector, View.of(pixels, scale), extent(pixels) / 2, mirror=False)
+    return _inspect(detector, Region.of(pixels, scale), extent(pixels) / 2, mirror=False)
 
 
-def closer(detector: Detector, pixels: Pixels, sighting: Sighting) -> Sighting | None:
+def closer(detector: Detector, pixels: Pixels, detection: Detection) -> Detection | None:
     """A second look at a face, at the size that suits the detector best."""
-    scale = _FACE_IN_CLOSE_UP / max(sighting.size, 1)
-    corners = sighting.centre + np.array([[-0.5], [0.5]]) * CLOSE_UP / scale
-    return _inspect(detector, View.of(pixels, scale, corners), sighting.centre, mirror=True)
+    scale = _FACE_IN_CLOSE_UP / max(detection.size, 1)
+    corners = detection.centre + np.array([[-0.5], [0.5]]) * CLOSE_UP / scale
+    return _inspect(detector, Region.of(pixels, scale, corners), detection.centre, mirror=True)
 
 
-def _inspect(detector: Detector, view: View, centre: Pair, *, mirror: bool) -> Sighting | None:
-    shift = np.rint(CLOSE_UP / 2 - (centre - view.origin) / view.step)
+def _inspect(detector: Detector, region: Region, centre: Pair, *, mirror: bool) -> Detection | None:
+    shift = np.rint(CLOSE_UP / 2 - (centre - region.origin) / region.step)
     # A black border would swamp the contrast by which the cascade scales each window.
     square = warp(
-        _brightened(view.pixels),
+        _brightened(region.pixels),
         np.column_stack([np.eye(2), shift]),
         (CLOSE_UP, CLOSE_UP),
         extend=isinstance(detector, Cascade),
     )
-    sighting = detector.inspect(square, mirror=mirror)
-    return sighting and replace(view, origin=view.origin - shift * view.step).outward(sighting)
+    detection = detector.inspect(square, mirror=mirror)
+    return detection and replace(region, origin=region.origin - shift * region.step).outward(
+        detection
+    )
 
 
 def _brightened(pixels: Pixels) -> Pixels:
@@ -128,5 +130,5 @@ def _brightened(pixels: Pixels) -> Pixels:
     return pixels * np.uint8(200 // peak) if 0 < peak <= 100 else pixels
 
 
-def _overlap(one: Sighting, other: Sighting) -> bool:
+def _overlap(one: Detection, other: Detection) -> bool:
     return bool(np.abs(one.centre - other.centre).max() < 0.4 * max(one.size, other.size))

@@ -1,1 +1,1 @@
-"""The service: use cases at the top, their protocol in `api`, and the transports."""
+"""The service: transports, admission, the handlers of the API, and the use cases."""

@@ -6,15 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import sqlalchemy as sa
-from grpc import StatusCode
 
-from eigengate.server.errors import Refusal
-from eigengate.server.views import Views
-from eigengate.store import audit, galleries
+from eigengate.server.errors import Cancelled
+from eigengate.server.loaded import LoadedGalleries
 from eigengate.store.database import Database
-from eigengate.store.galleries import Gallery
-from eigengate.store.keys import Key
-from eigengate.vision.pipeline import Vision
+from eigengate.store.records import audit, galleries
+from eigengate.store.records.galleries import Gallery
+from eigengate.store.records.keys import Key
+from eigengate.vision.extractors import Vision
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,8 @@ class Services:
 
     database: Database
     vision: Vision
-    views: Views
+    loaded: LoadedGalleries
+    cores: int
     wake: Callable[[], None]
     draining: threading.Event
 
@@ -41,7 +41,7 @@ class Call:
     def checkpoint(self) -> None:
         """Ends a call whose caller has gone."""
         if not self.is_awaited():
-            raise Refusal(StatusCode.CANCELLED, "CANCELLED", "the caller has gone")
+            raise Cancelled("CANCELLED", "the caller has gone")
 
     def record(
         self,

@@ -4,9 +4,9 @@ import functools
 
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram, generate_latest
 
-from eigengate.store import fits
 from eigengate.store.database import Database
 from eigengate.store.errors import Unavailable
+from eigengate.store.models import fits
 
 _CALLS = Counter("eigengate_calls", "Calls, by RPC and status code.", ["rpc", "code"])
 _SECONDS = Histogram(

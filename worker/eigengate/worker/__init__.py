@@ -1,1 +1,1 @@
-"""Background work: refitting galleries whose faces have changed."""
+"""Background work: refits, the delivery of events, and upkeep."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from eigengate.cli import output
-from eigengate.cli.folders import HIDDEN, Findings, Skipped
+from eigengate.cli.parsing.folders import HIDDEN, Findings, Skipped
+from eigengate.cli.parsing.tables import Row, read_table
 from eigengate.cli.session import bad_input
-from eigengate.cli.tables import Row, read_table
 
 People = dict[str, list[Path]]
 _STRANGERS_ONE_IN = 3

@@ -4,9 +4,10 @@ from collections.abc import AsyncIterator, Iterable
 from functools import partial
 from typing import Self, Unpack
 
-from eigengate.client import _calls, _door_calls, _event_calls, results
+from eigengate.client import results
 from eigengate.client._connection import Tls
 from eigengate.client._pictures import Picture
+from eigengate.client._requests import compression, doors, events, galleries, keys
 from eigengate.client.aio._door import AsyncDoor
 from eigengate.client.aio._gallery import AsyncGallery
 from eigengate.client.aio._transport import AsyncTransport
@@ -44,8 +45,10 @@ class AsyncClient:
         **settings: Unpack[results.SettingsOptions],
     ) -> AsyncGallery:
         """See `Client.create_gallery`."""
-        chosen = _calls.settings(**settings)
-        return self.gallery((await self._transport.run(_calls.create_gallery(name, chosen))).name)
+        chosen = galleries.settings(**settings)
+        return self.gallery(
+            (await self._transport.run(galleries.create_gallery(name, chosen))).name
+        )
 
     def gallery(self, name: str) -> AsyncGallery:
         """See `Client.gallery`."""
@@ -53,11 +56,11 @@ class AsyncClient:
 
     def galleries(self) -> AsyncIterator[results.GalleryInfo]:
         """See `Client.galleries`."""
-        return self._transport.pages(_calls.list_galleries)
+        return self._transport.pages(galleries.list_galleries)
 
     async def delete_gallery(self, name: str) -> None:
         """See `Client.delete_gallery`."""
-        await self._transport.run(_calls.delete_gallery(name))
+        await self._transport.run(galleries.delete_gallery(name))
 
     async def compress(
         self,
@@ -72,13 +75,19 @@ class AsyncClient:
         """See `Client.compress`."""
         return await self._transport.load(
             partial(
-                _calls.compress, picture, method, solver, rank=rank, psnr=psnr, max_bytes=max_bytes
+                compression.compress,
+                picture,
+                method,
+                solver,
+                rank=rank,
+                psnr=psnr,
+                max_bytes=max_bytes,
             )
         )
 
     async def decompress(self, data: bytes) -> bytes:
         """See `Client.decompress`."""
-        return await self._transport.run(_calls.decompress(data))
+        return await self._transport.run(compression.decompress(data))
 
     async def create_key(
         self,
@@ -89,23 +98,21 @@ class AsyncClient:
         door: str | None = None,
     ) -> results.NewKey:
         """See `Client.create_key`."""
-        return await self._transport.run(_calls.create_key(name, scopes, galleries, door))
+        return await self._transport.run(keys.create_key(name, scopes, galleries, door))
 
     def keys(self) -> AsyncIterator[results.Key]:
         """See `Client.keys`."""
-        return self._transport.pages(_calls.list_keys)
+        return self._transport.pages(keys.list_keys)
 
     async def revoke_key(self, key_id: str) -> None:
         """See `Client.revoke_key`."""
-        await self._transport.run(_calls.revoke_key(key_id))
+        await self._transport.run(keys.revoke_key(key_id))
 
     async def create_door(
         self, name: str, gallery: str, **rules: Unpack[results.RulesOptions]
     ) -> AsyncDoor:
         """See `Client.create_door`."""
-        return self.door(
-            (await self._transport.run(_door_calls.create_door(name, gallery, rules))).name
-        )
+        return self.door((await self._transport.run(doors.create_door(name, gallery, rules))).name)
 
     def door(self, name: str) -> AsyncDoor:
         """See `Client.door`."""
@@ -113,18 +120,18 @@ class AsyncClient:
 
     def doors(self) -> AsyncIterator[results.DoorInfo]:
         """See `Client.doors`."""
-        return self._transport.pages(_door_calls.list_doors)
+        return self._transport.pages(doors.list_doors)
 
     async def delete_door(self, name: str) -> None:
         """See `Client.delete_door`."""
-        await self._transport.run(_door_calls.delete_door(name))
+        await self._transport.run(doors.delete_door(name))
 
     def events(
         self, *, newest_first: bool = False, **filters: Unpack[results.EventFilter]
     ) -> AsyncIterator[results.Event]:
         """See `Client.events`."""
-        wanted = _event_calls.event_filter(filters)
-        return self._transport.pages(partial(_event_calls.list_events, wanted, newest_first))
+        wanted = events.event_filter(filters)
+        return self._transport.pages(partial(events.list_events, wanted, newest_first))
 
     async def watch_events(
         self, after: int | None = None, **filters: Unpack[results.EventFilter]
@@ -142,13 +149,13 @@ class AsyncClient:
     ) -> results.NewWebhook:
         """See `Client.create_webhook`."""
         return await self._transport.run(
-            _event_calls.create_webhook(url, kinds, gallery, allow_plaintext)
+            events.create_webhook(url, kinds, gallery, allow_plaintext)
         )
 
     def webhooks(self) -> AsyncIterator[results.Webhook]:
         """See `Client.webhooks`."""
-        return self._transport.pages(_event_calls.list_webhooks)
+        return self._transport.pages(events.list_webhooks)
 
     async def delete_webhook(self, webhook_id: str) -> None:
         """See `Client.delete_webhook`."""
-        await self._transport.run(_event_calls.delete_webhook(webhook_id))
+        await self._transport.run(events.delete_webhook(webhook_id))

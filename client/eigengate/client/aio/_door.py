@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Unpack
 
-from eigengate.client import _door_calls, results
+from eigengate.client import results
 from eigengate.client._pictures import Picture
+from eigengate.client._requests import doors
 from eigengate.client.aio._transport import AsyncTransport
 
 
@@ -21,11 +22,11 @@ class AsyncDoor:
 
     async def info(self) -> results.DoorInfo:
         """See `Door.info`."""
-        return await self._transport.run(_door_calls.get_door(self.name))
+        return await self._transport.run(doors.get_door(self.name))
 
     async def update(self, **rules: Unpack[results.RulesOptions]) -> results.DoorInfo:
         """See `Door.update`."""
-        return await self._transport.run(_door_calls.update_door(self.name, rules))
+        return await self._transport.run(doors.update_door(self.name, rules))
 
     async def decide(
         self,
@@ -37,5 +38,5 @@ class AsyncDoor:
     ) -> results.Decision:
         """See `Door.decide`."""
         return await self._transport.load(
-            partial(_door_calls.decide, self.name, frames, card, request_id, timeout)
+            partial(doors.decide, self.name, frames, card, request_id, timeout)
         )

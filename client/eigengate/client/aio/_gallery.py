@@ -12,8 +12,9 @@ from collections.abc import (
 from functools import partial
 from typing import Unpack
 
-from eigengate.client import _calls, _enrollment, _people_calls, _streams, _waiting, results
+from eigengate.client import _waiting, results
 from eigengate.client._pictures import Picture, each
+from eigengate.client._requests import enrollment, galleries, people, streams
 from eigengate.client.aio._transport import AsyncTransport, off_loop
 
 
@@ -29,7 +30,7 @@ class AsyncGallery:
 
     async def info(self) -> results.GalleryInfo:
         """See `Gallery.info`."""
-        return await self._transport.run(_calls.get_gallery(self.name))
+        return await self._transport.run(galleries.get_gallery(self.name))
 
     async def enroll(
         self,
@@ -42,25 +43,25 @@ class AsyncGallery:
         """See `Gallery.enroll`."""
         refused: list[results.Rejection] = []
         parts = [
-            await self._transport.run(_calls.enroll(self.name, person_id, batch, pick, force))
-            async for batch in off_loop(_enrollment.batches(pictures, refused))
+            await self._transport.run(galleries.enroll(self.name, person_id, batch, pick, force))
+            async for batch in off_loop(enrollment.batches(pictures, refused))
         ]
         # With nothing to send, asking still reveals an unknown gallery or a wrong key.
         revision = parts[-1].revision if parts else (await self.info()).revision
-        return _enrollment.join(parts, refused, revision)
+        return enrollment.join(parts, refused, revision)
 
     def enroll_many(
         self,
-        people: Mapping[str, _streams.Pictures]
-        | Iterable[_streams.Entry]
-        | AsyncIterable[_streams.Entry],
+        people: Mapping[str, streams.Pictures]
+        | Iterable[streams.Entry]
+        | AsyncIterable[streams.Entry],
         *,
         pick: results.Pick | str | None = None,
         force: bool = False,
     ) -> AsyncGenerator[results.PersonResult, None]:
         """See `Gallery.enroll_many`."""
         return self._transport.exchange(
-            _streams.Enrolling(self.name, pick, force), _streams.entries(people)
+            streams.Enrolling(self.name, pick, force), streams.entries(people)
         )
 
     async def train(
@@ -72,54 +73,52 @@ class AsyncGallery:
         """See `Gallery.train`."""
         fit = _waiting.Fit(on_progress)
         await self._transport.follow(
-            _calls.train(self.name, _calls.settings(**settings)), fit.on_event
+            galleries.train(self.name, galleries.settings(**settings)), fit.on_event
         )
         return fit.model()
 
     async def identify(self, picture: Picture, *, top: int = 3) -> results.Identification:
         """See `Gallery.identify`."""
-        return await self._transport.load(partial(_calls.identify, self.name, picture, top))
+        return await self._transport.load(partial(galleries.identify, self.name, picture, top))
 
     def identify_stream(
         self, frames: Iterable[Picture] | AsyncIterable[Picture], *, top: int = 3
     ) -> AsyncGenerator[results.FrameResult, None]:
         """See `Gallery.identify_stream`."""
         source = frames if isinstance(frames, AsyncIterable) else each(frames)
-        return self._transport.exchange(_streams.Identifying(self.name, top), source)
+        return self._transport.exchange(streams.Identifying(self.name, top), source)
 
     async def verify(self, person_id: str, picture: Picture) -> results.Verification:
         """See `Gallery.verify`."""
-        return await self._transport.load(partial(_calls.verify, self.name, person_id, picture))
+        return await self._transport.load(partial(galleries.verify, self.name, person_id, picture))
 
     def people(self, *, search: str = "") -> AsyncIterator[results.Person]:
         """See `Gallery.people`."""
-        return self._transport.pages(partial(_people_calls.list_people, self.name, search))
+        return self._transport.pages(partial(people.list_people, self.name, search))
 
     async def person(self, person_id: str) -> results.Person:
         """See `Gallery.person`."""
-        return await self._transport.run(_people_calls.get_person(self.name, person_id))
+        return await self._transport.run(people.get_person(self.name, person_id))
 
     async def create_person(self, person_id: str) -> results.Person:
         """See `Gallery.create_person`."""
-        return await self._transport.run(_people_calls.create_person(self.name, person_id))
+        return await self._transport.run(people.create_person(self.name, person_id))
 
     async def update_person(
         self, person_id: str, **details: Unpack[results.PersonOptions]
     ) -> results.Person:
         """See `Gallery.update_person`."""
-        return await self._transport.run(_people_calls.update_person(self.name, person_id, details))
+        return await self._transport.run(people.update_person(self.name, person_id, details))
 
     async def import_people(
         self, rows: Iterable[Mapping[str, object]], *, dry_run: bool = False
     ) -> results.Import:
         """See `Gallery.import_people`."""
-        return await self._transport.load(
-            partial(_people_calls.import_people, self.name, rows, dry_run)
-        )
+        return await self._transport.load(partial(people.import_people, self.name, rows, dry_run))
 
     async def delete_person(self, person_id: str) -> None:
         """See `Gallery.delete_person`."""
-        await self._transport.run(_people_calls.delete_person(self.name, person_id))
+        await self._transport.run(people.delete_person(self.name, person_id))
 
     async def wait_for_erasure(self, timeout: float = 600.0) -> None:
         """See `Gallery.wait_for_erasure`."""
@@ -129,22 +128,24 @@ class AsyncGallery:
 
     def faces(self, person_id: str) -> AsyncIterator[results.Face]:
         """See `Gallery.faces`."""
-        return self._transport.pages(partial(_calls.list_faces, self.name, person_id))
+        return self._transport.pages(partial(galleries.list_faces, self.name, person_id))
 
     async def face_image(self, face_id: int) -> bytes:
         """See `Gallery.face_image`."""
-        return await self._transport.run(_calls.face_image(self.name, face_id))
+        return await self._transport.run(galleries.face_image(self.name, face_id))
 
     async def delete_face(self, face_id: int) -> None:
         """See `Gallery.delete_face`."""
-        await self._transport.run(_calls.delete_face(self.name, face_id))
+        await self._transport.run(galleries.delete_face(self.name, face_id))
 
     async def delete_adopted_faces(self, person_id: str | None = None) -> int:
         """See `Gallery.delete_adopted_faces`."""
-        return await self._transport.run(_calls.delete_adopted_faces(self.name, person_id))
+        return await self._transport.run(galleries.delete_adopted_faces(self.name, person_id))
 
     async def model_pictures(
         self, *, count: int = 16, picture: Picture | None = None
     ) -> results.ModelPictures:
         """See `Gallery.model_pictures`."""
-        return await self._transport.load(partial(_calls.model_pictures, self.name, count, picture))
+        return await self._transport.load(
+            partial(galleries.model_pictures, self.name, count, picture)
+        )

@@ -15,9 +15,9 @@ from typing import Any, TypeVar
 
 import grpc
 
-from eigengate.client._call import Call, Page
 from eigengate.client._channel import Attempts, Channel
-from eigengate.client._streams import Exchange
+from eigengate.client._requests.rpc import Page, Request
+from eigengate.client._requests.streams import Exchange
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -70,16 +70,16 @@ class AsyncTransport(Channel):
         if self._channel is not None:
             await self._channel.close()
 
-    async def run(self, call: Call[T]) -> T:
+    async def run(self, call: Request[T]) -> T:
         """Return the parsed reply of a unary call."""
         timeout = self.timeout if call.timeout is None else call.timeout
         return call.parse(await self.attempt(call, timeout, lambda reply: reply))
 
-    async def load(self, build: Callable[[], Call[T]]) -> T:
+    async def load(self, build: Callable[[], Request[T]]) -> T:
         """Run a call that takes reading or encoding to build, which is done on a thread."""
         return await self.run(await asyncio.to_thread(build))
 
-    async def pages(self, page: Callable[[str], Call[Page[T]]]) -> AsyncIterator[T]:
+    async def pages(self, page: Callable[[str], Request[Page[T]]]) -> AsyncIterator[T]:
         """Yield the entries of a listing, fetching each page when it is reached."""
         token = ""
         while True:
@@ -89,7 +89,7 @@ class AsyncTransport(Channel):
             if not token:
                 return
 
-    async def follow(self, call: Call[T], on_event: Callable[[T], object]) -> None:
+    async def follow(self, call: Request[T], on_event: Callable[[T], object]) -> None:
         """Hand each parsed message of a stream to `on_event`, which may be a coroutine function."""
 
         async def drain(stream: Any) -> None:
@@ -131,7 +131,7 @@ class AsyncTransport(Channel):
             raise raised[0]
 
     async def attempt(
-        self, call: Call[Any], timeout: float, receive: Callable[[Any], Awaitable[Any]]
+        self, call: Request[Any], timeout: float, receive: Callable[[Any], Awaitable[Any]]
     ) -> Any:
         """Return what `receive` makes of the first attempt that does not fail."""
         attempts = Attempts(call.retry_safe, timeout, self._retry_for)

@@ -9,7 +9,7 @@ import numpy as np
 
 from eigengate.factor.codec.exact import Integers
 from eigengate.factor.codec.limits import MAX_BYTES, check_size, damaged, max_rank
-from eigengate.factor.codec.model import Model
+from eigengate.factor.codec.model import TokenCounts
 from eigengate.factor.codec.streams import Reader, Writer
 
 TILE = 8
@@ -28,7 +28,7 @@ class Layout(IntEnum):
 
 
 @dataclass(frozen=True)
-class Factors:
+class QuantizedFactors:
     """A picture as blocks of integers: for each plane, its left and its right factor."""
 
     layout: Layout
@@ -47,8 +47,8 @@ def step_size(code: int) -> float:
     return (256 + code % 256) * 2.0 ** (code // 256 - 14)
 
 
-def pack(factors: Factors) -> bytes:
-    writer, models = Writer(), (Model(), Model())
+def pack(factors: QuantizedFactors) -> bytes:
+    writer, models = Writer(), (TokenCounts(), TokenCounts())
     for pair in factors.planes:
         for side, block in enumerate(pair):
             if _is_smooth(factors.layout, side):
@@ -63,7 +63,7 @@ def pack(factors: Factors) -> bytes:
     return body + zlib.crc32(body).to_bytes(4, "little")
 
 
-def unpack(data: bytes) -> Factors:
+def unpack(data: bytes) -> QuantizedFactors:
     _check_envelope(data)
     _, _, kind, count, height, width, step_code = _HEADER.unpack_from(data)
     if kind > max(Layout) or count not in (1, 3) or step_code > MAX_STEP_CODE or not height * width:
@@ -73,7 +73,7 @@ def unpack(data: bytes) -> Factors:
     limit = TILE**2 if layout is Layout.TILES else max_rank(height, width, count)
     if max(ranks) > limit:
         raise damaged(f"rank {max(ranks)} is past the limit of {limit} for this picture")
-    reader, models = Reader(data[_HEADER.size + 2 * count : -4]), (Model(), Model())
+    reader, models = Reader(data[_HEADER.size + 2 * count : -4]), (TokenCounts(), TokenCounts())
     blocks = []
     for rank in ranks:
         for side, shape in enumerate(_shapes(layout, height, width, rank)):
@@ -84,7 +84,7 @@ def unpack(data: bytes) -> Factors:
             blocks.append(block)
     reader.finish()
     planes = list(zip(blocks[::2], blocks[1::2], strict=True))
-    return Factors(layout, height, width, step_code, planes)
+    return QuantizedFactors(layout, height, width, step_code, planes)
 
 
 def _check_envelope(data: bytes) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigengate.factor.codec.container import Factors, Layout, unpack
+from eigengate.factor.codec.container import Layout, QuantizedFactors, unpack
 from eigengate.factor.codec.exact import Pixels
 from eigengate.factor.codec.tiles import render_tiles
 from eigengate.factor.codec.whole import render_whole
@@ -14,6 +14,6 @@ def decompress(data: bytes) -> Pixels:
     return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
-def render(factors: Factors) -> Pixels:
+def render(factors: QuantizedFactors) -> Pixels:
     """The picture, H x W x planes, that the factors stand for."""
     return render_tiles(factors) if factors.layout is Layout.TILES else render_whole(factors)

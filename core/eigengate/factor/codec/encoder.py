@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from eigengate.factor.codec import search
-from eigengate.factor.codec.container import TILE, Factors, Layout, pack
+from eigengate.factor.codec.container import TILE, Layout, QuantizedFactors, pack
 from eigengate.factor.codec.decoder import render
 from eigengate.factor.codec.exact import Floats, Pixels
 from eigengate.factor.codec.limits import MAX_BYTES, MAX_TOKENS, check_size, max_rank
@@ -127,7 +127,7 @@ def _at_rank(pixels: Pixels, method: Factorization, rank: int, solver: Solver) -
     return _whole_result(fit, pixels, pack(finest), _error(finest, pixels))
 
 
-def _error(factors: Factors, pixels: Pixels) -> float:
+def _error(factors: QuantizedFactors, pixels: Pixels) -> float:
     return search.mean_squared_error(render(factors), pixels)
 
 
@@ -213,7 +213,7 @@ def _sample(pixels: Pixels) -> Pixels:
     return grid[chosen // columns, :, chosen % columns].reshape(-1, TILE**2, planes)
 
 
-def _tiles_result(factors: Factors, data: bytes, mse: float) -> Compressed:
+def _tiles_result(factors: QuantizedFactors, data: bytes, mse: float) -> Compressed:
     rank, tiles = max(factors.ranks), factors.planes[0][1][0].size
     return Compressed(data, rank, mse, mse, _ratio(TILE**2, tiles, rank))
 

@@ -36,7 +36,7 @@ def _prior() -> Longs:
 _PRIOR = _prior()
 
 
-class Model:
+class TokenCounts:
     """Token counts for each context, which writer and reader update alike."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from eigengate.factor.codec.container import MAX_STEP_CODE, Factors, pack
+from eigengate.factor.codec.container import MAX_STEP_CODE, QuantizedFactors, pack
 from eigengate.factor.codec.decoder import render
 from eigengate.factor.codec.exact import Pixels
 from eigengate.factor.codec.limits import MAX_TOKENS
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class Source(Protocol):
-    def quantize(self, step_code: int) -> Factors: ...
+    def quantize(self, step_code: int) -> QuantizedFactors: ...
 
 
 def mean_squared_error(a: Pixels, b: Pixels) -> float:
@@ -27,7 +27,7 @@ def mean_squared_error(a: Pixels, b: Pixels) -> float:
     return int(np.square(gaps, dtype=np.uint16).sum(dtype=np.uint64)) / a.size
 
 
-def tokens(factors: Factors) -> int:
+def tokens(factors: QuantizedFactors) -> int:
     """A bound on the tokens to code: differences in the first layer can add one to a cell."""
     blocks = [block for pair in factors.planes for block in pair]
     return sum(count_tokens(block) + block[:1].size for block in blocks)
@@ -39,10 +39,10 @@ def code_of(step: float) -> int:
 
 def within_error(
     source: Source, pixels: Pixels, mse: float, start: int
-) -> tuple[Factors, float] | None:
+) -> tuple[QuantizedFactors, float] | None:
     """The coarsest factors whose picture is within `mse` of `pixels`, and their error."""
 
-    def attempt(code: int) -> tuple[float, tuple[Factors, float]]:
+    def attempt(code: int) -> tuple[float, tuple[QuantizedFactors, float]]:
         factors = source.quantize(code)
         error = mean_squared_error(render(factors), pixels)
         return error, (factors, error)
@@ -52,10 +52,10 @@ def within_error(
 
 def within_bytes(
     source: Source, pixels: Pixels, size: float, start: int
-) -> tuple[Factors, bytes] | None:
+) -> tuple[QuantizedFactors, bytes] | None:
     """The finest factors that pack into `size` bytes, and those bytes."""
 
-    def attempt(code: int) -> tuple[float, tuple[Factors, bytes]]:
+    def attempt(code: int) -> tuple[float, tuple[QuantizedFactors, bytes]]:
         factors = source.quantize(code)
         # The limit on tokens is a second budget, put on the scale of the first.
         load = tokens(factors) / MAX_TOKENS

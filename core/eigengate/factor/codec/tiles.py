@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.factor.codec.container import TILE, Factors, Layout, step_size
+from eigengate.factor.codec.container import TILE, Layout, QuantizedFactors, step_size
 from eigengate.factor.codec.exact import ONE, Floats, Integers, Pixels, cosines, product, to_pixels
 from eigengate.factor.codec.limits import damaged
 
@@ -41,7 +41,7 @@ class TileSVD:
         planes = (_COLOURS[count].astype(np.float32) @ centred).reshape(count, _AREA, -1)
         self._planes = [_factorize(X) for X in planes]
 
-    def quantize(self, step_code: int) -> Factors:
+    def quantize(self, step_code: int) -> QuantizedFactors:
         step, planes = step_size(step_code), []
         for vectors, weights, peaks in self._planes:
             depth = np.flatnonzero(peaks > (1 - _ROUNDING) * step).max(initial=0) + 1
@@ -51,10 +51,10 @@ class TileSVD:
                 levels[band] = _quantize(weights[band] / np.float32(step))
             rank = np.flatnonzero(levels.any(axis=1)).max(initial=0) + 1
             planes.append((vectors[:, :rank, None], levels[:rank].reshape(rank, *self._grid)))
-        return Factors(Layout.TILES, self._height, self._width, step_code, planes)
+        return QuantizedFactors(Layout.TILES, self._height, self._width, step_code, planes)
 
 
-def render_tiles(factors: Factors) -> Pixels:
+def render_tiles(factors: QuantizedFactors) -> Pixels:
     count, (_, rows, columns) = len(factors.planes), factors.planes[0][1].shape
     bases = [np.rint(product(_DCT, _orthonormal(left[..., 0])) / ONE) for left, _ in factors.planes]
     # With the colours folded into the basis, one product gives every channel.

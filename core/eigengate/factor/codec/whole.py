@@ -6,7 +6,7 @@ and are stored as the DCT of their segments.
 
 import numpy as np
 
-from eigengate.factor.codec.container import SEGMENT, Factors, Layout, step_size
+from eigengate.factor.codec.container import SEGMENT, Layout, QuantizedFactors, step_size
 from eigengate.factor.codec.exact import ONE, Floats, Integers, Pixels, cosines, product, to_pixels
 
 _ROUNDING = 0.42
@@ -26,13 +26,13 @@ class WholeFactors:
     def unquantized(self) -> Pixels:
         return np.dstack([to_pixels(W @ H) for W, H in self._pairs])
 
-    def quantize(self, step_code: int) -> Factors:
+    def quantize(self, step_code: int) -> QuantizedFactors:
         step, (W, H) = step_size(step_code), self._pairs[0]
         planes = [(_round(left / step), _round(right / step)) for left, right in self._spectra]
-        return Factors(self._layout, len(W), H.shape[1], step_code, planes)
+        return QuantizedFactors(self._layout, len(W), H.shape[1], step_code, planes)
 
 
-def render_whole(factors: Factors) -> Pixels:
+def render_whole(factors: QuantizedFactors) -> Pixels:
     planes = []
     for left, right in factors.planes:
         Wt, H = _vectors(left, factors.height, factors), _vectors(right, factors.width, factors)
@@ -56,7 +56,7 @@ def _round(values: Floats) -> Integers:
     return levels
 
 
-def _vectors(block: Integers, length: int, factors: Factors) -> Floats:
+def _vectors(block: Integers, length: int, factors: QuantizedFactors) -> Floats:
     _, rank, segments = block.shape
     samples = product(cosines(SEGMENT).T, block.reshape(SEGMENT, rank * segments).astype(float))
     vectors = samples.T.reshape(rank, segments * SEGMENT)[:, :length]

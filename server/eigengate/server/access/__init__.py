@@ -1,1 +1,1 @@
-"""Doors: a small layer of policy above recognition."""
+"""The use cases that say who may pass: doors, their rules and decisions, and API keys."""

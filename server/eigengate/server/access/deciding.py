@@ -14,13 +14,17 @@ from eigengate.server.access.doors import reachable
 from eigengate.server.access.frames import Seen
 from eigengate.server.access.rules import Attempt, Mode, Reason, Rules, failures_after, judge
 from eigengate.server.call import Call
-from eigengate.server.errors import Refusal, invalid
-from eigengate.store import audit, doors, people, text
-from eigengate.store.audit import Kind
-from eigengate.store.details import card_number
-from eigengate.store.doors import Door
+from eigengate.server.errors import (
+    Refusal,
+    invalid,
+)
+from eigengate.store import text
 from eigengate.store.errors import Unavailable
-from eigengate.store.people import Person
+from eigengate.store.records import audit, doors, people
+from eigengate.store.records.audit import Kind
+from eigengate.store.records.details import card_number
+from eigengate.store.records.doors import Door
+from eigengate.store.records.people import Person
 
 log = logging.getLogger(__name__)
 

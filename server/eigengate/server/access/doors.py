@@ -9,13 +9,13 @@ import sqlalchemy as sa
 
 from eigengate.server.access.rules import Rules
 from eigengate.server.call import Call
-from eigengate.server.errors import forbidden
-from eigengate.store import doors, keys
-from eigengate.store.audit import Kind
-from eigengate.store.details import group_names
-from eigengate.store.doors import Door
+from eigengate.server.errors import Forbidden
 from eigengate.store.errors import NotFound
 from eigengate.store.paging import Page, Paging
+from eigengate.store.records import doors, keys
+from eigengate.store.records.audit import Kind
+from eigengate.store.records.details import group_names
+from eigengate.store.records.doors import Door
 
 
 def reachable(call: Call, connection: sa.Connection, name: str, *, lock: bool = False) -> Door:
@@ -28,7 +28,7 @@ def reachable(call: Call, connection: sa.Connection, name: str, *, lock: bool = 
         door = doors.get(connection, name, lock=lock)
         if key.door in (None, door.name) and door.gallery in (key.galleries or {door.gallery}):
             return door
-    raise forbidden("DOOR_NOT_ALLOWED", f"this key has no door named {name!r}")
+    raise Forbidden("DOOR_NOT_ALLOWED", f"this key has no door named {name!r}")
 
 
 def create(call: Call, name: str, gallery_name: str, given: Mapping[str, Any]) -> Door:

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 from eigengate.server.access import schedule
 from eigengate.server.access.schedule import InvalidRules, Weekday, Window
-from eigengate.store.failures import Failures
-from eigengate.store.people import Person
+from eigengate.store.records.failures import Failures
+from eigengate.store.records.people import Person
 
 
 class Mode(StrEnum):

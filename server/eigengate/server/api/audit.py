@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from eigengate.server import events
 from eigengate.server.access.rules import Reason
 from eigengate.server.api import convert
 from eigengate.server.api.doors import REASONS
-from eigengate.server.api.service import Service
+from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
-from eigengate.server.lanes import Work
-from eigengate.store.audit import Event, Filter, Kind
-from eigengate.store.keys import Scope
+from eigengate.server.events import trail
+from eigengate.store.records.audit import Event, Filter, Kind
+from eigengate.store.records.keys import Scope
 from eigengate.v1 import audit_pb2 as pb
 from eigengate.v1 import doors_pb2 as pb_doors
 
@@ -24,14 +23,14 @@ KINDS = convert.Enumeration(Kind, pb.EventKind.DESCRIPTOR)
 @service.rpc(Scope.AUDIT, confines_itself=True)
 def list_events(call: Call, request: pb.ListEventsRequest) -> pb.ListEventsResponse:
     wanted, paging = _filter(request.filter), convert.paging(request)
-    page = events.page(call, wanted, paging, newest_first=request.newest_first)
+    page = trail.page(call, wanted, paging, newest_first=request.newest_first)
     return pb.ListEventsResponse(events=map(_event, page.items), next_page_token=page.next_token)
 
 
 @service.rpc(Scope.AUDIT, work=Work.WAITING, confines_itself=True)
 def watch_events(call: Call, request: pb.WatchEventsRequest) -> Iterator[pb.WatchEventsResponse]:
     after = request.after if request.HasField("after") else None
-    for event, cursor in events.watch(call, _filter(request.filter), after):
+    for event, cursor in trail.watch(call, _filter(request.filter), after):
         yield pb.WatchEventsResponse(event=_event(event) if event else None, cursor=cursor)
 
 

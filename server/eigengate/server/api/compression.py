@@ -4,11 +4,10 @@ from eigengate.factor import codec
 from eigengate.factor.codec import Factorization
 from eigengate.factor.nmf import Solver
 from eigengate.server.api import convert
-from eigengate.server.api.service import Service
+from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
-from eigengate.server.lanes import Work
-from eigengate.store.keys import Scope
+from eigengate.store.records.keys import Scope
 from eigengate.v1 import compression_pb2 as pb
 from eigengate.v1 import gallery_pb2
 from eigengate.vision import pictures

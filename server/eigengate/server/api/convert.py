@@ -9,11 +9,11 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from eigengate.recognition.settings import CHOICES, Settings
+from eigengate.recognition.settings import CHOICES, GallerySettings
 from eigengate.recognition.summary import Summary
 from eigengate.server.errors import invalid
-from eigengate.store.galleries import Progress
 from eigengate.store.paging import Paging
+from eigengate.store.records.galleries import Progress
 from eigengate.v1 import gallery_pb2 as pb
 
 E = TypeVar("E", bound=StrEnum)
@@ -47,7 +47,7 @@ def changes(message: pb.GallerySettings) -> dict[str, Any]:
     return {key: _CHOICES[key].member(x) if key in _CHOICES else x for key, x in given.items()}
 
 
-def settings(record: Settings) -> pb.GallerySettings:
+def settings(record: GallerySettings) -> pb.GallerySettings:
     values = vars(record).items()
     return pb.GallerySettings(
         **{k: _CHOICES[k].number(x) if k in _CHOICES else x for k, x in values}

@@ -9,11 +9,10 @@ from eigengate.server.access import deciding, doors
 from eigengate.server.access.rules import Mode, Reason, Rules, is_locked_out
 from eigengate.server.access.schedule import Weekday, Window
 from eigengate.server.api import convert
-from eigengate.server.api.service import Service
+from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
-from eigengate.server.lanes import Work
-from eigengate.store.doors import Door
-from eigengate.store.keys import Scope
+from eigengate.store.records.doors import Door
+from eigengate.store.records.keys import Scope
 from eigengate.v1 import doors_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)

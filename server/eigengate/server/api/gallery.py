@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from eigengate.recognition.settings import Settings
-from eigengate.server import adoption, catalog, model_pictures, roster
+from eigengate.recognition.settings import GallerySettings
 from eigengate.server.api import convert
-from eigengate.server.api.service import Service
+from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
-from eigengate.server.lanes import Work
-from eigengate.store.faces import Face
-from eigengate.store.galleries import Gallery
-from eigengate.store.keys import Scope
-from eigengate.store.people import Person
+from eigengate.server.galleries import catalog, faces, model_pictures, people
+from eigengate.store.records.faces import StoredFace
+from eigengate.store.records.galleries import Gallery
+from eigengate.store.records.keys import Scope
+from eigengate.store.records.people import Person
 from eigengate.v1 import gallery_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)
@@ -19,19 +18,19 @@ service = Service(pb.DESCRIPTOR)
 
 @service.rpc()
 def create_gallery(call: Call, request: pb.CreateGalleryRequest) -> pb.CreateGalleryResponse:
-    settings = Settings(**convert.changes(request.settings))
-    gallery = catalog.create_gallery(call, request.gallery, settings)
+    settings = GallerySettings(**convert.changes(request.settings))
+    gallery = catalog.create(call, request.gallery, settings)
     return pb.CreateGalleryResponse(gallery=_gallery(gallery))
 
 
 @service.rpc(Scope.IDENTIFY, Scope.ENROL)
 def get_gallery(call: Call, request: pb.GetGalleryRequest) -> pb.GetGalleryResponse:
-    return pb.GetGalleryResponse(gallery=_gallery(catalog.get_gallery(call, request.gallery)))
+    return pb.GetGalleryResponse(gallery=_gallery(catalog.get(call, request.gallery)))
 
 
 @service.rpc(Scope.IDENTIFY, Scope.ENROL, Scope.AUDIT, confines_itself=True)
 def list_galleries(call: Call, request: pb.ListGalleriesRequest) -> pb.ListGalleriesResponse:
-    page = catalog.list_galleries(call, convert.paging(request))
+    page = catalog.page(call, convert.paging(request))
     return pb.ListGalleriesResponse(
         galleries=map(_gallery, page.items), next_page_token=page.next_token
     )
@@ -39,64 +38,64 @@ def list_galleries(call: Call, request: pb.ListGalleriesRequest) -> pb.ListGalle
 
 @service.rpc()
 def delete_gallery(call: Call, request: pb.DeleteGalleryRequest) -> pb.DeleteGalleryResponse:
-    catalog.delete_gallery(call, request.gallery)
+    catalog.delete(call, request.gallery)
     return pb.DeleteGalleryResponse()
 
 
 @service.rpc(Scope.ENROL)
 def create_person(call: Call, request: pb.CreatePersonRequest) -> pb.CreatePersonResponse:
-    person = catalog.create_person(call, request.gallery, request.person_id)
+    person = people.create(call, request.gallery, request.person_id)
     return pb.CreatePersonResponse(person=_person(person))
 
 
 @service.rpc(Scope.ENROL)
 def get_person(call: Call, request: pb.GetPersonRequest) -> pb.GetPersonResponse:
-    person = catalog.get_person(call, request.gallery, request.person_id)
+    person = people.get(call, request.gallery, request.person_id)
     return pb.GetPersonResponse(person=_person(person))
 
 
 @service.rpc(Scope.ENROL)
 def update_person(call: Call, request: pb.UpdatePersonRequest) -> pb.UpdatePersonResponse:
     changes = convert.masked(request.details, request.update_mask)
-    person = roster.update(call, request.gallery, request.person_id, changes)
+    person = people.update(call, request.gallery, request.person_id, changes)
     return pb.UpdatePersonResponse(person=_person(person))
 
 
 @service.rpc(Scope.ENROL)
 def import_people(call: Call, request: pb.ImportPeopleRequest) -> pb.ImportPeopleResponse:
     rows = [(row.person_id, convert.masked(row.details, row.update_mask)) for row in request.rows]
-    done = roster.import_people(call, request.gallery, rows, dry_run=request.dry_run)
+    done = people.import_people(call, request.gallery, rows, dry_run=request.dry_run)
     problems = [pb.ImportProblem(index=i, message=str(error)) for i, error in done.problems.items()]
     return pb.ImportPeopleResponse(created=done.created, updated=done.updated, problems=problems)
 
 
 @service.rpc(Scope.ENROL)
 def list_people(call: Call, request: pb.ListPeopleRequest) -> pb.ListPeopleResponse:
-    page = catalog.list_people(call, request.gallery, convert.paging(request), request.search)
+    page = people.page(call, request.gallery, convert.paging(request), request.search)
     return pb.ListPeopleResponse(people=map(_person, page.items), next_page_token=page.next_token)
 
 
 @service.rpc(Scope.ENROL)
 def delete_person(call: Call, request: pb.DeletePersonRequest) -> pb.DeletePersonResponse:
-    revision = catalog.delete_person(call, request.gallery, request.person_id)
+    revision = people.delete(call, request.gallery, request.person_id)
     return pb.DeletePersonResponse(revision=revision)
 
 
 @service.rpc(Scope.ENROL)
 def get_face(call: Call, request: pb.GetFaceRequest) -> pb.GetFaceResponse:
-    face, image = catalog.get_face(call, request.gallery, request.face_id)
+    face, image = faces.get(call, request.gallery, request.face_id)
     return pb.GetFaceResponse(face=_face(face), image=image)
 
 
 @service.rpc(Scope.ENROL)
 def list_faces(call: Call, request: pb.ListFacesRequest) -> pb.ListFacesResponse:
-    page = catalog.list_faces(call, request.gallery, request.person_id, convert.paging(request))
+    page = faces.page(call, request.gallery, request.person_id, convert.paging(request))
     return pb.ListFacesResponse(faces=map(_face, page.items), next_page_token=page.next_token)
 
 
 @service.rpc(Scope.ENROL)
 def delete_face(call: Call, request: pb.DeleteFaceRequest) -> pb.DeleteFaceResponse:
-    revision = catalog.delete_face(call, request.gallery, request.face_id)
+    revision = faces.delete(call, request.gallery, request.face_id)
     return pb.DeleteFaceResponse(revision=revision)
 
 
@@ -104,7 +103,7 @@ def delete_face(call: Call, request: pb.DeleteFaceRequest) -> pb.DeleteFaceRespo
 def delete_adopted_faces(
     call: Call, request: pb.DeleteAdoptedFacesRequest
 ) -> pb.DeleteAdoptedFacesResponse:
-    deleted = adoption.forget(call, request.gallery, request.person_id)
+    deleted = faces.delete_adopted(call, request.gallery, request.person_id)
     return pb.DeleteAdoptedFacesResponse(deleted=deleted)
 
 
@@ -146,7 +145,7 @@ def _person(person: Person) -> pb.Person:
     )
 
 
-def _face(face: Face) -> pb.Face:
+def _face(face: StoredFace) -> pb.Face:
     return pb.Face(
         face_id=face.id,
         person_id=face.person_id,

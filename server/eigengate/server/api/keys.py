@@ -1,10 +1,10 @@
 """KeyService."""
 
-from eigengate.server import keys
+from eigengate.server.access import keys
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
-from eigengate.store.keys import Key, Scope
+from eigengate.store.records.keys import Key, Scope
 from eigengate.v1 import keys_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)

@@ -6,16 +6,18 @@ from typing import Any
 from google.protobuf.message import Message
 from grpc import StatusCode
 
-from eigengate.recognition.matcher import Answer, Verdict
-from eigengate.server import enrolment, matching, streams, training
-from eigengate.server.api import convert
-from eigengate.server.api.service import Relay, Service
+from eigengate.recognition.search.matcher import Answer, Verdict
+from eigengate.server.api import convert, streams
+from eigengate.server.api.service import Relay, Service, Work
+from eigengate.server.api.status import Status
 from eigengate.server.call import Call
-from eigengate.server.errors import Refusal, invalid
-from eigengate.server.lanes import Work
+from eigengate.server.errors import (
+    invalid,
+)
+from eigengate.server.galleries import enrolment, matching, training
 from eigengate.store import text
-from eigengate.store.galleries import Progress
-from eigengate.store.keys import Scope
+from eigengate.store.records.galleries import Progress
+from eigengate.store.records.keys import Scope
 from eigengate.v1 import recognition_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)
@@ -63,17 +65,17 @@ def train(call: Call, request: pb.TrainRequest) -> Iterator[pb.TrainResponse]:
 def identify(call: Call, request: pb.IdentifyRequest) -> pb.IdentifyResponse:
     search = matching.identify(call, request.gallery, request.image, request.top)
     reply = pb.IdentifyResponse(threshold=search.threshold, revision=search.revision)
-    _fill(reply, search.sightings[0].answer if search.sightings else _NO_FACE)
-    for sighting in search.sightings:
-        face = reply.faces.add(box=vars(sighting.box), adopted=sighting.adopted)
-        _fill(face, sighting.answer)
+    _fill(reply, search.faces[0].answer if search.faces else _NO_FACE)
+    for found in search.faces:
+        face = reply.faces.add(box=vars(found.box), adopted=found.adopted)
+        _fill(face, found.answer)
     return reply
 
 
 @service.rpc(Scope.IDENTIFY, work=Work.MATCHING)
 def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
     search = matching.verify(call, request.gallery, request.person_id, request.image)
-    face = search.sightings[0] if search.sightings else None
+    face = search.faces[0] if search.faces else None
     answer = face.answer if face else _NO_FACE
     return pb.VerifyResponse(
         verdict=_VERDICTS.number(answer.verdict),
@@ -107,10 +109,10 @@ def _outcome(relay: Relay, request: Message) -> dict[str, Any]:
     """A bad request fails alone. Any other refusal would meet the next too, so ends the stream."""
     try:
         return {"response": relay.answer(request)}
-    except Refusal as refusal:
-        if refusal.code is not StatusCode.INVALID_ARGUMENT:
+    except Status as status:
+        if status.code is not StatusCode.INVALID_ARGUMENT:
             raise
-        return {"failure": pb.Failure(reason=refusal.reason, message=str(refusal))}
+        return {"failure": pb.Failure(reason=status.reason, message=str(status))}
 
 
 def _fill(message: pb.IdentifyResponse | pb.Sighting, answer: Answer) -> None:

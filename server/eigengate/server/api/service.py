@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, TypeVar
 
 from google.protobuf.descriptor import FileDescriptor, MethodDescriptor
@@ -9,11 +10,21 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from eigengate.server.call import Call
-from eigengate.server.lanes import Work
-from eigengate.store.keys import Scope
+from eigengate.store.records.keys import Scope
 
 Handler = Callable[[Call, Any], Any]
 H = TypeVar("H", bound=Handler)
+
+
+class Work(Enum):
+    """The kind of work that an RPC does, which decides the lane that it waits in."""
+
+    MATCHING = auto()
+    ENROLLING = auto()
+    COMPRESSING = auto()
+    RECORDS = auto()
+    WAITING = auto()
+    RELAYING = auto()
 
 
 @dataclass(frozen=True)

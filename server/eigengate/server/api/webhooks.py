@@ -1,13 +1,13 @@
 """WebhookService."""
 
-from eigengate.server import webhooks
 from eigengate.server.api import convert
 from eigengate.server.api.audit import KINDS
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
-from eigengate.store.webhooks import Webhook
+from eigengate.server.events import webhooks
+from eigengate.store.records.receivers import Receiver
+from eigengate.store.records.webhooks import Webhook
 from eigengate.v1 import webhooks_pb2 as pb
-from eigengate.worker.receiver import Receiver
 
 service = Service(pb.DESCRIPTOR)
 

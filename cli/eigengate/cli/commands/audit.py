@@ -1,0 +1,131 @@
+"""`eigengate audit`."""
+
+import codecs
+import csv
+from dataclasses import dataclass
+from datetime import UTC
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from eigengate.cli import options, output
+from eigengate.cli.files import Force, writing
+from eigengate.cli.parsing.dates import Calendar
+from eigengate.cli.parsing.tables import text_cell
+from eigengate.cli.session import connect
+
+if TYPE_CHECKING:
+    from eigengate.client import Event
+
+app = typer.Typer(help="List, export and watch the audit trail.")
+
+_HEADERS = ("event", "time", "kind", "gallery", "door", "person", "outcome", "key")
+_EXPORTED = (
+    *("event_id", "time_utc", "kind", "gallery", "door", "person_id", "person_number"),
+    *("allowed", "reason", "score", "model", "key_id", "detail"),
+)
+
+
+@dataclass(frozen=True)
+class Filters(options.Explicit):
+    """Which events are wanted."""
+
+    kind: Annotated[list[str] | None, Option(help="Such as decision; repeatable.")] = None
+    gallery: Annotated[str | None, Option(help="Of this gallery.")] = None
+    door: Annotated[str | None, Option(help="Of this door.")] = None
+    person: Annotated[str | None, Option(help="Of this person.")] = None
+    allowed: Annotated[bool | None, Option("--allowed/--denied", help="Such decisions.")] = None
+    since: Annotated[str | None, Option(help="An ISO date or time; local by default.")] = None
+    until: Annotated[str | None, Option(help="Likewise; a date includes its day.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """Inside `failures`, return them as the SDK's keywords."""
+        return {
+            "kinds": self.kind,
+            "gallery": self.gallery,
+            "door": self.door,
+            "person_id": self.person,
+            "allowed": self.allowed,
+            **Calendar.of(None).options({"since": self.since, "until": self.until}),
+        }
+
+
+@app.command("list")
+@options.grouped
+def list_events(
+    limit: Annotated[int, Option(min=0, help="How many of the latest; 0 for all.")] = 50,
+    *,
+    filters: Filters,
+    link: options.Link,
+) -> None:
+    """List the latest events, in the order that they happened. This is the default."""
+    with connect(link) as client:
+        events = client.events(**filters.keywords(), newest_first=True)
+        found = list(islice(events, limit or None))[::-1]
+        if limit and next(events, None):
+            output.say(f"These are the latest {limit}; --limit 0 lists all.", err=True)
+    output.listing(link.json, found, _HEADERS, [_shown(one) for one in found], "No events found.")
+
+
+@app.command()
+@options.grouped
+def export(
+    file: Annotated[Path, Argument(metavar="FILE", help="The CSV to write.", readable=False)],
+    force: Force = False,
+    *,
+    filters: Filters,
+    link: options.Link,
+) -> None:
+    """Write events to a CSV file for a spreadsheet, oldest first."""
+    total = 0
+    with connect(link) as client, writing(file, force) as stream:
+        # Without the byte order mark, Excel misreads every name beyond ASCII.
+        writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
+        writer.writerow(_EXPORTED)
+        for event in client.events(**filters.keywords()):
+            writer.writerow(_exported(event, column) for column in _EXPORTED)
+            total += 1
+    line = f"Wrote {output.count(total, 'event')} to {file}."
+    output.report(link.json, {"path": str(file), "events": total}, line)
+
+
+@app.command()
+@options.grouped
+def watch(
+    after: Annotated[int | None, Option(min=0, help="Resume after this event id.")] = None,
+    limit: Annotated[int, Option(min=0, help="Stop after so many; 0 for never.")] = 0,
+    *,
+    filters: Filters,
+    link: options.Link,
+) -> None:
+    """Print events as they happen, one a line."""
+    with connect(link) as client, client.watch_events(after, **filters.keywords()) as events:
+        for event in islice(events, limit or None):
+            if link.json:
+                output.print_json(event, indent=None)
+            else:
+                output.say("  ".join(str(cell) for cell in _shown(event) if cell))
+
+
+def _shown(event: "Event") -> tuple[object, ...]:
+    return (
+        event.event_id,
+        output.moment(event.time),
+        event.kind,
+        event.gallery,
+        event.door,
+        event.person_id or (f"erased #{event.person_number}" if event.person_number else ""),
+        f"denied: {event.reason}" if event.allowed is False else event.reason,
+        event.key_id,
+    )
+
+
+def _exported(event: "Event", column: str) -> object:
+    if column == "time_utc":
+        # Spreadsheets take this for a time, and one with a T or an offset for text.
+        return f"{event.time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
+    value = getattr(event, column)
+    return text_cell(value) if isinstance(value, str) else value

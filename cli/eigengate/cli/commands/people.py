@@ -1,0 +1,142 @@
+"""`eigengate people`."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from eigengate.cli import options, output
+from eigengate.cli.commands.people_import import import_people
+from eigengate.cli.parsing.dates import Calendar, TimeZone
+from eigengate.cli.session import connect
+
+if TYPE_CHECKING:
+    from eigengate.client import Person
+
+app = typer.Typer(help="List, show, update, import and delete a gallery's people.")
+app.command("import")(import_people)
+
+
+@app.command("list")
+@options.grouped
+def list_people(
+    gallery: options.GalleryName,
+    search: Annotated[str, typer.Option(help="Keep ids and names with this, in any case.")] = "",
+    *,
+    link: options.Link,
+) -> None:
+    """List a gallery's people. This is the default."""
+    with connect(link) as client:
+        found = list(client.gallery(gallery).people(search=search))
+    output.listing(
+        link.json,
+        found,
+        ["person", "faces", "name", "card", "groups", "valid until", "created"],
+        [
+            (
+                one.person_id,
+                one.faces,
+                one.display_name,
+                one.card,
+                ", ".join(one.groups),
+                output.moment(one.valid_until),
+                output.moment(one.create_time),
+            )
+            for one in found
+        ],
+        f"Nobody found in {gallery}.",
+    )
+
+
+@app.command()
+@options.grouped
+def show(gallery: options.GalleryName, person: options.PersonId, *, link: options.Link) -> None:
+    """Show a person and their faces."""
+    with connect(link) as client:
+        handle = client.gallery(gallery)
+        found, faces = handle.person(person), list(handle.faces(person))
+    output.report(
+        link.json,
+        {**dataclasses.asdict(found), "face_list": faces},
+        f"{found.person_id}: {output.count(found.faces, 'face')}, "
+        f"created {output.moment(found.create_time)}",
+    )
+    if not link.json:
+        _print_details(found)
+        output.table(
+            ["face", "added", "how"],
+            [
+                (
+                    one.face_id,
+                    output.moment(one.create_time),
+                    "adopted" if one.adopted else "enrolled",
+                )
+                for one in faces
+            ],
+        )
+
+
+@app.command()
+@options.grouped
+def update(
+    gallery: options.GalleryName,
+    person: options.PersonId,
+    *,
+    display_name: Annotated[str | None, typer.Option(help="A name to show.")] = None,
+    card: Annotated[str | None, typer.Option(help="Leading zeros count.")] = None,
+    group: Annotated[list[str] | None, typer.Option(help="Replaces all; repeatable.")] = None,
+    valid_from: Annotated[str | None, typer.Option(help="An ISO date or time.")] = None,
+    valid_until: Annotated[str | None, typer.Option(help="A date includes its day.")] = None,
+    consent_reference: Annotated[str | None, typer.Option(help="Where it is on record.")] = None,
+    consent_until: Annotated[str | None, typer.Option(help="They are erased after it.")] = None,
+    time_zone: TimeZone = None,
+    link: options.Link,
+) -> None:
+    """Change a person's details. One left out stays, and an empty value clears."""
+    texts = {"display_name": display_name, "card": card, "consent_reference": consent_reference}
+    times = {"valid_from": valid_from, "valid_until": valid_until, "consent_until": consent_until}
+    with connect(link) as client:
+        changes: dict[str, Any] = {
+            **{name: text or None for name, text in texts.items() if text is not None},
+            **Calendar.of(time_zone).options(times),
+        }
+        if group is not None:
+            changes["groups"] = [name for name in group if name]
+        changed = client.gallery(gallery).update_person(person, **changes)
+    output.report(link.json, changed, f"Updated {changed.person_id}.")
+    if not link.json:
+        _print_details(changed)
+
+
+def _print_details(person: "Person") -> None:
+    details = {
+        "name": person.display_name,
+        "card": person.card,
+        "groups": ", ".join(person.groups),
+        "valid from": output.moment(person.valid_from),
+        "valid until": output.moment(person.valid_until),
+        "consent reference": person.consent_reference,
+        "consent until": output.moment(person.consent_until),
+    }
+    output.table([], [row for row in details.items() if row[1]])
+
+
+@app.command()
+@options.grouped
+def delete(
+    gallery: options.GalleryName,
+    person: options.PersonId,
+    yes: options.Yes = False,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Return once the erasure is finished.")
+    ] = False,
+    *,
+    link: options.Link,
+) -> None:
+    """Delete a person and their faces."""
+    output.confirm(f"Delete {person} from {gallery}?", yes)
+    with connect(link) as client:
+        client.gallery(gallery).delete_person(person)
+        if wait:
+            client.gallery(gallery).wait_for_erasure()
+    output.report(link.json, {"deleted": person}, f"Deleted {person} from {gallery}.")

@@ -1,0 +1,40 @@
+"""`eigengate serve` and `worker`. `wiring` wires the parts together."""
+
+from eigengate.cli.options import grouped
+from eigengate.cli.server_options import (
+    Backing,
+    Folders,
+    Listening,
+    Logging,
+    Publishing,
+    Refits,
+    Serving,
+)
+
+
+@grouped
+def serve(
+    folders: Folders,
+    listening: Listening,
+    serving: Serving,
+    backing: Backing,
+    refits: Refits,
+    publishing: Publishing,
+    logging: Logging,
+) -> None:
+    """Run the service, with a worker inside it, until SIGTERM or Ctrl-C."""
+    from eigengate.cli import logs, wiring
+
+    logs.configure(logging.log_level)
+    wiring.serve(folders, listening, serving, backing, refits, publishing)
+
+
+@grouped
+def worker(
+    backing: Backing, folders: Folders, refits: Refits, publishing: Publishing, logging: Logging
+) -> None:
+    """Refit galleries and deliver events for servers that share a PostgreSQL database."""
+    from eigengate.cli import logs, wiring
+
+    logs.configure(logging.log_level)
+    wiring.work(folders, backing, refits, publishing)

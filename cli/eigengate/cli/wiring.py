@@ -1,0 +1,170 @@
+"""Wires the store, the worker and the server together, and runs them until a signal."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from eigengate.cli import machine
+from eigengate.cli.server_options import Backing, Folders, Listening, Publishing, Refits, Serving
+from eigengate.client import is_loopback
+from eigengate.server.admission.gate import Gate
+from eigengate.server.admission.keyring import Keyring, register_first
+from eigengate.server.admission.lanes import lanes
+from eigengate.server.admission.sign_in import SignInCode
+from eigengate.server.call import Services
+from eigengate.server.loaded import LoadedGalleries
+from eigengate.server.transport import grpc_server, http_server
+from eigengate.server.transport.endpoint import Endpoint, TlsFiles
+from eigengate.store.database import Database, sqlite_url
+from eigengate.store.errors import StoreError
+from eigengate.store.models.cache import Cache
+from eigengate.store.records import keys
+from eigengate.vision.errors import ExtractorMissing
+from eigengate.vision.extractors import Vision
+from eigengate.worker.delivery.broker import Broker
+from eigengate.worker.delivery.mqtt import Publisher
+from eigengate.worker.delivery.webhooks import delivering
+from eigengate.worker.refit.refitter import Refitter
+from eigengate.worker.upkeep.chores import upkeep
+
+_SHORTEST_KEY = 16
+
+
+def serve(
+    folders: Folders,
+    listening: Listening,
+    serving: Serving,
+    backing: Backing,
+    refits: Refits,
+    publishing: Publishing,
+) -> None:
+    tls = _tls(listening)
+    with _until_signalled() as stack:
+        vision, cache = _vision(folders), _cache(stack, backing)
+        database = stack.enter_context(Database(backing.database or sqlite_url(folders.data)))
+        first_key = _first_key(database, folders.data)
+        if serving.no_worker:
+            wake = cache.ring if cache else lambda: None
+        else:
+            wake = _work(stack, database, cache, vision, refits)
+        _publish(stack, database, publishing)
+        # Requests are many and small: BLAS threads would only spin against each other.
+        threadpool_limits(1)
+        loaded = LoadedGalleries(database, cache, vision, serving.model_memory << 20)
+        stack.enter_context(loaded.upkeep)
+        services = Services(database, vision, loaded, vision.cores, wake, threading.Event())
+        code = SignInCode() if _is_local(listening) else None
+        gate = Gate(
+            services, lanes(services.cores, serving.queue), Keyring(database, first_key), code
+        )
+        host = listening.host
+        web = stack.enter_context(
+            http_server.serving(gate, Endpoint(host, listening.http_port, tls))
+        )
+        rpc = stack.enter_context(grpc_server.serving(gate, Endpoint(host, listening.port, tls)))
+        stack.callback(services.draining.set)
+        gc.freeze()  # Or each full collection would pause requests to walk every module again.
+        link = f"{'https' if tls else 'http'}://{web}/" + (f"#code={code.text}" if code else "")
+        print(f"Console: {link}\nHTTP on {web}\ngRPC on {rpc}", flush=True)
+
+
+def work(folders: Folders, backing: Backing, refits: Refits, publishing: Publishing) -> None:
+    if not (backing.database and backing.database.startswith("postgres")):
+        sys.exit("error: a worker needs --database postgresql://…; with SQLite, serve has its own")
+    with _until_signalled() as stack:
+        database = stack.enter_context(Database(backing.database))
+        _work(stack, database, _cache(stack, backing), _vision(folders), refits)
+        _publish(stack, database, publishing)
+        print("worker ready", flush=True)
+
+
+@contextmanager
+def _until_signalled() -> Iterator[ExitStack]:
+    """Keeps what the block starts running until SIGTERM or SIGINT, then ends it in reverse."""
+    signalled = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: signalled.set())
+    with ExitStack() as stack:
+        try:
+            yield stack
+        except (StoreError, ExtractorMissing, OSError) as error:
+            sys.exit(f"error: {error}")
+        # A signal may land on another thread, and is then handled only when this one wakes.
+        while not signalled.wait(0.2):
+            pass
+
+
+def _is_local(listening: Listening) -> bool:
+    return is_loopback(str(Endpoint(listening.host, 0, None)))
+
+
+def _tls(listening: Listening) -> TlsFiles | None:
+    if listening.tls_cert and listening.tls_key:
+        return TlsFiles(listening.tls_cert, listening.tls_key, listening.tls_client_ca)
+    if listening.tls_cert or listening.tls_key or listening.tls_client_ca:
+        sys.exit("error: TLS needs both --tls-cert and --tls-key")
+    if not (listening.allow_plaintext or _is_local(listening)):
+        sys.exit(
+            f"error: on {listening.host}, keys and faces would cross the network in the clear; "
+            "give --tls-cert and --tls-key, or --allow-plaintext behind a proxy that encrypts"
+        )
+    return None
+
+
+def _vision(folders: Folders) -> Vision:
+    # A mistyped folder must not quietly leave new galleries with weaker features.
+    if folders.models and not folders.models.is_dir():
+        sys.exit(f"error: --models {folders.models} is not a folder")
+    return Vision(folders.weights, machine.cores())
+
+
+def _cache(stack: ExitStack, backing: Backing) -> Cache | None:
+    return stack.enter_context(closing(Cache(backing.redis))) if backing.redis else None
+
+
+def _work(
+    stack: ExitStack, database: Database, cache: Cache | None, vision: Vision, refits: Refits
+) -> Callable[[], None]:
+    """Starts the worker, and returns what wakes it."""
+    refitter = Refitter(database, cache, vision, delay=refits.refit_delay, lease=refits.lease)
+    stack.enter_context(refitter.running())
+    stack.enter_context(upkeep(database, cache, refits.audit_days))
+    stack.enter_context(delivering(database))
+    return refitter.wake
+
+
+def _publish(stack: ExitStack, database: Database, publishing: Publishing) -> None:
+    if publishing.mqtt:
+        try:
+            broker = Broker.at(publishing.mqtt)
+        except ValueError as error:
+            sys.exit(f"error: --mqtt: {error}")
+        stack.enter_context(Publisher(database, broker).running())
+
+
+def _first_key(database: Database, folder: Path) -> str | None:
+    """EIGENGATE_API_KEY, or else the data folder's key, which is made for a new database."""
+    path = folder / "admin.key"
+    if not (key := os.environ.get("EIGENGATE_API_KEY", "").strip()):
+        if not path.exists():
+            with database.read() as connection:
+                if keys.any_exists(connection):
+                    return None
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft = path.with_suffix(".new")
+            draft.touch(mode=0o600)
+            draft.write_text(keys.new_secret() + "\n")
+            draft.replace(path)
+        key = path.read_text(encoding="utf-8-sig").strip()
+        print(f"The admin key is in {path}", flush=True)
+    if len(key) < _SHORTEST_KEY:
+        sys.exit(f"error: the admin key must have at least {_SHORTEST_KEY} characters")
+    register_first(database, key)
+    return key

@@ -1,0 +1,156 @@
+"""The requests and replies of galleries and recognition."""
+
+from functools import partial
+
+from eigengate.client import results
+from eigengate.client._pictures import Picture, encode
+from eigengate.client._requests import replies
+from eigengate.client._requests.enums import (
+    FEATURES,
+    FRAMING,
+    METHOD,
+    PICK,
+    SOLVER,
+    THRESHOLD,
+)
+from eigengate.client._requests.replies import read
+from eigengate.client._requests.rpc import (
+    Page,
+    Request,
+    listing,
+    message,
+    nothing,
+)
+from eigengate.v1 import gallery_pb2, recognition_pb2
+
+
+def settings(
+    *,
+    framing: str | None = None,
+    features: str | None = None,
+    method: str | None = None,
+    rank: int | None = None,
+    false_accept_rate: float | None = None,
+    solver: str | None = None,
+    threshold: str | None = None,
+    adopt: bool | None = None,
+) -> gallery_pb2.GallerySettings:
+    return message(
+        gallery_pb2.GallerySettings,
+        framing=FRAMING.to_wire(framing, "INVALID_SETTINGS"),
+        features=FEATURES.to_wire(features, "INVALID_SETTINGS"),
+        method=METHOD.to_wire(method, "INVALID_SETTINGS"),
+        rank=rank,
+        false_accept_rate=false_accept_rate,
+        solver=SOLVER.to_wire(solver, "INVALID_SETTINGS"),
+        threshold=THRESHOLD.to_wire(threshold, "INVALID_SETTINGS"),
+        adopt=adopt,
+    )
+
+
+def create_gallery(
+    gallery: str, chosen: gallery_pb2.GallerySettings
+) -> Request[results.GalleryInfo]:
+    request = message(gallery_pb2.CreateGalleryRequest, gallery=gallery, settings=chosen)
+    return Request("CreateGallery", request, lambda reply: read(results.GalleryInfo, reply.gallery))
+
+
+def get_gallery(gallery: str) -> Request[results.GalleryInfo]:
+    request = message(gallery_pb2.GetGalleryRequest, gallery=gallery)
+    return Request(
+        "GetGallery",
+        request,
+        lambda reply: read(results.GalleryInfo, reply.gallery),
+        retry_safe=True,
+    )
+
+
+def delete_gallery(gallery: str) -> Request[None]:
+    request = message(gallery_pb2.DeleteGalleryRequest, gallery=gallery)
+    return Request("DeleteGallery", request, nothing)
+
+
+def face_image(gallery: str, face_id: int) -> Request[bytes]:
+    request = message(gallery_pb2.GetFaceRequest, gallery=gallery, face_id=face_id)
+    return Request("GetFace", request, lambda reply: reply.image, retry_safe=True)
+
+
+def delete_face(gallery: str, face_id: int) -> Request[None]:
+    request = message(gallery_pb2.DeleteFaceRequest, gallery=gallery, face_id=face_id)
+    return Request("DeleteFace", request, nothing)
+
+
+def delete_adopted_faces(gallery: str, person_id: str | None) -> Request[int]:
+    request = message(gallery_pb2.DeleteAdoptedFacesRequest, gallery=gallery, person_id=person_id)
+    return Request("DeleteAdoptedFaces", request, lambda reply: reply.deleted)
+
+
+def model_pictures(
+    gallery: str, count: int, picture: Picture | None
+) -> Request[results.ModelPictures]:
+    image = None if picture is None else encode(picture)
+    request = message(
+        gallery_pb2.GetModelPicturesRequest, gallery=gallery, count=count, image=image
+    )
+    return Request(
+        "GetModelPictures", request, partial(read, results.ModelPictures), retry_safe=True
+    )
+
+
+def list_galleries(token: str) -> Request[Page[results.GalleryInfo]]:
+    return listing(
+        "ListGalleries",
+        gallery_pb2.ListGalleriesRequest,
+        lambda reply: [read(results.GalleryInfo, one) for one in reply.galleries],
+        token,
+    )
+
+
+def list_faces(gallery: str, person_id: str, token: str) -> Request[Page[results.Face]]:
+    return listing(
+        "ListFaces",
+        gallery_pb2.ListFacesRequest,
+        lambda reply: [read(results.Face, one) for one in reply.faces],
+        token,
+        gallery=gallery,
+        person_id=person_id,
+    )
+
+
+def enroll(
+    gallery: str, person_id: str, images: dict[int, bytes], pick: str | None, force: bool
+) -> Request[results.Enrollment]:
+    """`images` is keyed by position in the caller's list."""
+    request = message(
+        recognition_pb2.EnrollRequest,
+        gallery=gallery,
+        person_id=person_id,
+        images=images.values(),
+        pick=PICK.to_wire(pick, "INVALID_REQUEST"),
+        force=force,
+    )
+    indexes = list(images)
+    return Request(
+        "Enroll", request, lambda reply: replies.enrollment(reply, indexes), retry_safe=True
+    )
+
+
+def train(
+    gallery: str, chosen: gallery_pb2.GallerySettings
+) -> Request[results.Progress | results.Model]:
+    request = message(recognition_pb2.TrainRequest, gallery=gallery, settings=chosen)
+    return Request("Train", request, replies.training_event)
+
+
+def identify(gallery: str, picture: Picture, top: int) -> Request[results.Identification]:
+    request = message(
+        recognition_pb2.IdentifyRequest, gallery=gallery, image=encode(picture), top=top
+    )
+    return Request("Identify", request, partial(read, results.Identification), retry_safe=True)
+
+
+def verify(gallery: str, person_id: str, picture: Picture) -> Request[results.Verification]:
+    request = message(
+        recognition_pb2.VerifyRequest, gallery=gallery, person_id=person_id, image=encode(picture)
+    )
+    return Request("Verify", request, partial(read, results.Verification), retry_safe=True)

@@ -1,0 +1,47 @@
+"""The requests and replies of API keys."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from eigengate.client import results
+from eigengate.client._requests.enums import (
+    SCOPE,
+)
+from eigengate.client._requests.replies import read
+from eigengate.client._requests.rpc import (
+    Page,
+    Request,
+    listing,
+    message,
+    nothing,
+    several,
+)
+from eigengate.v1 import keys_pb2
+
+
+def create_key(
+    name: str, scopes: Iterable[str], galleries: Iterable[str], door: str | None
+) -> Request[results.NewKey]:
+    numbers = [SCOPE.to_wire(scope, "INVALID_REQUEST") for scope in several(scopes)]
+    request = message(
+        keys_pb2.CreateKeyRequest,
+        name=name,
+        scopes=numbers,
+        galleries=several(galleries),
+        door=door,
+    )
+    return Request("CreateKey", request, partial(read, results.NewKey))
+
+
+def list_keys(token: str) -> Request[Page[results.Key]]:
+    return listing(
+        "ListKeys",
+        keys_pb2.ListKeysRequest,
+        lambda reply: [read(results.Key, one) for one in reply.keys],
+        token,
+    )
+
+
+def revoke_key(key_id: str) -> Request[None]:
+    request = message(keys_pb2.RevokeKeyRequest, key_id=key_id)
+    return Request("RevokeKey", request, nothing, retry_safe=True)

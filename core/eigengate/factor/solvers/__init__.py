@@ -1,0 +1,1 @@
+"""The NMF solvers, one algorithm a module, and what they share."""

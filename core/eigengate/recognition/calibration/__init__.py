@@ -1,0 +1,1 @@
+"""Measuring genuine and impostor scores on held-out people."""

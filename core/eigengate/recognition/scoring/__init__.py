@@ -1,0 +1,1 @@
+"""From the features of a probe and a template to their score."""

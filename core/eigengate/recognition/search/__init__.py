@@ -1,0 +1,1 @@
+"""Finding the best templates of a gallery for a probe."""

@@ -1,0 +1,31 @@
+"""Recognition for a gallery too small to learn from.
+
+A basis fitted to two people makes everyone look like one of them, and they offer no strangers to
+calibrate on. So they are compared in full, by a measure whose spread among strangers is known.
+"""
+
+from dataclasses import dataclass
+
+from eigengate.recognition.linear import in_batches, stretch, unit
+from eigengate.recognition.sample import Floats, Sample
+from eigengate.recognition.scoring.recognizer import Probes, Templates
+
+
+@dataclass(frozen=True)
+class Correlation:
+    def probes(self, features: Floats) -> Probes:
+        whole = unit(features - features.mean(axis=1, keepdims=True))
+        return Probes(whole, whole)
+
+    def templates(self, sample: Sample, *, whole: bool) -> Templates:
+        rows = in_batches(lambda x: self.probes(x).whole, sample.features)
+        return Templates(rows, sample.starts, whole)
+
+    def scores(self, probes: Probes, templates: Templates) -> Floats:
+        return stretch(templates.best(probes.whole @ templates.rows.T))
+
+    def sketched(self) -> list[slice]:
+        return []
+
+    def is_face(self, probes: Probes) -> bool:
+        return True

@@ -1,0 +1,1 @@
+"""Fitted models as bytes: claiming a refit, publishing its result and caching it in Redis."""

@@ -1,0 +1,114 @@
+"""Redis: a cache of factor matrices and codings, and a bell that wakes workers.
+
+Nothing here is trusted or needed. A model's key holds the SHA-256 that SQL records for it, and
+what is read is checked against that; any fault is a miss.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import TypeVar, cast
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from eigengate.store.errors import StoreError
+from eigengate.store.models.blob import Blob
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_MODELS = "eigengate:model"
+_BELL = "eigengate:refit"
+_TIMEOUT = 1.0
+# After a fault, calls skip Redis for this long rather than each wait for a time-out.
+_REST = 2.0
+_KEEP_SECONDS = 7 * 24 * 3600
+
+
+class Cache:
+    def __init__(self, url: str) -> None:
+        try:
+            self._redis = redis.Redis.from_url(
+                url,
+                socket_timeout=_TIMEOUT,
+                socket_connect_timeout=_TIMEOUT,
+                retry=Retry(NoBackoff(), 1),
+            )
+        except ValueError as error:
+            raise StoreError("INVALID_URL", f"the Redis URL is not valid: {error}") from error
+        self._resting_until = 0.0
+
+    def get(self, gallery_id: str, digest: str) -> Blob | None:
+        key = f"{_MODELS}:{gallery_id}:{digest}"
+
+        def fetch() -> Blob | None:
+            manifest = cast(bytes | None, self._redis.get(f"{key}:manifest"))
+            if not (manifest and manifest.isdigit() and len(manifest) < 7):
+                return None
+            chunks = []
+            for position in range(int(manifest)):
+                if not (chunk := cast(bytes | None, self._redis.get(f"{key}:{position}"))):
+                    return None
+                chunks.append(chunk)
+            blob = Blob(b"".join(chunks))
+            return blob if blob.digest == digest else None
+
+        return self._attempt(fetch)
+
+    def put(self, gallery_id: str, blob: Blob) -> None:
+        key = f"{_MODELS}:{gallery_id}:{blob.digest}"
+
+        def store() -> None:
+            count = 0
+            for count, chunk in enumerate(blob.chunks(), 1):
+                self._redis.set(f"{key}:{count - 1}", chunk, ex=_KEEP_SECONDS)
+            self._redis.set(f"{key}:manifest", count, ex=_KEEP_SECONDS)
+
+        self._attempt(store)
+
+    def models(self) -> dict[tuple[str, str], list[bytes]] | None:
+        """The keys of every cached model, by gallery id and digest. None if Redis is away."""
+
+        def scan() -> dict[tuple[str, str], list[bytes]]:
+            found: dict[tuple[str, str], list[bytes]] = {}
+            for key in self._redis.scan_iter(f"{_MODELS}:*:*:*", count=1000):
+                gallery_id, digest = key.decode(errors="replace").split(":")[2:4]
+                found.setdefault((gallery_id, digest), []).append(key)
+            return found
+
+        return self._attempt(scan)
+
+    def delete(self, keys: Iterable[bytes]) -> bool:
+        """False if Redis is away."""
+        return self._attempt(lambda: [self._redis.delete(key) for key in keys]) is not None
+
+    def ring(self) -> None:
+        self._attempt(lambda: self._redis.publish(_BELL, b""))
+
+    def listen(self, on_ring: Callable[[], None], stop: threading.Event) -> None:
+        """Calls `on_ring` for every `ring` anywhere, until `stop` is set or Redis is away."""
+
+        def follow() -> None:
+            with self._redis.pubsub(ignore_subscribe_messages=True) as bell:
+                bell.subscribe(_BELL)
+                while not stop.is_set():
+                    if bell.get_message(timeout=0.2):
+                        on_ring()
+
+        self._attempt(follow)
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def _attempt(self, action: Callable[[], T]) -> T | None:
+        if time.monotonic() < self._resting_until:
+            return None
+        try:
+            return action()
+        except redis.RedisError as error:
+            self._resting_until = time.monotonic() + _REST
+            log.warning("redis unavailable", extra={"cause": str(error)})
+            return None

@@ -1,0 +1,158 @@
+"""Claiming a gallery's refit and publishing its model.
+
+There is no queue: a refit is due while a gallery's revision is ahead of its model's. A claim is a
+lease with a fencing token, so a worker that stalls past its lease can no longer write.
+"""
+
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+
+from eigengate.recognition.summary import Summary
+from eigengate.store.models.blob import Blob
+from eigengate.store.records import galleries
+from eigengate.store.records.galleries import Gallery, Progress
+from eigengate.store.tables import galleries as table
+from eigengate.store.tables import model_chunks
+
+# A steady stream of changes delays a refit by at most this many debounce delays.
+_PATIENCE = 10
+_LONGEST_BACK_OFF = 600.0
+CHUNKS_A_TRANSACTION = 2
+# Whether a Train call has yet to get its model or its error.
+_AWAITED = sa.and_(
+    table.c.train_revision > table.c.model_revision,
+    table.c.train_revision > table.c.failed_revision,
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    gallery: Gallery
+    token: int
+    failures: int
+
+
+def _unclaimed(now: float) -> sa.ColumnElement[bool]:
+    return sa.and_(
+        table.c.revision > table.c.model_revision,
+        sa.func.coalesce(table.c.lease_until, 0) < now,
+        sa.func.coalesce(table.c.retry_at, 0) <= now,
+    )
+
+
+def _held(claim: Claim) -> sa.Update:
+    return table.update().where(table.c.id == claim.gallery.id, table.c.fit_token == claim.token)
+
+
+def due(connection: sa.Connection, delay: float) -> list[str]:
+    """The ids of the galleries to refit, longest waiting first, and those that fail last."""
+    now = time.time()
+    settled = sa.or_(
+        _AWAITED, table.c.changed_at <= now - delay, table.c.stale_since <= now - _PATIENCE * delay
+    )
+    query = sa.select(table.c.id).where(_unclaimed(now), settled)
+    return list(
+        connection.scalars(query.order_by(table.c.failures, ~_AWAITED, table.c.stale_since))
+    )
+
+
+def claim(connection: sa.Connection, gallery_id: str, lease: float) -> Claim | None:
+    """Takes a refit, unless another worker was first."""
+    now = time.time()
+    taken = (
+        table.update()
+        .where(table.c.id == gallery_id, _unclaimed(now))
+        .values(
+            fit_token=table.c.fit_token + 1,
+            lease_until=now + lease,
+            fit_stage="loading",
+            fit_fraction=0.0,
+        )
+    )
+    row = connection.execute(taken.returning(table)).first()
+    return Claim(galleries.record(row), row.fit_token, row.failures) if row else None
+
+
+def renew(connection: sa.Connection, claim: Claim, lease: float, progress: Progress) -> bool:
+    """Extends a lease. False means that the claim is lost."""
+    update = _held(claim).values(
+        lease_until=time.time() + lease, fit_stage=progress.stage, fit_fraction=progress.fraction
+    )
+    return connection.execute(update).rowcount == 1
+
+
+def release(connection: sa.Connection, claim: Claim | None = None) -> None:
+    """Gives up a claim, or all claims."""
+    update = _held(claim) if claim else table.update().where(table.c.lease_until.is_not(None))
+    connection.execute(update.values(lease_until=None))
+
+
+def stage(connection: sa.Connection, claim: Claim, chunks: Mapping[int, bytes]) -> None:
+    """Stores some chunks of a model, by position, in a transaction that has renewed the claim.
+
+    A large model goes in over many transactions, since with SQLite all other writes wait for each.
+    """
+    whose = {"gallery_id": claim.gallery.id, "token": claim.token}
+    rows = [{**whose, "position": position, "data": data} for position, data in chunks.items()]
+    connection.execute(model_chunks.insert(), rows)
+
+
+def publish(connection: sa.Connection, claim: Claim, summary: Summary, digest: str) -> bool:
+    """Makes the staged model the gallery's. False means that the claim is lost."""
+    update = _held(claim).values(
+        fits=table.c.fits + 1,
+        model_revision=summary.revision,
+        model_token=claim.token,
+        model_digest=digest,
+        model_summary=asdict(summary),
+        # Changes that came during the fit are debounced from now.
+        stale_since=sa.case((table.c.revision > summary.revision, time.time())),
+        lease_until=None,
+        failures=0,
+        fit_error=None,
+        retry_at=None,
+    )
+    return connection.execute(update).rowcount == 1
+
+
+def unused_chunks(connection: sa.Connection) -> list[tuple[str, int, int]]:
+    """A few chunks of models that were replaced, or whose fit was taken over."""
+    query = sa.select(*model_chunks.primary_key).join(table).limit(CHUNKS_A_TRANSACTION)
+    unused = model_chunks.c.token != table.c.model_token, model_chunks.c.token < table.c.fit_token
+    return [(row[0], row[1], row[2]) for row in connection.execute(query.where(*unused))]
+
+
+def delete_chunks(connection: sa.Connection, chunks: list[tuple[str, int, int]]) -> None:
+    for chunk in chunks:
+        same = (column == x for column, x in zip(model_chunks.primary_key, chunk, strict=True))
+        connection.execute(model_chunks.delete().where(*same))
+
+
+def fail(connection: sa.Connection, claim: Claim, error: str) -> None:
+    """Records a failed fit, and backs off unless a Train call came in meanwhile."""
+    retry_at = time.time() + min(2.0 ** min(claim.failures + 1, 20), _LONGEST_BACK_OFF)
+    update = _held(claim).values(
+        lease_until=None,
+        failures=table.c.failures + 1,
+        failed_revision=claim.gallery.revision,
+        fit_error=error,
+        retry_at=sa.case((table.c.train_revision <= claim.gallery.revision, retry_at)),
+    )
+    connection.execute(update)
+
+
+def published(connection: sa.Connection, gallery: Gallery) -> Blob:
+    """The bytes of the gallery's model."""
+    query = sa.select(model_chunks.c.data).join(table).where(table.c.id == gallery.id)
+    query = query.where(model_chunks.c.token == table.c.model_token)
+    return Blob(b"".join(connection.scalars(query.order_by(model_chunks.c.position))))
+
+
+def backlog(connection: sa.Connection) -> tuple[int, float]:
+    """How many galleries await a refit, and for how many seconds the oldest has."""
+    query = sa.select(sa.func.count(), sa.func.min(table.c.stale_since))
+    count, oldest = connection.execute(query.where(table.c.revision > table.c.model_revision)).one()
+    return count, max(time.time() - oldest, 0.0) if count else 0.0

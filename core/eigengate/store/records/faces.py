@@ -1,0 +1,226 @@
+"""Enrolled faces: a crop, to measure again if the extractor changes, and its features."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import sqlalchemy as sa
+
+from eigengate.recognition.sample import Sample
+from eigengate.store import paging
+from eigengate.store.database import Database, Row
+from eigengate.store.errors import NotFound
+from eigengate.store.records import people
+from eigengate.store.records.galleries import Gallery
+from eigengate.store.records.people import Person
+from eigengate.store.tables import faces as table
+from eigengate.store.tables import people as people_table
+from eigengate.vision.extractor import Extractor, Vector
+
+_STORED = np.dtype("<f2")
+_CROPS_A_READ = 50
+
+
+@dataclass(frozen=True)
+class NewFace:
+    digest: str
+    crop: bytes
+    extractor: str
+    features: Vector
+    adopted: bool = False
+
+
+@dataclass(frozen=True)
+class StoredFace:
+    id: int
+    person_id: str
+    created_at: float
+    adopted: bool
+
+
+@dataclass(frozen=True)
+class StoredFeatures:
+    """Faces to fit or to match. `outdated` maps the id of each face that another extractor
+    measured to its row in `sample`, which is not filled in."""
+
+    sample: Sample
+    outdated: dict[int, int]
+
+    def completed(self, measured: Iterable[tuple[int, Vector]]) -> Sample:
+        """The sample with these features by face id, and without the outdated faces left over."""
+        filled = np.ones(self.sample.faces, bool)
+        filled[list(self.outdated.values())] = False
+        for face_id, features in measured:
+            row = self.outdated[face_id]
+            self.sample.features[row], filled[row] = features, True
+        return self.sample if filled.all() else self.sample.keeping(filled)
+
+
+_FACES = sa.select(table.c.id, people_table.c.person_id, table.c.created_at, table.c.adopted).join(
+    people_table
+)
+_DIGESTS = sa.select(table.c.digest, table.c.id).where(table.c.person_key == sa.bindparam("person"))
+
+
+def _record(row: Row) -> StoredFace:
+    return StoredFace(row.id, row.person_id, row.created_at, row.adopted)
+
+
+def digests(connection: sa.Connection, person: Person) -> dict[str, int]:
+    """The ids of a person's faces, by the digest of their pixels."""
+    return {row.digest: row.id for row in connection.execute(_DIGESTS, {"person": person.key})}
+
+
+def add(
+    connection: sa.Connection, gallery: Gallery, person: Person, new: Sequence[NewFace]
+) -> tuple[list[int], int]:
+    """Stores faces, and returns their ids and the gallery's new revision."""
+    rows = [
+        {
+            "person_key": person.key,
+            "digest": face.digest,
+            "created_at": time.time(),
+            "extractor": face.extractor,
+            "features": face.features.astype(_STORED).tobytes(),
+            "crop": face.crop,
+            "adopted": face.adopted,
+        }
+        for face in new
+    ]
+    insert = table.insert().returning(table.c.id, sort_by_parameter_order=True)
+    ids = list(connection.scalars(insert, rows))
+    return ids, people.count_faces(connection, gallery, person, len(rows))
+
+
+def get(connection: sa.Connection, gallery: Gallery, face_id: int) -> StoredFace:
+    query = _FACES.where(people_table.c.gallery_id == gallery.id, table.c.id == face_id)
+    if row := connection.execute(query).first():
+        return _record(row)
+    raise NotFound("FACE_NOT_FOUND", f"the gallery {gallery.name!r} has no face {face_id}")
+
+
+def crop(connection: sa.Connection, face_id: int) -> bytes:
+    found: bytes = connection.execute(
+        sa.select(table.c.crop).where(table.c.id == face_id)
+    ).scalar_one()
+    return found
+
+
+def page(
+    connection: sa.Connection, person: Person, wanted: paging.Paging
+) -> paging.Page[StoredFace]:
+    query = _FACES.where(table.c.person_key == person.key)
+    return paging.fetch(connection, query, table.c.id, wanted, _record)
+
+
+def delete(connection: sa.Connection, gallery: Gallery, face: StoredFace) -> int:
+    """Deletes a face, and returns the gallery's new revision."""
+    connection.execute(table.delete().where(table.c.id == face.id))
+    person = people.get(connection, gallery, face.person_id)
+    return people.count_faces(connection, gallery, person, -1)
+
+
+def count_adopted(connection: sa.Connection, person: Person) -> int:
+    query = sa.select(sa.func.count()).where(table.c.person_key == person.key, table.c.adopted)
+    return connection.execute(query).scalar_one()
+
+
+def delete_adopted(connection: sa.Connection, gallery: Gallery, person: Person | None) -> list[int]:
+    """Deletes the adopted faces of one person or of everyone, and returns their ids."""
+    query = _FACES.where(people_table.c.gallery_id == gallery.id, table.c.adopted)
+    found = connection.execute(query.where(table.c.person_key == person.key) if person else query)
+    adopted = [_record(row) for row in found]
+    for face in adopted:
+        delete(connection, gallery, face)
+    return [face.id for face in adopted]
+
+
+def some(connection: sa.Connection, gallery: Gallery, count: int) -> list[bytes]:
+    """Up to `count` crops, spread over the gallery's people."""
+    ids = _FACES.with_only_columns(table.c.id).where(people_table.c.gallery_id == gallery.id)
+    chosen = connection.scalars(ids.order_by(table.c.digest).limit(count)).all()
+    return list(connection.scalars(sa.select(table.c.crop).where(table.c.id.in_(chosen))))
+
+
+_CHANGED = sa.and_(
+    people_table.c.gallery_id == sa.bindparam("gallery"),
+    people_table.c.revision > sa.bindparam("since"),
+)
+_COUNT = sa.select(sa.func.coalesce(sa.func.sum(people_table.c.faces), 0)).where(_CHANGED)
+# The order follows the index on revisions, so that the database sorts no blobs.
+_FEATURES = (
+    sa.select(
+        people_table.c.key,
+        people_table.c.person_id,
+        table.c.id,
+        table.c.extractor,
+        table.c.features,
+    )
+    .join_from(people_table, table)
+    .where(_CHANGED)
+    .order_by(people_table.c.revision, people_table.c.key)
+)
+
+
+def count_since(connection: sa.Connection, gallery: Gallery, since: int) -> int:
+    """How many faces `load` would return."""
+    return int(connection.execute(_COUNT, {"gallery": gallery.id, "since": since}).scalar_one())
+
+
+def load(
+    connection: sa.Connection, gallery: Gallery, extractor: Extractor, since: int = 0
+) -> StoredFeatures:
+    """All faces of the people who changed after revision `since`."""
+    count = count_since(connection, gallery, since)
+    query = _FEATURES.execution_options(yield_per=500) if count > 500 else _FEATURES
+    rows = connection.execute(query, {"gallery": gallery.id, "since": since})
+    return _loaded(rows, count, extractor)
+
+
+def load_enrolled(
+    connection: sa.Connection, gallery: Gallery, extractor: Extractor, person: Person
+) -> StoredFeatures:
+    """The faces of one person that were not adopted."""
+    query = _FEATURES.where(people_table.c.key == person.key, ~table.c.adopted)
+    rows = connection.execute(query, {"gallery": gallery.id, "since": 0}).all()
+    return _loaded(rows, len(rows), extractor)
+
+
+def _loaded(rows: Iterable[Row], count: int, extractor: Extractor) -> StoredFeatures:
+    features = np.empty((count, extractor.size), np.float16)
+    keys: list[int] = []
+    names: list[str] = []
+    starts: list[int] = []
+    outdated: dict[int, int] = {}
+    for at, (key, name, face_id, measured_by, stored) in enumerate(rows):
+        if not keys or keys[-1] != key:
+            keys.append(key)
+            names.append(name)
+            starts.append(at)
+        if measured_by == extractor.name:
+            features[at] = np.frombuffer(stored, _STORED)
+        else:
+            outdated[face_id] = at
+    sample = Sample(np.array(keys, np.int64), names, np.array(starts, np.intp), features)
+    return StoredFeatures(sample, outdated)
+
+
+def crops(database: Database, face_ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+    """The crops of the faces that still exist. No transaction is open while one is yielded."""
+    ids = iter(face_ids)
+    while some := list(islice(ids, _CROPS_A_READ)):
+        with database.read() as connection:
+            query = sa.select(table.c.id, table.c.crop).where(table.c.id.in_(some))
+            found = connection.execute(query).tuples().all()
+        yield from found
+
+
+def replace_features(
+    connection: sa.Connection, extractor: str, features: dict[int, Vector]
+) -> None:
+    """Stores new features by face id. A face deleted meanwhile stays deleted."""
+    update = table.update().where(table.c.id == sa.bindparam("face")).values(extractor=extractor)
+    rows = [{"face": id_, "features": f.astype(_STORED).tobytes()} for id_, f in features.items()]
+    connection.execute(update, rows)

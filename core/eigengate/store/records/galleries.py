@@ -1,0 +1,170 @@
+"""Galleries, and the revision that orders every change to one."""
+
+import time
+import uuid
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+
+from eigengate.recognition.settings import GallerySettings
+from eigengate.recognition.summary import Summary
+from eigengate.store import paging, text
+from eigengate.store.database import Row
+from eigengate.store.errors import Conflict, NotFound
+from eigengate.store.tables import deleted_galleries
+from eigengate.store.tables import galleries as table
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    fraction: float
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """A row of `tables.galleries`, which explains the fields."""
+
+    id: str
+    name: str
+    settings: GallerySettings
+    extractor: str
+    created_at: float
+    people: int
+    faces: int
+    revision: int
+    deletion_revision: int
+    erased_revision: int
+    train_revision: int
+    fits: int
+    model_revision: int
+    model_digest: str | None
+    model: Summary | None
+    progress: Progress | None
+    failed_revision: int
+    fit_error: str | None
+
+
+def record(row: Row) -> Gallery:
+    fitting = row.lease_until is not None and row.lease_until > time.time()
+    return Gallery(
+        id=row.id,
+        name=row.name,
+        settings=GallerySettings.parse(row.settings),
+        extractor=row.extractor,
+        created_at=row.created_at,
+        people=row.people,
+        faces=row.faces,
+        revision=row.revision,
+        deletion_revision=row.deletion_revision,
+        erased_revision=row.erased_revision,
+        train_revision=row.train_revision,
+        fits=row.fits,
+        model_revision=row.model_revision,
+        model_digest=row.model_digest,
+        model=Summary.parse(row.model_summary) if row.model_summary else None,
+        progress=Progress(row.fit_stage, row.fit_fraction) if fitting else None,
+        failed_revision=row.failed_revision,
+        fit_error=row.fit_error,
+    )
+
+
+def create(
+    connection: sa.Connection, name: str, settings: GallerySettings, extractor: str
+) -> Gallery:
+    now = time.time()
+    insert = table.insert().values(
+        id=uuid.uuid4().hex,
+        name=text.name(name, "the gallery's name"),
+        settings=asdict(settings),
+        extractor=extractor,
+        created_at=now,
+        changed_at=now,
+    )
+    try:
+        return record(connection.execute(insert.returning(table)).one())
+    except sa.exc.IntegrityError:
+        raise Conflict("GALLERY_EXISTS", f"a gallery named {name!r} exists already") from None
+
+
+_BY_NAME = table.select().where(table.c.name == sa.bindparam("name"))
+_LOCKING = _BY_NAME.with_for_update()
+
+
+def get(connection: sa.Connection, name: str, *, lock: bool = False) -> Gallery:
+    """The gallery of that name. Every change to a gallery locks it first, so they take turns."""
+    name = text.name(name, "the gallery's name")
+    row = connection.execute(_LOCKING if lock else _BY_NAME, {"name": name}).first()
+    if row is None:
+        raise NotFound("GALLERY_NOT_FOUND", f"there is no gallery named {name!r}")
+    return record(row)
+
+
+def again(connection: sa.Connection, gallery: Gallery, *, lock: bool = False) -> Gallery:
+    """The present state of `gallery`, and never that of a successor with its name."""
+    now = get(connection, gallery.name, lock=lock)
+    if now.id != gallery.id:
+        raise NotFound("GALLERY_NOT_FOUND", f"the gallery {gallery.name!r} was deleted")
+    return now
+
+
+def page(
+    connection: sa.Connection, wanted: paging.Paging, only: Collection[str] = ()
+) -> paging.Page[Gallery]:
+    query = table.select().where(table.c.name.in_(only)) if only else table.select()
+    return paging.fetch(connection, query, table.c.name, wanted, record)
+
+
+def delete(connection: sa.Connection, gallery: Gallery) -> None:
+    connection.execute(table.delete().where(table.c.id == gallery.id))
+    connection.execute(deleted_galleries.insert().values(id=gallery.id, erased=False))
+
+
+_BUMP = (
+    table.update()
+    .where(table.c.id == sa.bindparam("gallery_id"))
+    .values(
+        revision=table.c.revision + 1,
+        people=table.c.people + sa.bindparam("more_people"),
+        faces=table.c.faces + sa.bindparam("more_faces"),
+        changed_at=sa.bindparam("now"),
+        stale_since=sa.func.coalesce(table.c.stale_since, sa.bindparam("now")),
+    )
+    .returning(table.c.revision)
+)
+
+
+def bump(
+    connection: sa.Connection,
+    gallery: Gallery,
+    *,
+    people: int = 0,
+    faces: int = 0,
+    deletion: bool = False,
+) -> int:
+    """Counts a change, which makes a refit due, and returns the new revision."""
+    change = {"gallery_id": gallery.id, "more_people": people, "more_faces": faces}
+    revision: int = connection.execute(_BUMP, {**change, "now": time.time()}).scalar_one()
+    if deletion:
+        _set(connection, gallery, deletion_revision=revision)
+    return revision
+
+
+def count_people(connection: sa.Connection, gallery: Gallery, more: int) -> None:
+    """Counts people who have no faces yet, and so need no refit."""
+    _set(connection, gallery, people=table.c.people + more)
+
+
+def retrain(
+    connection: sa.Connection, gallery: Gallery, settings: GallerySettings, extractor: str
+) -> int:
+    """Asks for a fit from scratch, due at once, and returns the revision that it must reach."""
+    revision = bump(connection, gallery)
+    due_now = {"train_revision": revision, "retry_at": None}
+    _set(connection, gallery, settings=asdict(settings), extractor=extractor, **due_now)
+    return revision
+
+
+def _set(connection: sa.Connection, gallery: Gallery, **values: object) -> None:
+    connection.execute(table.update().where(table.c.id == gallery.id).values(**values))

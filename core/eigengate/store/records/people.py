@@ -1,0 +1,175 @@
+"""The people of a gallery. A change needs the gallery locked: see `galleries.get`."""
+
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from eigengate.store import paging, tables, text
+from eigengate.store.database import Row
+from eigengate.store.errors import Conflict, NotFound
+from eigengate.store.records import galleries
+from eigengate.store.records.details import Details
+from eigengate.store.records.failures import Failures
+from eigengate.store.records.galleries import Gallery
+from eigengate.store.tables import people as table
+from eigengate.store.tables import removals
+
+
+@dataclass(frozen=True)
+class Person:
+    key: int
+    person_id: str
+    faces: int
+    created_at: float
+    details: Details
+    failures: Failures
+
+
+def _record(row: Row) -> Person:
+    failures = Failures(row.failures, row.failures_until or 0.0)
+    return Person(row.key, row.person_id, row.faces, row.created_at, Details.of(row), failures)
+
+
+def normalized(person_id: str) -> str:
+    return text.name(person_id, "the person's id")
+
+
+_BY_ID = table.select().where(
+    table.c.gallery_id == sa.bindparam("gallery"), table.c.person_id == sa.bindparam("person")
+)
+
+
+def find(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person | None:
+    wanted = {"gallery": gallery.id, "person": normalized(person_id)}
+    row = connection.execute(_BY_ID, wanted).first()
+    return _record(row) if row else None
+
+
+def get(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person:
+    if person := find(connection, gallery, person_id):
+        return person
+    raise NotFound("PERSON_NOT_FOUND", f"the gallery {gallery.name!r} has no person {person_id!r}")
+
+
+def create(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person:
+    person_id = normalized(person_id)
+    values = {
+        "gallery_id": gallery.id,
+        "person_id": person_id,
+        "search_text": text.folded(person_id),
+        "created_at": time.time(),
+    }
+    try:
+        row = connection.execute(table.insert().returning(table), values).one()
+    except sa.exc.IntegrityError:
+        message = f"the gallery {gallery.name!r} has a person {person_id!r} already"
+        raise Conflict("PERSON_EXISTS", message) from None
+    galleries.count_people(connection, gallery, 1)
+    return _record(row)
+
+
+def create_many(connection: sa.Connection, gallery: Gallery, person_ids: Collection[str]) -> None:
+    """The ids are normalized, and new to the gallery."""
+    if person_ids:
+        shared = {"gallery_id": gallery.id, "search_text": "", "created_at": time.time()}
+        connection.execute(table.insert(), [{**shared, "person_id": id_} for id_ in person_ids])
+        galleries.count_people(connection, gallery, len(person_ids))
+
+
+def having(
+    connection: sa.Connection, gallery_id: str, column: str, values: Collection[str]
+) -> list[Person]:
+    """The people whose `person_id` or `card` is among `values`."""
+    wanted = {"gallery": gallery_id, "values": list(values)}
+    return [_record(row) for row in connection.execute(_HAVING[column], wanted)]
+
+
+_HAVING = {
+    column: table.select().where(
+        table.c.gallery_id == sa.bindparam("gallery"),
+        table.c[column].in_(sa.bindparam("values", expanding=True)),
+    )
+    for column in ("person_id", "card")
+}
+_BY_KEY = table.select().where(table.c.key == sa.bindparam("person")).with_for_update()
+_UPDATE = table.update().where(table.c.key == sa.bindparam("person"))
+
+
+def locked(connection: sa.Connection, key: int) -> Person | None:
+    """The person as they now are, and will stay until the transaction ends."""
+    row = connection.execute(_BY_KEY, {"person": key}).first()
+    return _record(row) if row else None
+
+
+def set_details(connection: sa.Connection, changes: Mapping[Person, Details]) -> None:
+    """Also ends their lockouts. No card may end up with two holders."""
+    if changes:
+        # Cards are freed first, so that two people can swap theirs.
+        connection.execute(_UPDATE, [{"person": person.key, "card": None} for person in changes])
+        rows = [
+            {"person": person.key, **details.columns(person.person_id), **Failures().columns()}
+            for person, details in changes.items()
+        ]
+        connection.execute(_UPDATE, rows)
+
+
+def set_failures(connection: sa.Connection, person: Person, failures: Failures) -> None:
+    connection.execute(_UPDATE, {"person": person.key, **failures.columns()})
+
+
+def without_consent(connection: sa.Connection, limit: int = 100) -> list[tuple[str, int]]:
+    """The gallery's name and the key of people whose consent has run out."""
+    query = sa.select(tables.galleries.c.name, table.c.key).join_from(table, tables.galleries)
+    due = query.where(table.c.consent_until <= time.time()).limit(limit)
+    return [(row.name, row.key) for row in connection.execute(due)]
+
+
+def page(
+    connection: sa.Connection, gallery: Gallery, wanted: paging.Paging, search: str = ""
+) -> paging.Page[Person]:
+    query = table.select().where(table.c.gallery_id == gallery.id)
+    if search:
+        part = text.folded(text.clean(search, "the search"))
+        query = query.where(table.c.search_text.contains(part, autoescape=True))
+    return paging.fetch(connection, query, table.c.person_id, wanted, _record)
+
+
+def delete(connection: sa.Connection, gallery: Gallery, person: Person) -> int:
+    """Deletes a person with their faces, and returns the gallery's new revision."""
+    revision = galleries.bump(connection, gallery, people=-1, faces=-person.faces, deletion=True)
+    connection.execute(table.delete().where(table.c.key == person.key))
+    removal = {"gallery_id": gallery.id, "revision": revision, "person_key": person.key}
+    connection.execute(removals.insert(), removal)
+    return revision
+
+
+_COUNT_FACES = (
+    table.update()
+    .where(table.c.key == sa.bindparam("person"))
+    .values(faces=table.c.faces + sa.bindparam("more"), revision=sa.bindparam("at"))
+)
+
+
+def count_faces(connection: sa.Connection, gallery: Gallery, person: Person, more: int) -> int:
+    """Records that a person gained or lost faces, and returns the gallery's new revision."""
+    revision = galleries.bump(connection, gallery, faces=more, deletion=more < 0)
+    connection.execute(_COUNT_FACES, {"person": person.key, "more": more, "at": revision})
+    return revision
+
+
+_CHANGED = sa.union_all(
+    *(
+        sa.select(key).where(
+            key.table.c.gallery_id == sa.bindparam("gallery"),
+            key.table.c.revision > sa.bindparam("since"),
+        )
+        for key in (table.c.key, removals.c.person_key)
+    )
+)
+
+
+def changed_since(connection: sa.Connection, gallery: Gallery, revision: int) -> list[int]:
+    """The keys of those who were deleted, or whose faces changed, after `revision`."""
+    return list(connection.scalars(_CHANGED, {"gallery": gallery.id, "since": revision}))

@@ -1,0 +1,80 @@
+"""Webhooks. Each has a cursor named by its id. A secret is kept as it is, since it must sign."""
+
+import base64
+import secrets
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+
+from eigengate.store import paging, tables, text
+from eigengate.store.database import Row
+from eigengate.store.errors import NotFound
+from eigengate.store.records import cursors
+from eigengate.store.records.audit import Kind
+from eigengate.store.tables import webhooks as table
+
+MAX_COUNT = 100
+
+
+@dataclass(frozen=True)
+class Webhook:
+    """Empty `kinds` means all of them, and so does no `gallery`."""
+
+    id: str
+    url: str = field(repr=False)
+    secret: str = field(repr=False)
+    kinds: tuple[Kind, ...]
+    gallery: str | None
+    created_at: float
+    position: int
+    last_error: str | None
+
+
+_WEBHOOKS = sa.select(table, tables.cursors.c.position, tables.cursors.c.last_error).join_from(
+    table, tables.cursors
+)
+
+
+def _record(row: Row) -> Webhook:
+    return Webhook(**{**row._asdict(), "kinds": tuple(map(Kind, row.kinds))})
+
+
+def create(
+    connection: sa.Connection, url: str, kinds: Collection[Kind], gallery: str | None
+) -> Webhook:
+    webhook_id = secrets.token_hex(6)
+    cursors.create(connection, webhook_id)
+    insert = table.insert().values(
+        id=webhook_id,
+        url=url,
+        secret="whsec_" + base64.b64encode(secrets.token_bytes(32)).decode(),
+        kinds=sorted(set(kinds)),
+        gallery=gallery,
+        created_at=time.time(),
+    )
+    connection.execute(insert)
+    return get(connection, webhook_id)
+
+
+def get(connection: sa.Connection, webhook_id: str) -> Webhook:
+    query = _WEBHOOKS.where(table.c.id == text.clean(webhook_id, "the webhook's id"))
+    if row := connection.execute(query).first():
+        return _record(row)
+    raise NotFound("WEBHOOK_NOT_FOUND", f"there is no webhook with the id {webhook_id!r}")
+
+
+def by_id(connection: sa.Connection, _: None = None) -> dict[str, Webhook]:
+    """Every webhook. The unused argument suits `Database.confirm`."""
+    return {row.id: _record(row) for row in connection.execute(_WEBHOOKS)}
+
+
+def page(connection: sa.Connection, wanted: paging.Paging) -> paging.Page[Webhook]:
+    return paging.fetch(connection, _WEBHOOKS, table.c.id, wanted, _record)
+
+
+def delete(connection: sa.Connection, webhook_id: str) -> Webhook:
+    webhook = get(connection, webhook_id)
+    cursors.delete(connection, webhook.id)  # The webhook's row goes with it.
+    return webhook

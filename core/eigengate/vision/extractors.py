@@ -1,0 +1,55 @@
+"""The extractors: how a gallery finds faces and measures them."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eigengate.vision.errors import ExtractorMissing
+from eigengate.vision.extractor import Features, Framing
+from eigengate.vision.networks.catalog import YUNET
+from eigengate.vision.networks.weights import survey
+
+if TYPE_CHECKING:
+    from eigengate.vision.pipeline import Pipeline
+
+_ADVICE = "run `eigengate models pull`, or start with `--models DIR`"
+
+
+class Vision:
+    """The extractors that this machine can run. Threads may share it, and it can be pickled."""
+
+    def __init__(self, models: Path | None = None, cores: int = 1) -> None:
+        self._weights, self.cores = survey(models), cores
+
+    @cached_property
+    def _pipelines(self) -> dict[str, "Pipeline"]:
+        from eigengate.vision.pipeline import every  # OpenCV is slow to load.
+
+        return {each.extractor.name: each for each in every(self._weights, self.cores)}
+
+    def choose(self, framing: Framing, features: Features) -> "Pipeline":
+        """The strongest pipeline with these settings."""
+        for pipeline in self._pipelines.values():
+            if pipeline.framing == framing and features in (
+                Features.AUTO,
+                pipeline.extractor.features,
+            ):
+                return pipeline
+        lacking = [] if self._weights.yunet else ["the YuNet detector"]
+        lacking += [] if self._weights.embedders else ["an embedder"]
+        raise ExtractorMissing(f"neural features need {' and '.join(lacking)}: {_ADVICE}")
+
+    def named(self, name: str) -> "Pipeline":
+        if pipeline := self._pipelines.get(name):
+            return pipeline
+        raise ExtractorMissing(f"this server lacks the extractor {name!r}: {self._lack(name)}")
+
+    def _lack(self, name: str) -> str:
+        if f"/{YUNET.name}/" in name and not self._weights.yunet:
+            return f"it has no YuNet detector; {_ADVICE}"
+        fingerprint = name.rpartition("-")[2]
+        if f"/{Features.NEURAL}-" in name and all(
+            embedder.fingerprint != fingerprint for embedder in self._weights.embedders
+        ):
+            return f"it has no embedder with the fingerprint {fingerprint}; {_ADVICE}"
+        return "another version of Eigengate made it; train the gallery with features chosen anew"

@@ -1,0 +1,51 @@
+"""An ONNX network that turns an aligned face into a vector."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from eigengate.vision.extractor import Embedding, Vector
+from eigengate.vision.face import Landmarks
+from eigengate.vision.networks import runtime
+from eigengate.vision.networks.catalog import Recipe
+from eigengate.vision.pictures import Pixels
+
+
+@dataclass(frozen=True)
+class Embedder:
+    weights: Path
+    sha256: str
+    recipe: Recipe
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with whatever would change an embedding."""
+        r = self.recipe
+        parts = (self.sha256, r.input_size, r.landmarks, r.channels, r.mean, r.std)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:10]
+
+    @property
+    def embedding(self) -> Embedding:
+        r = self.recipe
+        return Embedding(r.output_size, r.median_cosine, r.rare_cosine)
+
+    def embed(self, pixels: Pixels, landmarks: Landmarks) -> Vector:
+        """The face's embedding, of unit length."""
+        from eigengate.vision.alignment import colour, similarity, warp  # OpenCV is slow to load.
+
+        r = self.recipe
+        used = [at for at, point in enumerate(r.landmarks) if point]
+        affine = similarity(landmarks[used], np.array([r.landmarks[at] for at in used]))
+        output = self.run(colour(warp(pixels, affine, (r.input_size, r.input_size))))
+        return output / max(np.linalg.norm(output), np.float32(1e-12))
+
+    def run(self, aligned: Pixels) -> Vector:
+        """The network's raw output for an aligned RGB face."""
+        r = self.recipe
+        planes = aligned.transpose(2, 0, 1)[:: 1 if r.channels == "rgb" else -1]
+        mean, std = np.array([r.mean, r.std], np.float32)[..., None, None]
+        batch = ((planes.astype(np.float32, order="C") - mean) / std)[None]
+        output = runtime.run(self.weights, batch)[0]
+        return np.asarray(output, np.float32).ravel()

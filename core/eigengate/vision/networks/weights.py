@@ -1,0 +1,84 @@
+"""What a folder of models holds."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from eigengate.vision.errors import ExtractorMissing
+from eigengate.vision.networks.catalog import KNOWN_MODELS, Recipe
+from eigengate.vision.networks.embedder import Embedder
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The first of `embedders` serves new galleries."""
+
+    yunet: Path | None = None
+    embedders: tuple[Embedder, ...] = ()
+
+
+def survey(folder: Path | None) -> Weights:
+    """Checks every model in the folder, so that a damaged one is reported at the start."""
+    if folder is None or not folder.exists():
+        return Weights()
+    try:
+        return _survey(folder.resolve())
+    except OSError as error:
+        raise ExtractorMissing(f"cannot read the models in {folder}: {error}") from error
+
+
+def _survey(folder: Path) -> Weights:
+    files = sorted(folder.iterdir())
+    embedders = [
+        _own(path)
+        for path in files
+        # Names with a dot in front are what macOS leaves beside a copied file.
+        if path.suffix == ".onnx" and path.with_suffix(".json") in files and path.name[0] != "."
+    ]
+    yunet = None
+    for model in KNOWN_MODELS:
+        if (path := folder / model.file) not in files:
+            continue
+        if (actual := _sha256(path)) != model.sha256:
+            raise ExtractorMissing(
+                f"{path} is damaged: its SHA-256 is {actual}, not {model.sha256}; "
+                "delete it and get it again"
+            )
+        if model.recipe:
+            embedders.append(Embedder(path, actual, model.recipe))
+        else:
+            yunet = path
+    return Weights(yunet, tuple(embedders))
+
+
+def _own(path: Path) -> Embedder:
+    """No checksum vouches for a user's own network, so it is tried once."""
+    from pydantic import TypeAdapter, ValidationError
+
+    manifest = path.with_suffix(".json")
+    try:
+        recipe = TypeAdapter(Recipe).validate_json(manifest.read_text("utf-8-sig", "replace"))
+    except ValidationError as error:
+        causes = (" ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
+        raise ExtractorMissing(f"{manifest} is no valid manifest: {'; '.join(causes)}") from None
+    embedder = Embedder(path, _sha256(path), recipe)
+    try:
+        output = embedder.run(np.full((recipe.input_size, recipe.input_size, 3), 128, np.uint8))
+    except ExtractorMissing:
+        raise
+    except Exception as error:  # onnxruntime's errors share no narrower base.
+        raise ExtractorMissing(f"{path} does not fit {manifest.name}: {error}") from error
+    if output.size != recipe.output_size:
+        raise ExtractorMissing(
+            f"{path} gives {output.size} numbers, but {manifest.name} says {recipe.output_size}"
+        )
+    if not np.isfinite(output).all():
+        raise ExtractorMissing(f"{path} gives numbers that are not finite")
+    return embedder
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

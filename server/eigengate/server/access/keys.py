@@ -1,0 +1,53 @@
+"""Managing API keys. `admission` enforces them."""
+
+import time
+from collections.abc import Collection
+
+from eigengate.server.call import Call
+from eigengate.server.errors import invalid
+from eigengate.store.paging import Page, Paging
+from eigengate.store.records import doors, keys
+from eigengate.store.records.audit import Kind
+from eigengate.store.records.keys import Key, Scope
+
+_MAX_GALLERIES = 100
+_SIGN_IN_SECONDS = 12 * 3600
+
+
+def create(
+    call: Call,
+    name: str,
+    scopes: Collection[Scope],
+    galleries: Collection[str],
+    door: str,
+    expires_at: float | None = None,
+) -> tuple[Key, str]:
+    if not scopes:
+        raise invalid(f"a key needs at least one scope: {', '.join(Scope)}")
+    if len(galleries) > _MAX_GALLERIES:
+        raise invalid(f"a key is limited to at most {_MAX_GALLERIES} galleries")
+    if door and set(scopes) != {Scope.DECIDE}:
+        raise invalid("only a key whose one scope is decide can be bound to a door")
+    secret = keys.new_secret()
+    with call.services.database.write() as connection:
+        bound = doors.get(connection, door, lock=True).name if door else None
+        key = keys.create(
+            connection, secret, name, scopes, galleries, door=bound, expires_at=expires_at
+        )
+        powers = {"scopes": sorted(key.scopes), "galleries": sorted(key.galleries), "door": bound}
+        call.record(connection, Kind.KEY_CREATED, {"key_id": key.id, "name": key.name, **powers})
+    return key, secret
+
+
+def sign_in(call: Call) -> str:
+    return create(call, "console sign-in", [Scope.ADMIN], (), "", time.time() + _SIGN_IN_SECONDS)[1]
+
+
+def page(call: Call, paging: Paging) -> Page[Key]:
+    with call.services.database.read() as connection:
+        return keys.page(connection, paging)
+
+
+def revoke(call: Call, key_id: str) -> None:
+    with call.services.database.write() as connection:
+        call.record(connection, Kind.KEY_REVOKED, {"key_id": keys.revoke(connection, key_id).id})

@@ -1,0 +1,163 @@
+"""What every call passes through, whatever its transport: the key, the limits, errors and logs."""
+
+import logging
+import re
+import secrets
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf.message import Message
+from grpc import StatusCode
+
+from eigengate.server import metrics
+from eigengate.server.admission.keyring import Keyring
+from eigengate.server.admission.lanes import Lane
+from eigengate.server.admission.sign_in import SignInCode
+from eigengate.server.api.service import Relay, Rpc, Work
+from eigengate.server.api.status import status_of
+from eigengate.server.call import Call, Services
+from eigengate.server.errors import (
+    Forbidden,
+)
+from eigengate.store import text
+from eigengate.store.records.keys import Key
+
+log = logging.getLogger(__name__)
+
+_REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+# Beyond the calls that the gate admits, these threads refuse the others.
+_SPARE_THREADS = 16
+
+# Gives the request. It is called only for a key with the scope, since parsing can be dear.
+Read = Callable[[], Message]
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """What a transport knows of a request. Header names are in lower case."""
+
+    headers: Mapping[str, Any]
+    is_awaited: Callable[[], bool]
+
+
+class Gate:
+    def __init__(
+        self,
+        services: Services,
+        lanes: dict[Work, Lane],
+        keyring: Keyring,
+        code: SignInCode | None,
+    ) -> None:
+        self.services, self._lanes, self._code = services, lanes, code
+        self._keyring = keyring
+        self.threads = sum(lane.capacity for lane in lanes.values()) + _SPARE_THREADS
+
+    def answer(self, rpc: Rpc, caller: Caller, read: Read) -> Any:
+        """Runs a call with one reply. It raises nothing but a `Status`."""
+        with _Passage(rpc, caller) as passage:
+            return rpc.handler(*self._admit(passage, read))
+
+    def stream(self, rpc: Rpc, caller: Caller, read: Read) -> Generator[Any, None, None]:
+        """Runs a call with many replies. A key revoked meanwhile gets no more of them."""
+        with _Passage(rpc, caller) as passage:
+            for reply in rpc.handler(*self._admit(passage, read)):
+                self._keyring.authenticate(caller.headers)
+                yield reply
+
+    def relay(self, rpc: Rpc, caller: Caller, requests: Iterator[Message]) -> Iterator[Any]:
+        """Runs a call with many requests, each of which passes the gate as a call of its own."""
+
+        def answer(request: Message) -> Any:
+            assert rpc.each
+            return self.answer(rpc.each, caller, lambda: request)
+
+        with _Passage(rpc, caller) as passage:
+            yield from rpc.handler(*self._admit(passage, lambda: Relay(requests, answer)))
+
+    def screen(self, rpc: Rpc, caller: Caller) -> None:
+        """Checks the key and its scope before a request has arrived. Only a refusal is counted."""
+        passage = _Passage(rpc, caller)
+        try:
+            self._entitle(passage)
+        except Exception:
+            with passage:
+                raise
+
+    def _entitle(self, passage: "_Passage") -> Key:
+        headers, key = passage.caller.headers, None
+        if passage.rpc.takes_code and self._code:
+            key = self._code.redeem(headers.get("authorization", ""))
+        key = passage.key = key or self._keyring.authenticate(headers)
+        if not key.scopes & passage.rpc.scopes:
+            scopes = " or ".join(sorted(passage.rpc.scopes))
+            message = f"{passage.rpc.method.name} takes a key with the scope {scopes}"
+            raise Forbidden("SCOPE_MISSING", message)
+        return key
+
+    def _admit(self, passage: "_Passage", read: Callable[[], object]) -> tuple[Call, object]:
+        key = self._entitle(passage)
+        request = read()
+        _confine(passage.rpc, key, request)
+        call = Call(self.services, key, passage.caller.is_awaited)
+        lane = self._lanes[passage.rpc.work]
+        lane.enter(call.checkpoint)
+        passage.lane = lane
+        return call, request
+
+
+def _confine(rpc: Rpc, key: Key, request: object) -> None:
+    if key.galleries and not rpc.confines_itself:
+        gallery = text.comparable(getattr(request, "gallery", ""))
+        if gallery not in key.galleries:
+            message = f"this key is limited to the galleries {sorted(key.galleries)}"
+            raise Forbidden("GALLERY_NOT_ALLOWED", message)
+
+
+class _Passage:
+    """One call's way out: it frees the lane, counts the call, logs it and words its failure."""
+
+    __slots__ = ("began", "caller", "key", "lane", "rpc")
+
+    def __init__(self, rpc: Rpc, caller: Caller) -> None:
+        self.rpc, self.caller, self.began = rpc, caller, time.perf_counter()
+        self.key: Key | None = None
+        self.lane: Lane | None = None
+
+    def __enter__(self) -> "_Passage":
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if self.lane:
+            self.lane.leave()
+        failure = status_of(error) if isinstance(error, Exception) else None
+        # A stream that its reader leaves ends with GeneratorExit.
+        code = failure.code if failure else StatusCode.CANCELLED if error else StatusCode.OK
+        seconds = time.perf_counter() - self.began
+        metrics.count_call(self.rpc.method.name, code.name, seconds)
+        level = logging.DEBUG if self.rpc.work is Work.MATCHING and not error else logging.INFO
+        level = _LEVELS.get(code, level)
+        if log.isEnabledFor(level) or failure:
+            given = self.caller.headers.get("x-request-id", "")
+            request_id = given if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8)
+            # Messages can hold people's ids, which would outlive their erasure in a log.
+            details = {
+                "rpc": self.rpc.method.name,
+                "request_id": request_id,
+                "key_id": self.key and self.key.id,
+                "code": code.name,
+                "reason": failure and failure.reason,
+                "seconds": round(seconds, 5),
+            }
+            if code is StatusCode.UNAVAILABLE:
+                details["cause"] = str(error)
+            log.log(
+                level, "call", extra=details, exc_info=error if level == logging.ERROR else None
+            )
+            if failure:
+                failure.request_id = request_id
+                raise failure from None
+
+
+_LEVELS = {StatusCode.INTERNAL: logging.ERROR, StatusCode.UNAVAILABLE: logging.WARNING}

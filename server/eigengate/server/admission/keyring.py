@@ -1,0 +1,45 @@
+"""Which API key a call carries."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import sqlalchemy as sa
+
+from eigengate.server.errors import Unauthenticated
+from eigengate.store.database import Database
+from eigengate.store.errors import NotFound
+from eigengate.store.records import keys
+from eigengate.store.records.keys import Key, Scope
+
+
+class Keyring:
+    """`first_key` is the admin key that this server was configured with, if any.
+
+    No other configured key works here, so that changing the configuration retires the old one.
+    """
+
+    def __init__(self, database: Database, first_key: str | None) -> None:
+        self._database = database
+        self._first_digest = keys.digest(first_key) if first_key else None
+
+    def authenticate(self, headers: Mapping[str, Any]) -> Key:
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            digest = keys.digest(secret.strip())
+            with suppress(NotFound):
+                key = self._database.confirm(keys.with_digest, digest)
+                retired = key.configured and self._first_digest not in (None, digest)
+                if key.works and not retired:
+                    return key
+        raise Unauthenticated("BAD_KEY", "send a valid API key as 'authorization: Bearer KEY'")
+
+
+def register_first(database: Database, secret: str) -> None:
+    """Makes a server's configured secret an admin key, unless it is known, and perhaps revoked."""
+    try:
+        database.confirm(keys.with_digest, keys.digest(secret))
+    except NotFound:
+        # Servers that start together may all get here.
+        with suppress(sa.exc.IntegrityError), database.write() as connection:
+            keys.create(connection, secret, "first admin key", [Scope.ADMIN], configured=True)

@@ -1,0 +1,1 @@
+"""The use cases of the audit trail and of webhooks."""

@@ -1,0 +1,1 @@
+"""The use cases of galleries: their people, enrolment, training and matching."""

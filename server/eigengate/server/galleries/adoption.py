@@ -1,0 +1,55 @@
+"""The thesis's update step (ch. 1 §4.1): a recognized face joins its person.
+
+A wrong adoption would let a stranger in ever more easily. So the match must be far surer than
+usual, and must hold against the faces that someone enrolled, with adopted ones left out.
+"""
+
+import logging
+
+from eigengate.server.call import Call
+from eigengate.server.galleries.enrolment import new_face
+from eigengate.server.loaded import LoadedGallery
+from eigengate.store.errors import StoreError
+from eigengate.store.records import faces, galleries, people
+from eigengate.store.records.audit import Kind
+from eigengate.vision.extractor import Vector
+from eigengate.vision.face import FaceCrop
+
+log = logging.getLogger(__name__)
+
+MAX_ADOPTED = 10
+
+
+def adopt(
+    call: Call, loaded: LoadedGallery, person_id: str, face: FaceCrop, features: Vector
+) -> bool:
+    """Returns whether the face was stored. A failure here never fails the search."""
+    database = call.services.database
+    try:
+        with database.read() as connection:
+            person = people.get(connection, loaded.gallery, person_id)
+            if faces.count_adopted(connection, person) >= MAX_ADOPTED:
+                return False
+        enrolled = call.services.loaded.enrolled(loaded, person)
+        if not (enrolled.faces and loaded.matcher.vouches(features, enrolled)):
+            return False
+        new = new_face(face, loaded.pipeline, features, adopted=True)
+        with database.write() as connection:
+            gallery = galleries.again(connection, loaded.gallery, lock=True)
+            if (
+                not gallery.settings.adopt
+                or people.get(connection, gallery, person_id).key != person.key
+                or faces.count_adopted(connection, person) >= MAX_ADOPTED
+                or new.digest in faces.digests(connection, person)
+            ):
+                return False
+            detail = {"face_ids": faces.add(connection, gallery, person, [new])[0]}
+            call.record(
+                connection, Kind.FACE_ADOPTED, detail, gallery=gallery.name, person_key=person.key
+            )
+    except StoreError as error:
+        log.warning(
+            "face not adopted", extra={"gallery": loaded.gallery.name, "cause": error.reason}
+        )
+        return False
+    return True

@@ -1,0 +1,38 @@
+"""Creating, reading and deleting galleries."""
+
+from eigengate.recognition.settings import GallerySettings
+from eigengate.server.call import Call
+from eigengate.server.errors import WrongState
+from eigengate.store.paging import Page, Paging
+from eigengate.store.records import doors, galleries
+from eigengate.store.records.audit import Kind
+from eigengate.store.records.galleries import Gallery
+
+
+def create(call: Call, name: str, settings: GallerySettings) -> Gallery:
+    pipeline = call.services.vision.choose(settings.framing, settings.features)
+    with call.services.database.write() as connection:
+        gallery = galleries.create(connection, name, settings, pipeline.extractor.name)
+        call.record(connection, Kind.GALLERY_CREATED, vars(settings), gallery=gallery.name)
+    return gallery
+
+
+def get(call: Call, name: str) -> Gallery:
+    with call.reading(name) as (_, gallery):
+        return gallery
+
+
+def page(call: Call, paging: Paging) -> Page[Gallery]:
+    with call.services.database.read() as connection:
+        return galleries.page(connection, paging, call.key.galleries)
+
+
+def delete(call: Call, name: str) -> None:
+    with call.changing(name) as (connection, gallery):
+        if used := doors.page(connection, Paging(), [gallery.name]).items:
+            message = f"the door {used[0].name!r} uses this gallery; delete its doors first"
+            raise WrongState("GALLERY_HAS_DOORS", message)
+        galleries.delete(connection, gallery)
+        call.record(
+            connection, Kind.GALLERY_DELETED, {"people": gallery.people}, gallery=gallery.name
+        )

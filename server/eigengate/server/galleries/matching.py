@@ -1,0 +1,71 @@
+"""Identify and Verify."""
+
+from dataclasses import dataclass
+
+from eigengate.recognition.search.matcher import Answer, Verdict
+from eigengate.server import metrics
+from eigengate.server.call import Call
+from eigengate.server.errors import invalid
+from eigengate.server.galleries import adoption
+from eigengate.store.records import people
+from eigengate.vision.face import Box
+
+DEFAULT_TOP = 3
+MAX_TOP = 100
+_VERDICTS = {verdict: metrics.VERDICTS.labels(verdict) for verdict in Verdict}
+_POOR = Answer(Verdict.POOR_QUALITY, [])
+
+
+@dataclass(frozen=True)
+class AnsweredFace:
+    box: Box
+    answer: Answer
+    adopted: bool = False
+
+
+@dataclass(frozen=True)
+class Search:
+    """`faces` are largest first."""
+
+    faces: list[AnsweredFace]
+    threshold: float
+    revision: int
+
+
+def identify(call: Call, name: str, picture: bytes, top: int) -> Search:
+    if not 0 <= top <= MAX_TOP:
+        raise invalid(f"top must be from 1 to {MAX_TOP}, not {top}")
+    loaded = call.services.loaded.current(name)
+    faces = []
+    for face in loaded.pipeline.find(picture):
+        call.checkpoint()
+        if face.flaw:
+            faces.append(AnsweredFace(face.box, _POOR))
+            continue
+        features = loaded.pipeline.measure(face)
+        answer = loaded.matcher.identify(features, top or DEFAULT_TOP)
+        adopted = False
+        if answer.person_id and loaded.gallery.settings.adopt:
+            adopted = adoption.adopt(call, loaded, answer.person_id, face, features)
+        faces.append(AnsweredFace(face.box, answer, adopted))
+    return _counted(Search(faces, loaded.matcher.threshold, loaded.gallery.revision))
+
+
+def verify(call: Call, name: str, person_id: str, picture: bytes) -> Search:
+    with call.reading(name) as (connection, gallery):
+        person = people.get(connection, gallery, person_id)
+    loaded = call.services.loaded.current(name)
+    faces = []
+    for face in loaded.pipeline.find(picture)[:1]:
+        answer = (
+            _POOR
+            if face.flaw
+            else loaded.matcher.verify(loaded.pipeline.measure(face), person.person_id)
+        )
+        faces.append(AnsweredFace(face.box, answer))
+    return _counted(Search(faces, loaded.matcher.pair_threshold, loaded.gallery.revision))
+
+
+def _counted(search: Search) -> Search:
+    _VERDICTS[search.faces[0].answer.verdict if search.faces else Verdict.NO_FACE].inc()
+    return search

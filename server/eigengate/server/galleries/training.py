@@ -1,0 +1,57 @@
+"""Train: ask the workers for a fit from scratch, and follow it."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from eigengate.recognition.summary import Summary
+from eigengate.server.call import Call
+from eigengate.server.errors import (
+    WrongState,
+    invalid,
+    stopping,
+)
+from eigengate.store.records import galleries
+from eigengate.store.records.audit import Kind
+from eigengate.store.records.galleries import Gallery, Progress
+
+_WAITING = Progress("waiting", 0.0)
+
+
+def train(call: Call, name: str, changes: Mapping[str, Any]) -> Iterator[Progress | Summary]:
+    """Yields progress, then the model. The fit goes on if the caller leaves."""
+    asked, revision = _ask(call, name, changes)
+    call.services.wake()
+    began, shown = time.monotonic(), _WAITING
+    yield shown
+    while True:
+        call.checkpoint()
+        if call.services.draining.is_set() and not shown.fraction:
+            raise stopping()
+        gallery = call.services.database.confirm(galleries.again, asked)
+        if gallery.model and gallery.model_revision >= revision:
+            yield gallery.model
+            return
+        if gallery.failed_revision >= revision:
+            raise WrongState("FIT_FAILED", f"the fit failed: {gallery.fit_error}")
+        if gallery.progress and gallery.progress.fraction >= shown.fraction:
+            if gallery.progress != shown:
+                yield gallery.progress
+            shown = gallery.progress
+        time.sleep(min(0.003 + (time.monotonic() - began) / 100, 0.2))
+
+
+def _ask(call: Call, name: str, changes: Mapping[str, Any]) -> tuple[Gallery, int]:
+    with call.changing(name) as (connection, gallery):
+        settings = replace(gallery.settings, **changes)
+        pipeline = call.services.vision.choose(settings.framing, settings.features)
+        if not gallery.faces and not changes:
+            raise WrongState("NO_FACES", f"the gallery {gallery.name!r} has no faces to train on")
+        most = min(gallery.faces, pipeline.extractor.size)
+        if gallery.faces and changes.get("rank", 0) > most:
+            message = f"rank {settings.rank} is beyond the data, which allows at most {most}"
+            raise invalid(message, "RANK_TOO_LARGE")
+        revision = galleries.retrain(connection, gallery, settings, pipeline.extractor.name)
+        call.record(connection, Kind.GALLERY_TRAINED, changes, gallery=gallery.name)
+    return gallery, revision

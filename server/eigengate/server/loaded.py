@@ -1,0 +1,176 @@
+"""Each gallery as this process matches against it, kept level with the database."""
+
+import threading
+import time
+from dataclasses import dataclass, field, replace
+
+import sqlalchemy as sa
+
+from eigengate.factor.nmf import Solver
+from eigengate.recognition.fitting import fit
+from eigengate.recognition.sample import Sample
+from eigengate.recognition.search.matcher import Matcher
+from eigengate.recognition.summary import Summary
+from eigengate.server import metrics
+from eigengate.store.database import Database
+from eigengate.store.errors import NotFound
+from eigengate.store.models import published
+from eigengate.store.models.cache import Cache
+from eigengate.store.polling import Loop
+from eigengate.store.records import faces, galleries, people
+from eigengate.store.records.faces import StoredFeatures
+from eigengate.store.records.galleries import Gallery
+from eigengate.store.records.people import Person
+from eigengate.vision.errors import ExtractorMissing
+from eigengate.vision.extractors import Vision
+from eigengate.vision.pipeline import Pipeline
+
+# A young gallery outgrows its model between two refits, and is quick to fit. Up to this many
+# faces, the request that finds it outgrown fits it on the spot, for this process alone.
+_YOUNG = 500
+_OUTGROWN = 1.25
+# Among so few people, each newcomer moves the mean enough to matter.
+_FEW = 12
+
+
+@dataclass(frozen=True)
+class LoadedGallery:
+    """A gallery at `gallery.revision`. It stems from the `fits`-th published model, which was of
+    revision `published`, even if it has since been fitted on the spot."""
+
+    gallery: Gallery
+    pipeline: Pipeline
+    matcher: Matcher
+    fits: int
+    published: int
+
+
+@dataclass
+class _Slot:
+    loaded: LoadedGallery | None = None
+    used_at: float = 0.0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class LoadedGalleries:
+    """While `upkeep` runs, new models are swapped in and deleted galleries are dropped.
+
+    Beyond `memory` bytes, the galleries used longest ago are dropped too, down to the last one.
+    """
+
+    def __init__(
+        self, database: Database, cache: Cache | None, vision: Vision, memory: int
+    ) -> None:
+        self._database, self._cache, self._vision, self._memory = database, cache, vision, memory
+        self._slots: dict[str, _Slot] = {}
+        self.upkeep = Loop("galleries", self._tend, 1)
+
+    def current(self, name: str) -> LoadedGallery:
+        """The gallery with every change committed before this call, through any server."""
+        gallery = self._database.confirm(galleries.get, name)
+        slot = self._slots.get(gallery.id) or self._slots.setdefault(gallery.id, _Slot())
+        loaded, slot.used_at = slot.loaded, time.monotonic()
+        if loaded is None or _is_behind(loaded, gallery):
+            with slot.lock:
+                loaded = slot.loaded
+                if loaded is None or _is_behind(loaded, gallery):
+                    loaded = slot.loaded = self._caught_up(gallery, loaded)
+            self._trim()
+        if loaded.fits < gallery.fits:
+            self.upkeep.wake()
+        return loaded
+
+    def enrolled(self, loaded: LoadedGallery, person: Person) -> Sample:
+        """The faces of one person that were not adopted."""
+        with self._database.read() as connection:
+            extractor = loaded.pipeline.extractor
+            stored = faces.load_enrolled(connection, loaded.gallery, extractor, person)
+        return self._measured(stored, loaded.pipeline)
+
+    def _caught_up(self, gallery: Gallery, loaded: LoadedGallery | None) -> LoadedGallery:
+        with self._database.read() as connection:
+            gallery = galleries.again(connection, gallery)
+            if loaded is None or _superseded(loaded, gallery):
+                loaded = self._opened(connection, gallery)
+            since, fitted = loaded.gallery.revision, loaded.matcher.model.summary
+            if since >= gallery.revision:
+                return loaded
+            anew, extractor = _is_outgrown(fitted, gallery), loaded.pipeline.extractor
+            changed = people.changed_since(connection, gallery, since)
+            stored = faces.load(connection, gallery, extractor, 0 if anew else since)
+        sample = self._measured(stored, loaded.pipeline)
+        if anew:
+            # The thesis's slower solvers are the worker's business.
+            settings = replace(fitted.settings, solver=Solver.HALS)
+            matcher = Matcher.of(fit(sample, settings, extractor, gallery.revision))
+        else:
+            matcher = loaded.matcher.updated(changed, sample)
+        return replace(loaded, gallery=gallery, matcher=matcher)
+
+    def _measured(self, stored: StoredFeatures, pipeline: Pipeline) -> Sample:
+        return stored.completed(pipeline.remeasure(faces.crops(self._database, stored.outdated)))
+
+    def _tend(self) -> None:
+        for gallery_id, slot in list(self._slots.items()):
+            if not (loaded := slot.loaded):
+                continue
+            try:
+                if loaded.fits < self._database.confirm(galleries.again, loaded.gallery).fits:
+                    # Requests go on with the old model while this one loads.
+                    fresh = self._caught_up(loaded.gallery, None)
+                    with slot.lock:
+                        if slot.loaded and slot.loaded.fits < fresh.fits:
+                            slot.loaded = fresh
+            except (NotFound, ExtractorMissing):
+                self._slots.pop(gallery_id, None)
+        self._trim()
+
+    def _trim(self) -> None:
+        held = 0
+        newest_first = sorted(list(self._slots.items()), key=lambda item: -item[1].used_at)  # noqa: C414
+        for gallery_id, slot in newest_first:
+            size = loaded.matcher.bytes if (loaded := slot.loaded) else 0
+            if held and size and held + size > self._memory:
+                self._slots.pop(gallery_id, None)
+            else:
+                held += size
+        metrics.MODEL_BYTES.set(held)
+
+    def _opened(self, connection: sa.Connection, gallery: Gallery) -> LoadedGallery:
+        """The published model with no change applied, or a model of nobody."""
+        if found := published.load(self._database, self._cache, connection, gallery):
+            model, source = found
+            pipeline = self._vision.named(model.summary.extractor)
+            if self._cache:
+                metrics.CACHE.labels("hit" if source == "redis" else "miss").inc()
+        else:
+            pipeline = self._vision.named(gallery.extractor)
+            nobody = faces.load(connection, gallery, pipeline.extractor, gallery.revision).sample
+            model = fit(nobody, gallery.settings, pipeline.extractor, revision=0)
+        as_fitted = replace(gallery, revision=model.summary.revision)
+        return LoadedGallery(
+            as_fitted, pipeline, Matcher.of(model), gallery.fits, gallery.model_revision
+        )
+
+
+def _is_outgrown(fitted: Summary, gallery: Gallery) -> bool:
+    return gallery.faces <= _YOUNG and (
+        not fitted.faces / _OUTGROWN <= gallery.faces <= fitted.faces * _OUTGROWN
+        or (fitted.people < _FEW and fitted.people != gallery.people)
+    )
+
+
+def _is_behind(loaded: LoadedGallery, gallery: Gallery) -> bool:
+    return loaded.gallery.revision < gallery.revision or _superseded(loaded, gallery)
+
+
+def _superseded(loaded: LoadedGallery, gallery: Gallery) -> bool:
+    """Whether the published model must be used from now on: Train returned it, or the
+    loaded one was fitted to something that is reported as erased."""
+    if loaded.fits >= gallery.fits:
+        return False
+    fitted = loaded.matcher.model.summary.revision
+    return (
+        loaded.published < gallery.train_revision <= gallery.model_revision
+        or fitted < gallery.erased_revision
+    )

@@ -1,0 +1,1 @@
+"""The gRPC and HTTP ports, which carry calls to the gate and replies back."""

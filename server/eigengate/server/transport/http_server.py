@@ -1,0 +1,113 @@
+"""The HTTP port: the API, the console, probes and metrics."""
+
+import socket
+import ssl
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from eigengate.server import metrics
+from eigengate.server.admission.gate import Gate
+from eigengate.server.transport import connect
+from eigengate.server.transport.endpoint import DRAIN_SECONDS, Endpoint
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
+)
+_CONSOLE_HEADERS = {
+    "content-security-policy": _POLICY,
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+    "cache-control": "no-cache",
+}
+
+
+class _Server(uvicorn.Server):
+    """Stops taking calls as soon as the gRPC port does."""
+
+    def __init__(self, config: uvicorn.Config, draining: threading.Event) -> None:
+        super().__init__(config)
+        self._draining = draining
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or self._draining.is_set()
+
+
+class _Console(StaticFiles):
+    def __init__(self) -> None:
+        super().__init__(directory=Path(__file__).with_name("console"), html=True)
+
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers.update(_CONSOLE_HEADERS)
+        return response
+
+
+def _application(gate: Gate, pool: Executor) -> Starlette:
+    async def alive(_: Request) -> Response:
+        return PlainTextResponse("ok\n")
+
+    def ready(_: Request) -> Response:
+        is_ready = gate.services.is_ready()
+        return PlainTextResponse("ready\n") if is_ready else PlainTextResponse("not ready\n", 503)
+
+    def measured(_: Request) -> Response:
+        return Response(metrics.exposition(gate.services.database), media_type=CONTENT_TYPE_LATEST)
+
+    routes = [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]
+    return Starlette(routes=[*connect.routes(gate, pool), *routes, Mount("/", _Console())])
+
+
+@contextmanager
+def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
+    """Serves while the block runs, and yields where. On leaving, calls under way finish."""
+    tls = endpoint.tls
+    client_ca = tls.client_ca if tls else None
+    pool = ThreadPoolExecutor(gate.threads, "connect")
+    config = uvicorn.Config(
+        _application(gate, pool),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        ssl_certfile=tls.certificate if tls else None,
+        ssl_keyfile=tls.key if tls else None,
+        ssl_ca_certs=str(client_ca) if client_ca else None,
+        ssl_cert_reqs=ssl.CERT_REQUIRED if client_ca else ssl.CERT_NONE,
+    )
+    try:
+        config.load()
+    except OSError as error:
+        raise OSError(f"cannot use the TLS files: {error}") from None
+    try:
+        family = socket.AF_INET6 if ":" in endpoint.host else socket.AF_INET
+        listener = socket.create_server((endpoint.host, endpoint.port), family=family, backlog=1024)
+    except OSError as error:
+        raise OSError(f"cannot listen on {endpoint}: {error.strerror}; see --http-port") from None
+    # Accepted sockets inherit this; without it, a reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    server = _Server(config, gate.services.draining)
+    thread = threading.Thread(target=server.run, args=([listener],), name="http")
+    thread.start()
+    try:
+        yield replace(endpoint, port=listener.getsockname()[1])
+    finally:
+        server.should_exit = True
+        thread.join()
+        pool.shutdown()

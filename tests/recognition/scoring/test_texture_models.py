@@ -1,0 +1,59 @@
+"""Texture models on real faces, where photographs of different kinds share a gallery."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from eigengate.recognition import archive
+from eigengate.recognition.fitting import fit
+from eigengate.recognition.sample import Sample
+from eigengate.recognition.search.matcher import Matcher
+from eigengate.recognition.settings import GallerySettings
+from eigengate.vision import texture
+from eigengate.vision.extractor import Extractor, Features
+from tests.support.faces import split
+
+TEXTURE = Extractor("texture", Features.TEXTURE, texture.SIZE)
+
+
+def describe(file, close_up=False):
+    pixels = np.asarray(Image.open(file))
+    pixels = pixels[35:100, 18:74] if close_up else pixels
+    return texture.describe(cv2.resize(pixels, texture.SHAPE[::-1], interpolation=cv2.INTER_AREA))
+
+
+def sample(people, first=0):
+    rows = np.array([row for faces in people.values() for row in faces], np.float16)
+    counts = np.array([len(faces) for faces in people.values()])
+    return Sample(first + np.arange(len(people)), list(people), np.cumsum(counts) - counts, rows)
+
+
+@pytest.fixture(scope="module")
+def enrolled(orl):
+    return {name: [describe(file) for file in files] for name, files in split(orl, 12)[0].items()}
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_sharing_a_camera_with_one_person_does_not_make_a_stranger_them(orl, enrolled, late):
+    lone = {"s40": [describe(file, close_up=True) for file in orl["s40"][:5]]}
+    matcher = Matcher.of(
+        fit(sample(enrolled if late else enrolled | lone), GallerySettings(), TEXTURE, 1)
+    )
+    if late:
+        matcher = matcher.updated([], sample(lone, first=99))
+    strangers = [file for name, files in orl.items() if name != "s40" for file in files]
+    admitted = [f for f in strangers if matcher.identify(describe(f, True), 1).person_id == "s40"]
+    assert len(admitted) <= 0.01 * len(strangers)
+    own = matcher.identify(describe(orl["s40"][0], True), 1)
+    assert own.candidates[0].person_id == "s40" and (late or own.person_id == "s40")
+
+
+def test_late_people_score_as_fitted_ones_do(orl, enrolled):
+    matcher = Matcher.of(
+        archive.loads(archive.dumps(fit(sample(enrolled), GallerySettings(), TEXTURE, 1)))
+    )
+    again = matcher.updated([0], sample({"s5": enrolled["s5"]}))
+    probe = describe(orl["s5"][8])
+    scores = [each.verify(probe, "s5").candidates[0].score for each in (matcher, again)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.01)

@@ -1,0 +1,97 @@
+import dataclasses
+import json
+
+import cv2
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from eigengate.vision.errors import ExtractorMissing
+from eigengate.vision.extractor import Embedding, Features, Framing
+from eigengate.vision.extractors import Vision
+from eigengate.vision.networks.catalog import DLIB, SFACE, YUNET
+from eigengate.vision.networks.embedder import Embedder
+from eigengate.vision.networks.weights import survey
+
+
+@pytest.fixture
+def network(tmp_path):
+    """A random convolution from 3 × 112 × 112 to 128 numbers."""
+    kernel = np.random.default_rng(0).normal(size=(8, 3, 28, 28)).astype(np.float32)
+    graph = helper.make_graph(
+        [
+            helper.make_node("Conv", ["data", "kernel"], ["maps"], strides=[28, 28]),
+            helper.make_node("Flatten", ["maps"], ["out"]),
+        ],
+        "tiny",
+        [helper.make_tensor_value_info("data", TensorProto.FLOAT, [1, 3, 112, 112])],
+        [helper.make_tensor_value_info("out", TensorProto.FLOAT, [1, 128])],
+        [numpy_helper.from_array(kernel, "kernel")],
+    )
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
+    onnx.save(model, tmp_path / "own.onnx")
+    return tmp_path / "own.onnx"
+
+
+def with_manifest(network, **changes):
+    manifest = dataclasses.asdict(SFACE.recipe) | changes
+    network.with_suffix(".json").write_text(json.dumps(manifest), "utf-8-sig")
+    return network.parent
+
+
+def test_sface_is_fed_as_opencv_feeds_it(network):
+    rgb = cv2.resize(np.random.default_rng(1).integers(0, 256, (20, 20, 3), np.uint8), (200, 200))
+    landmarks = np.array([(78, 80), (121, 86), (101, 108), (77, 127), (114, 133)], float)
+    peer = cv2.FaceRecognizerSF.create(str(network), "")
+    row = np.array([[50, 50, 100, 100, *landmarks.ravel(), 1]], np.float32)
+    expected = peer.feature(peer.alignCrop(rgb[..., ::-1].copy(), row)).ravel()
+    ours = Embedder(network, "", SFACE.recipe).embed(rgb, landmarks)
+    assert ours == pytest.approx(expected / np.linalg.norm(expected), abs=1e-3)
+
+
+def test_a_manifest_sets_channels_and_scaling(network):
+    (plain,) = survey(with_manifest(network)).embedders
+    (own,) = survey(with_manifest(network, channels="bgr", mean=[2, 0, 0], std=[2, 1, 1])).embedders
+    (recalibrated,) = survey(with_manifest(network, rare_cosine=0.4)).embedders
+    given, meant = (np.full((112, 112, 3), c, np.uint8) for c in ((10, 20, 30), (14, 20, 10)))
+    assert own.run(given) == pytest.approx(plain.run(meant))
+    assert own.fingerprint != plain.fingerprint == recalibrated.fingerprint
+
+
+def test_an_own_embedder_wins_and_the_known_one_stays(network, shared, weighted):
+    folder = with_manifest(network, rare_cosine=0.4)
+    for model in (YUNET, DLIB):
+        (folder / model.file).symlink_to(shared / "models" / model.file)
+    vision = Vision(folder)
+    own = vision.choose(Framing.DETECT, Features.AUTO).extractor
+    known = weighted.choose(Framing.DETECT, Features.AUTO).extractor
+    assert own.embedding == Embedding(128, 0.08, 0.4)
+    assert vision.named(known.name).extractor == known
+    with pytest.raises(ExtractorMissing, match="no embedder with the fingerprint"):
+        weighted.named(own.name)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"input_size": 96}, "does not fit"),
+        ({"output_size": 512}, "gives 128 numbers"),
+        ({"channels": "grey"}, "channels"),
+        ({"chanels": "bgr"}, "chanels"),
+        ({"landmarks": [None] * 5}, "two different points"),
+        ({"rare_cosine": 0}, "median_cosine < rare_cosine"),
+        ({"std": [0, 1, 1]}, "std must be positive"),
+    ],
+)
+def test_a_wrong_manifest_is_named(network, changes, cause):
+    with pytest.raises(ExtractorMissing, match=cause):
+        Vision(with_manifest(network, **changes))
+
+
+@pytest.mark.parametrize("file", ["own.onnx", "own.json", YUNET.file, SFACE.file])
+def test_a_damaged_file_is_named(network, file):
+    folder = with_manifest(network)
+    (folder / file).write_bytes(b"\xff<html>")
+    with pytest.raises(ExtractorMissing, match=file):
+        Vision(folder)

@@ -1,0 +1,1 @@
+"""Sending the audit trail to webhooks and to an MQTT broker."""

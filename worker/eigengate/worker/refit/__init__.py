@@ -1,0 +1,1 @@
+"""Fitting the galleries whose faces have changed, and publishing their models."""

@@ -1,0 +1,159 @@
+"""The process in which fits run, so that they share neither a lock nor priority with requests.
+
+It only reads the database. Whatever must be written goes back to the worker as a message.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+
+from threadpoolctl import threadpool_limits
+
+from eigengate.recognition import archive
+from eigengate.recognition.fitting import fit
+from eigengate.recognition.settings import Method
+from eigengate.recognition.summary import Summary
+from eigengate.store.database import Database
+from eigengate.store.models import published
+from eigengate.store.records import faces, galleries
+from eigengate.store.records.galleries import Gallery, Progress
+from eigengate.vision.extractor import Vector
+from eigengate.vision.extractors import Vision
+
+_FEATURES_A_MESSAGE = 500
+
+
+@dataclass(frozen=True)
+class Remeasured:
+    extractor: str
+    features: dict[int, Vector]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    summary: Summary
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Failed:
+    error: str
+
+
+Message = Progress | Remeasured | Fitted | Failed
+
+
+class Fitter:
+    """The worker's handle on the process, which lives on between fits to spare their start-up."""
+
+    def __init__(self, database_url: str, vision: Vision) -> None:
+        self._arguments = (database_url, vision)
+        self._child: tuple[BaseProcess, Connection] | None = None
+
+    def start(self) -> Connection:
+        if self._child is None or not self._child[0].is_alive():
+            self.stop()
+            context = multiprocessing.get_context("spawn")
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs, *self._arguments), daemon=True)
+            process.start()
+            theirs.close()
+            self._child = process, ours
+        return self._child[1]
+
+    def stop(self) -> None:
+        if self._child:
+            process, pipe = self._child
+            process.kill()
+            process.join()
+            pipe.close()
+            self._child = None
+
+    def fit(self, gallery: Gallery, heartbeat: float) -> Generator[Message | None, None, None]:
+        """Yields messages up to a `Fitted` or a `Failed`, and None after each silent `heartbeat`.
+
+        Leaving the loop earlier ends the fit.
+        """
+        pipe, message = self.start(), None
+        try:
+            pipe.send(gallery)
+            while not isinstance(message, Fitted | Failed):
+                message = pipe.recv() if pipe.poll(heartbeat) else None
+                yield message
+        except (EOFError, OSError):
+            yield Failed("the fit's process died, perhaps for lack of memory")
+        finally:
+            if not isinstance(message, Fitted | Failed):
+                self.stop()
+
+
+def _serve(pipe: Connection, database_url: str, vision: Vision) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The worker decides when this process ends.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(10)
+    # BLAS threads spin while they wait for each other, so one that lacks a core stalls them all.
+    threadpool_limits(max(1, vision.cores - 1))
+    while True:
+        try:
+            gallery = pipe.recv()
+        except EOFError:
+            return
+        try:
+            # Opened for each fit, since an idle connection may not outlive a database restart.
+            with Database(database_url, read_only=True) as database:
+                pipe.send(_refit(database, vision, gallery, pipe.send))
+        except Exception as error:
+            pipe.send(Failed(str(error) or type(error).__name__))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
+
+
+def _refit(
+    database: Database, vision: Vision, gallery: Gallery, send: Callable[[Message], None]
+) -> Fitted:
+    with database.read() as connection:
+        gallery = galleries.again(connection, gallery)
+        pipeline = vision.named(gallery.extractor)
+        stored = faces.load(connection, gallery, pipeline.extractor)
+        # Old factors hold traces of every face that they were fitted to, deleted ones too.
+        reusable = max(gallery.train_revision, gallery.deletion_revision) <= gallery.model_revision
+        warm = reusable and gallery.settings.method is Method.NMF
+        previous = published.read(connection, gallery) if warm else None
+
+    def remeasured() -> Iterator[tuple[int, Vector]]:
+        measured = pipeline.remeasure(faces.crops(database, stored.outdated))
+        while batch := dict(islice(measured, _FEATURES_A_MESSAGE)):
+            send(Remeasured(pipeline.extractor.name, batch))
+            yield from batch.items()
+
+    sample = stored.completed(remeasured())
+    reported = ("", 0.0)
+
+    def report(stage: str, fraction: float) -> None:
+        nonlocal reported
+        if stage != reported[0] or time.monotonic() > reported[1] + 0.2:
+            reported = (stage, time.monotonic())
+            send(Progress(stage, fraction))
+
+    model = fit(
+        sample,
+        gallery.settings,
+        pipeline.extractor,
+        gallery.revision,
+        previous=previous.factors if previous else None,
+        on_progress=report,
+    )
+    report("publishing", 0.95)
+    return Fitted(model.summary, archive.dumps(model))

@@ -1,0 +1,113 @@
+"""The loop that claims stale galleries, has them fitted and publishes the models."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
+
+from eigengate.store.database import Database
+from eigengate.store.models import fits, published
+from eigengate.store.models.blob import Blob
+from eigengate.store.models.cache import Cache
+from eigengate.store.polling import Loop
+from eigengate.store.records import faces
+from eigengate.store.records.galleries import Progress
+from eigengate.vision.extractors import Vision
+from eigengate.worker.refit.fitter import Failed, Fitted, Fitter, Remeasured
+
+log = logging.getLogger(__name__)
+
+_POLL = 0.25
+
+
+class Refitter:
+    """A gallery is refitted once no change has come for `delay` seconds. A worker that is silent
+    for `lease` seconds loses its fit to another.
+    """
+
+    def __init__(
+        self, database: Database, cache: Cache | None, vision: Vision, *, delay: float, lease: float
+    ) -> None:
+        self._database, self._cache = database, cache
+        self._delay, self._lease = delay, lease
+        self._fitter = Fitter(database.url, vision)
+        self._loop = Loop("refit", self._step, _POLL)
+        self._stopping = self._loop.stopping
+        self.wake = self._loop.wake
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        if not self._database.shared:
+            # The data folder's lock is ours, so any lease is a dead process's.
+            with self._database.write() as connection:
+                fits.release(connection)
+        with ExitStack() as stack:
+            self._fitter.start()
+            stack.callback(self._fitter.stop)
+            if cache := self._cache:
+                bell: Loop = Loop("bell", lambda: cache.listen(self.wake, bell.stopping), 1)
+                stack.enter_context(bell)
+            stack.enter_context(self._loop)
+            yield
+
+    def _step(self) -> bool:
+        if claim := self._claim():
+            self._refit(claim)
+        return claim is not None
+
+    def _claim(self) -> fits.Claim | None:
+        with self._database.read() as connection:
+            due = fits.due(connection, self._delay)
+        for gallery_id in due:
+            with self._database.write() as connection:
+                if claim := fits.claim(connection, gallery_id, self._lease):
+                    return claim
+        return None
+
+    def _refit(self, claim: fits.Claim) -> None:
+        progress, renew_at = Progress("loading", 0.0), time.monotonic() + self._lease / 3
+        with closing(self._fitter.fit(claim.gallery, _POLL)) as messages:
+            for message in messages:
+                if isinstance(message, Fitted):
+                    return self._publish(claim, message)
+                if isinstance(message, Failed):
+                    return self._fail(claim, message.error)
+                if message is None and time.monotonic() < renew_at and not self._stopping.is_set():
+                    continue
+                with self._database.write() as connection:
+                    if self._stopping.is_set():
+                        return fits.release(connection, claim)
+                    progress = message if isinstance(message, Progress) else progress
+                    if not fits.renew(connection, claim, self._lease, progress):
+                        return log.warning("fit abandoned", extra={"gallery": claim.gallery.name})
+                    if isinstance(message, Remeasured):
+                        faces.replace_features(connection, message.extractor, message.features)
+                renew_at = time.monotonic() + self._lease / 3
+        return None
+
+    def _fail(self, claim: fits.Claim, error: str) -> None:
+        log.error("fit failed", extra={"gallery": claim.gallery.name, "cause": error})
+        with self._database.write() as connection:
+            fits.fail(connection, claim, error)
+
+    def _stage(self, claim: fits.Claim, blob: Blob) -> bool:
+        chunks = enumerate(blob.chunks())
+        while some := dict(islice(chunks, fits.CHUNKS_A_TRANSACTION)):
+            with self._database.write() as connection:
+                if not fits.renew(connection, claim, self._lease, Progress("publishing", 0.95)):
+                    return False
+                fits.stage(connection, claim, some)
+        return True
+
+    def _publish(self, claim: fits.Claim, fitted: Fitted) -> None:
+        gallery, blob = claim.gallery, Blob(fitted.data)
+        digest = blob.digest
+        is_published = self._stage(claim, blob)
+        if is_published:
+            with self._database.write() as connection:
+                is_published = fits.publish(connection, claim, fitted.summary, digest)
+        details = {"gallery": gallery.name, "revision": fitted.summary.revision}
+        log.info("model published" if is_published else "fit abandoned", extra=details)
+        if is_published and self._cache:
+            published.share(self._database, self._cache, gallery, blob)

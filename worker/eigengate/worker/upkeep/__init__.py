@@ -1,0 +1,1 @@
+"""Chores that come due with time: erasure and retention."""

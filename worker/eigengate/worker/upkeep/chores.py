@@ -1,0 +1,28 @@
+"""The worker's chores, on a thread of their own so that a long fit does not hold them up."""
+
+import time
+
+from eigengate.store import erasure
+from eigengate.store.database import Database
+from eigengate.store.models import published
+from eigengate.store.models.cache import Cache
+from eigengate.store.polling import Loop
+from eigengate.worker.upkeep import retention
+
+_SWEEP_SECONDS = 60
+
+
+def upkeep(database: Database, cache: Cache | None, audit_days: float) -> Loop:
+    """With `audit_days` 0, events are kept for ever."""
+    sweep_at = 0.0
+
+    def step() -> bool:
+        nonlocal sweep_at
+        retention.erase_expired_people(database)
+        clearing = erasure.finish(database, cache)
+        # For what a process cached just before it died.
+        if cache and time.monotonic() > sweep_at and published.sweep(database, cache):
+            sweep_at = time.monotonic() + _SWEEP_SECONDS
+        return (bool(audit_days) and retention.remove_old_events(database, audit_days)) or clearing
+
+    return Loop("upkeep", step, 0.5)

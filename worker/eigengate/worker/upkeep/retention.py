@@ -1,0 +1,32 @@
+"""Erasing people whose consent has run out, and events that have had their time."""
+
+import time
+from contextlib import suppress
+
+from eigengate.store.database import Database
+from eigengate.store.errors import NotFound
+from eigengate.store.records import audit, galleries, people
+
+
+def erase_expired_people(database: Database) -> None:
+    with database.read() as connection:
+        due = people.without_consent(connection)
+    for name, key in due:
+        with suppress(NotFound), database.write() as connection:
+            gallery = galleries.get(connection, name, lock=True)
+            person = people.locked(connection, key)
+            # The consent may have been renewed since it was read.
+            if person and (end := person.details.consent_until) is not None and end <= time.time():
+                people.delete(connection, gallery, person)
+                why, whom = {"cause": "consent expired"}, {"gallery": name, "person_key": key}
+                audit.add(connection, audit.Kind.PERSON_DELETED, None, why, **whom)
+
+
+def remove_old_events(database: Database, days: float) -> bool:
+    """Removes one batch. True if there may be more."""
+    with database.read() as connection:
+        last = audit.expired(connection, time.time() - days * 86400)
+    if last is not None:
+        with database.write() as connection:
+            audit.remove_through(connection, last)
+    return last is not None
