@@ -49,7 +49,7 @@ class _Server(uvicorn.Server):
 
 class _Console(StaticFiles):
     def __init__(self) -> None:
-        super().__init__(directory=Path(__file__).with_name("console"), html=True)
+        super().__init__(directory=Path(__file__).parents[1] / "console", html=True)
 
     def file_response(self, *args: Any, **kwargs: Any) -> Response:
         response = super().file_response(*args, **kwargs)
