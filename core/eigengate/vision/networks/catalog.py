@@ -1,6 +1,6 @@
 """The networks whose weights Eigengate knows by name and checksum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 Point = tuple[float, float]
@@ -58,8 +58,8 @@ YUNET = KnownModel(
 )
 SFACE = KnownModel(
     name="sface",
-    file="face_recognition_sface_2021dec.onnx",
-    sha256="0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
+    file="face_recognition_sface_2021dec_int8bq.onnx",
+    sha256="fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
     repository="opencv/face_recognition_sface",
     role="embedder",
     licence="Apache-2.0",
@@ -78,6 +78,14 @@ SFACE = KnownModel(
         rare_cosine=0.50,
     ),
 )
+# The same network before its weights were quantized, at four times the size.
+SFACE_FLOAT = replace(
+    SFACE,
+    name="sface-float",
+    file="face_recognition_sface_2021dec.onnx",
+    sha256="0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
+    repository=None,
+)
 DLIB = KnownModel(
     name="dlib",
     file="dlib_face_resnet.onnx",
@@ -95,5 +103,5 @@ DLIB = KnownModel(
     ),
 )
 
-KNOWN_MODELS = (YUNET, SFACE, DLIB)
+KNOWN_MODELS = (YUNET, SFACE, SFACE_FLOAT, DLIB)
 """Of two embedders in one folder, the earlier serves new galleries."""

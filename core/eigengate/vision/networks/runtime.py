@@ -1,6 +1,7 @@
 """Running ONNX networks."""
 
 import functools
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -53,7 +54,10 @@ _TRAFFIC = _Traffic()
 
 @functools.cache
 def _session(weights: Path, threads: int, any_size: bool) -> "InferenceSession":
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Or the import queues a report for Microsoft.
     import onnxruntime
+
+    from eigengate.vision.networks import graphs
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
@@ -62,17 +66,7 @@ def _session(weights: Path, threads: int, any_size: bool) -> "InferenceSession":
     options.log_severity_level = 3
     try:
         return onnxruntime.InferenceSession(
-            _unsized(weights) if any_size else weights, options, ["CPUExecutionProvider"]
+            graphs.prepared(weights, any_size=any_size), options, ["CPUExecutionProvider"]
         )
     except Exception as error:  # onnxruntime's errors share no narrower base.
         raise ExtractorMissing(f"cannot load {weights}: {error}") from error
-
-
-def _unsized(weights: Path) -> bytes:
-    import onnx
-
-    model = onnx.load(weights)
-    del model.graph.value_info[:]
-    for value in (*model.graph.input, *model.graph.output):
-        value.type.tensor_type.ClearField("shape")
-    return bytes(model.SerializeToString())
