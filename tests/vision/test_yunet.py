@@ -12,7 +12,7 @@ def test_its_outputs_are_read_as_opencv_reads_them(shared):
     for file in sorted((shared / "data" / "lfw").glob("A*/*"))[:20]:
         pixels = np.asarray(Image.open(file))[:210]
         expected = reference.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1]
-        found = YuNet(weights).scan(pixels, 999)
+        found = [s for s in YuNet(weights).scan(pixels, 999) if s.score >= YuNet.faint_score]
         np.testing.assert_allclose(
             [s.landmarks.ravel() for s in found], expected[:, 4:14], atol=0.01
         )

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.vision.alignment import PORTRAIT, colour, grey
+from eigengate.vision import roll
+from eigengate.vision.alignment import PORTRAIT, Affine, colour, grey
 from eigengate.vision.face import PIXELS_SHAPE, Landmarks
 from eigengate.vision.networks import runtime
 from eigengate.vision.pictures import Pixels
@@ -25,11 +26,15 @@ _idle: dict[str, list[Any]] = {}
 
 @dataclass(frozen=True)
 class Detection:
-    """`corners` is 2 × (x, y), the box's top left and bottom right. `score` 1 is sure enough."""
+    """`corners` is 2 × (x, y), the box's top left and bottom right. `score` 1 is sure enough.
+
+    `turn` is the roll that was undone for the detector. The box is rolled so about its centre.
+    """
 
     corners: NDArray[np.float64]
     landmarks: Landmarks
     score: float
+    turn: float = 0
 
     @property
     def centre(self) -> NDArray[np.float64]:
@@ -39,12 +44,31 @@ class Detection:
     def size(self) -> float:
         return float((self.corners[1] - self.corners[0]).max())
 
+    @property
+    def bounds(self) -> NDArray[np.float64]:
+        """The corners of the unrolled box around the ellipse that fills this one."""
+        axes = roll.undoing(self.turn, self.centre, self.centre)[:, :2]
+        half = np.linalg.norm(axes * (self.corners[1] - self.centre), axis=1)
+        return np.array([self.centre - half, self.centre + half])
+
+    def before(self, turning: Affine) -> "Detection":
+        """What was seen in a turned picture, as it lay before the `turning`."""
+        back = np.asarray(cv2.invertAffineTransform(turning), float)
+        shift = roll.mapped(self.centre - 0.5, back) + 0.5 - self.centre
+        turn = self.turn + float(np.degrees(np.arctan2(back[1, 0], back[0, 0])))
+        return Detection(self.corners + shift, roll.mapped(self.landmarks, back), self.score, turn)
+
+    @property
+    def lean(self) -> float:
+        """The roll of the landmarks as the detector saw them."""
+        return (roll.of_landmarks(self.landmarks) - self.turn + 180) % 360 - 180
+
     def moved(
         self, scale: NDArray[np.float64] | float, shift: NDArray[np.float64] | float = 0.0
     ) -> "Detection":
         # Landmarks count from the centre of the first pixel, and corners from its edge.
         landmarks = (self.landmarks + 0.5) * scale + shift - 0.5
-        return Detection(self.corners * scale + shift, landmarks, self.score)
+        return Detection(self.corners * scale + shift, landmarks, self.score, self.turn)
 
 
 @contextmanager
@@ -65,6 +89,11 @@ class Cascade:
 
     name: ClassVar[str] = "cascade"
     second_face_score: ClassVar[float] = 3
+    turned_face_score: ClassVar[float] = 3
+    faint_score: ClassVar[float] = 0
+    blind_spots: ClassVar[tuple[float, ...]] = (-20, 20)
+    # Two scans at this size cost less than the one at full size.
+    blind_spot_side: ClassVar[int] = 160
     _SURE_HITS: ClassVar[int] = 10
 
     def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
@@ -78,8 +107,12 @@ class Cascade:
         """Never: a scan's boxes jitter, and some are no faces."""
         return False
 
+    def lean(self, detection: Detection) -> float:
+        """The roll that is left once the detection's turn is undone."""
+        return detection.lean
+
     def inspect(self, close_up: Pixels, *, mirror: bool) -> Detection | None:
-        """Averages every window that fires, in fine steps."""
+        """Averages every window that fires, in fine steps. The face's symmetry gives its roll."""
         hits = []
         for mirrored in (False, True) if mirror else (False,):
             view = grey(close_up)[:, :: -1 if mirrored else 1]
@@ -95,7 +128,12 @@ class Cascade:
         centres = boxes[:, :2] + boxes[:, 2:] / 2
         apart = np.abs(centres[:, None] - centres).max(axis=2)
         agreeing = boxes[apart[apart.sum(axis=1).argmin()] < CLOSE_UP / 10]
-        return self._detection(agreeing.mean(axis=0), len(agreeing) / self._SURE_HITS)
+        box = agreeing.mean(axis=0)
+        face = self._detection(box, len(agreeing) / self._SURE_HITS)
+        x, y, side, _ = np.rint(box).astype(int)
+        lean = roll.of_symmetry(grey(close_up)[y : y + side, x : x + side])
+        leaning = roll.undoing(-lean, face.centre - 0.5, face.centre - 0.5)
+        return replace(face, landmarks=roll.mapped(face.landmarks, leaning))
 
     @staticmethod
     def _detection(box: NDArray[np.float64], score: float) -> Detection:
@@ -117,13 +155,36 @@ class YuNet:
     name: ClassVar[str] = "yunet"
     second_face_score: ClassVar[float] = 1.12
     _SURE: ClassVar[float] = 0.7
+    _LEAST: ClassVar[float] = 0.3
+    turned_face_score: ClassVar[float] = 0.85 / _SURE
+    faint_score: ClassVar[float] = 0.6 / _SURE
+    blind_spots: ClassVar[tuple[float, ...]] = (90,)
+    blind_spot_side: ClassVar[int] = 320
+    # Upright faces score about 0.93, upside-down ones up to 0.91 and sideways ones up to 0.87.
+    _UPRIGHT: ClassVar[float] = 0.915 / _SURE
+    _NOT_SIDEWAYS: ClassVar[float] = 0.88 / _SURE
 
     def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
-        return [s for s in self._run(pixels, 0.6) if s.size <= largest]
+        return [s for s in self._run(pixels) if s.size <= largest]
 
     def settled(self, detection: Detection) -> bool:
         """Whether a closer look would add nothing."""
         return detection.score >= self.second_face_score and 80 <= detection.size <= 145
+
+    def lean(self, detection: Detection) -> float:
+        """The roll that is left. YuNet's landmarks follow only a third of it."""
+        return 3 * detection.lean
+
+    def other_turns(self, score: float) -> tuple[float, ...]:
+        """The turns from which a face of this score might look better."""
+        if score >= self._UPRIGHT:
+            return ()
+        return (135, 180, 225) if score >= self._NOT_SIDEWAYS else tuple(range(45, 360, 45))
+
+    def convincing(self, score: float, over: float) -> bool:
+        """Whether one score clearly beats another. The nearer to certain, the less that takes."""
+        certain = 1 / self._SURE
+        return score >= 1 and certain - score < 0.85 * (certain - over)
 
     def inspect(self, close_up: Pixels, *, mirror: bool) -> Detection | None:
         """With `mirror`, the mirror image's landmarks are averaged in, which steadies them."""
@@ -134,14 +195,15 @@ class YuNet:
         return replace(detection, landmarks=(detection.landmarks + reflected) / 2)
 
     def _central(self, close_up: Pixels) -> Detection | None:
+        side = len(close_up)
         central = [
             detection
-            for detection in self._run(close_up, 0.3)
-            if np.abs(detection.centre - CLOSE_UP / 2).max() < CLOSE_UP / 4
+            for detection in self._run(close_up)
+            if np.abs(detection.centre - side / 2).max() < side / 4
         ]
         return max(central, key=lambda detection: detection.score, default=None)
 
-    def _run(self, pixels: Pixels, least: float) -> list[Detection]:
+    def _run(self, pixels: Pixels) -> list[Detection]:
         """The network gives a class score, an object score, a box and landmarks for each stride."""
         height, width = pixels.shape[:2]
         batch = np.zeros((1, 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
@@ -149,7 +211,7 @@ class YuNet:
         outputs = runtime.run(self.weights, batch, any_size=True)
         kinds, objects, boxes, points = (np.hstack(outputs[i : i + 3])[0] for i in (0, 3, 6, 9))
         scores = np.sqrt(kinds.clip(0, 1) * objects.clip(0, 1))[:, 0]
-        likely = np.flatnonzero(scores >= least)
+        likely = np.flatnonzero(scores >= self._LEAST)
         cells, strides = (part[likely] for part in _cells(*batch.shape[2:]))
         sizes = np.exp(boxes[likely, 2:]) * strides
         origins = (cells + boxes[likely, :2]) * strides - sizes / 2
@@ -160,7 +222,7 @@ class YuNet:
                 (cells[i] + points[likely[i]].reshape(5, 2)) * strides[i],
                 float(scores[likely[i]]) / self._SURE,
             )
-            for i in cv2.dnn.NMSBoxes(rectangles, scores[likely].tolist(), least, 0.3)
+            for i in cv2.dnn.NMSBoxes(rectangles, scores[likely].tolist(), self._LEAST, 0.3)
         ]
 
 
@@ -173,3 +235,9 @@ def _cells(height: int, width: int) -> tuple[NDArray[np.float64], NDArray[np.flo
 
 
 Detector = Cascade | YuNet
+"""Either one says what evidence a search needs, and where its scan fails.
+
+A second face needs `second_face_score`, and one seen only after a turn needs `turned_face_score`.
+What a scan gives under `faint_score` is no face unless a turn shows one. A scan misses faces with
+about the rolls in `blind_spots`, which are searched at `blind_spot_side` pixels.
+"""

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from eigengate.vision import pictures, search
+from eigengate.vision import pictures, roll, search
 from eigengate.vision.alignment import grey, resized, scale_of, to_portrait, warp
+from eigengate.vision.close_ups import CloseUp, Region, extent
 from eigengate.vision.detectors import Detection, Detector
 from eigengate.vision.face import PIXELS_SHAPE, Box, FaceCrop, Landmarks
 from eigengate.vision.pictures import Picture, Pixels
-from eigengate.vision.search import Region, extent
 
 _TIGHT = np.array([(0.2, 0.22), (0.8, 0.22), (0.5, 0.5), (0.26, 0.78), (0.74, 0.78)])
 _CROP_SIDE = 200
@@ -18,6 +18,12 @@ _CROP_IN_PORTRAITS = 1.8
 _SCANT_FACE = 100
 _AMPLE_FACE = 140
 _LONGEST_DECODED = 4096
+# Degrees of roll that are left in a crop, since turning it blurs it a little.
+_LEFT_IN_CUT = 8
+# A crop that its sender made is trusted further: heads in ordinary portraits lean this much.
+_LEFT_IN_CROPPED = 25
+# Two estimates of one face's roll differ by up to this many degrees.
+_SAME_ROLL = 3
 
 
 def _blank(pixels: Pixels) -> bool:
@@ -45,11 +51,22 @@ class Cropped:
 
     def adapt(self, face: FaceCrop) -> FaceCrop:
         """Makes a face that any framing found into one of this framing."""
+        placed_by = f"{self.detector.name}, cropped" if self.detector else ""
+        if self.detector and face.placed_by == placed_by:
+            return face
+        if self.detector and face.placed_by == self.detector.name and not face.whole:
+            face = Detected(self.detector).adapt(face)  # Its landmarks may be upside down.
         crop = face.crop
         if not face.whole:  # The rest of its picture is gone, and probes will be tight crops.
             crop = warp(crop, to_portrait(landmarks_of(face)), PIXELS_SHAPE, extend=True)
-        detection = self.detector and search.fill(self.detector, crop)
-        return FaceCrop(face.box, crop, landmarks=detection.landmarks if detection else None)
+        close_up = self.detector and CloseUp.of_picture(self.detector, crop)
+        if not (close_up and (detection := close_up.upright(close_up.look()))):
+            return FaceCrop(face.box, crop)
+        landmarks = detection.landmarks
+        if turn := roll.rounded(detection.turn, _LEFT_IN_CROPPED):
+            crop, affine = roll.undone(crop, turn)
+            landmarks = roll.mapped(landmarks, affine)
+        return FaceCrop(face.box, crop, landmarks=landmarks, placed_by=placed_by)
 
     def chip(self, face: FaceCrop, shape: tuple[int, int]) -> Pixels:
         return resized(grey(face.crop), shape)
@@ -58,6 +75,11 @@ class Cropped:
 @dataclass(frozen=True)
 class Detected:
     detector: Detector
+
+    @property
+    def _placed_by(self) -> str:
+        """The detector's bare name marks a face that was stored with no regard to its roll."""
+        return f"{self.detector.name}, upright"
 
     def find(self, data: bytes) -> list[FaceCrop]:
         picture = pictures.decode(data, longest=search.FINEST)
@@ -70,20 +92,23 @@ class Detected:
             longest = min(_LONGEST_DECODED, round(search.FINEST * _AMPLE_FACE / smallest))
             coarse, picture = picture, pictures.decode(data, longest=longest)
             found = [s.moved(extent(picture.pixels) / extent(coarse.pixels)) for s in found]
-            found = [search.closer(self.detector, picture.pixels, s) or s for s in found]
+            found = [CloseUp.of_face(self.detector, picture.pixels, s).look(s.turn) or s for s in found]
         faces = [self._cut(picture, detection) for detection in found]
         return sorted(faces, key=lambda face: -face.box.width * face.box.height)
 
     def adapt(self, face: FaceCrop) -> FaceCrop:
         """Makes a face that any framing found into one of this framing."""
-        if face.placed_by == self.detector.name:
+        if face.placed_by == self._placed_by:
             return face
         found = search.search(self.detector, face.crop, hasty=False)
         if face.placed_by:  # The crop may show a neighbour too.
             centre = landmarks_of(face).mean(axis=0)
-            found = [s for s in found if np.abs(s.centre - centre).max() < s.size / 3]
+            found = [s for s in found if np.abs(s.centre - centre).max() < s.size / 2]
         if not found:
             return face
+        change = roll.of_landmarks(found[0].landmarks) - roll.of_landmarks(landmarks_of(face))
+        if face.placed_by == self.detector.name and abs(change) < _SAME_ROLL:
+            return face  # Its landmarks came from the picture itself, which had more detail.
         fresh = self._cut(Picture(face.crop, face.crop.shape[1], face.crop.shape[0]), found[0])
         return replace(fresh, whole=face.whole and fresh.whole)
 
@@ -94,15 +119,32 @@ class Detected:
     def _cut(self, picture: Picture, detection: Detection) -> FaceCrop:
         pixels, size = picture.pixels, extent(picture.pixels)
         side = _CROP_IN_PORTRAITS * PIXELS_SHAPE[1] / scale_of(to_portrait(detection.landmarks))
-        corners = detection.landmarks.mean(axis=0) + np.array([[-0.55], [0.45]]) * side
+        turn = roll.rounded(roll.of_landmarks(detection.landmarks), _LEFT_IN_CUT)
+        middle = detection.landmarks.mean(axis=0)
+        # The crop leaves more room for the hair than for the neck.
+        centre = roll.mapped(middle - 0.05 * side, roll.undoing(-turn, middle, middle))
+        reach = np.array([[-0.5], [0.5]]) * side
         # A picture that is little but the face is kept entire, as cropped framing would want it.
-        whole = bool(np.prod(np.diff(np.clip(corners, 0, size), axis=0) / size) > 0.8)
-        region = Region.of(pixels, min(1, _CROP_SIDE / side), None if whole else corners)
+        whole = bool(np.prod(np.diff(np.clip(centre + reach, 0, size), axis=0) / size) > 0.8)
+        scale = min(1, _CROP_SIDE / side)
+        oblique = bool(turn % 90) and not whole
+        corners = centre + reach * (np.sqrt(2) if oblique else 1)
+        region = Region.of(pixels, scale, None if whole else corners)
+        crop, landmarks = region.pixels, region.inward(detection).landmarks
+        if oblique:
+            length = max(1, round(side * scale))
+            inner = (centre - region.origin) / region.step
+            affine = roll.undoing(turn, inner, np.full(2, length / 2))
+            crop = warp(crop, affine, (length, length), extend=True)
+            landmarks = roll.mapped(landmarks, affine)
+        elif turn:
+            crop, affine = roll.undone(crop, turn)
+            landmarks = roll.mapped(landmarks, affine)
         box = np.rint(search.clipped(detection, pixels) * (picture.width, picture.height) / size)
         return FaceCrop(
             Box(*map(int, box[0]), *map(int, box[1] - box[0])),
-            region.pixels,
-            landmarks=region.inward(detection).landmarks,
-            placed_by=self.detector.name,
+            crop,
+            landmarks=landmarks,
+            placed_by=self._placed_by,
             whole=whole,
         )

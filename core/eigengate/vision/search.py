@@ -1,134 +1,114 @@
-"""Where a detector looks: the whole picture small, then finer if need be, then each face."""
+"""Where a detector looks: the whole picture small, then finer if need be, then turned."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from eigengate.vision.alignment import resized, warp
-from eigengate.vision.detectors import CLOSE_UP, Cascade, Detection, Detector
+from eigengate.vision import roll
+from eigengate.vision.close_ups import CloseUp, Pair, Region, brightened, extent
+from eigengate.vision.detectors import CLOSE_UP, Detection, Detector
 from eigengate.vision.pictures import Pixels
 
 MAX_FACES = 32
 FINEST = 1280
 _COARSEST = 320
-_FACE_IN_CLOSE_UP = 96
-_PICTURE_IN_CLOSE_UP = 110
-
-Pair = NDArray[np.float64]
-
-
-def extent(pixels: Pixels) -> Pair:
-    """Width and height."""
-    return np.array(pixels.shape[1::-1], float)
-
-
-@dataclass(frozen=True)
-class Region:
-    """Part of a picture, rescaled: its point p is the picture's p × `step` + `origin`."""
-
-    pixels: Pixels
-    step: Pair
-    origin: Pair
-
-    @staticmethod
-    def of(pixels: Pixels, scale: float, corners: Pair | None = None) -> "Region":
-        origin = np.zeros(2)
-        if corners is not None:
-            origin = np.clip(np.rint(corners[0]), 0, extent(pixels) - 1)
-            left, top = origin.astype(int)
-            right, bottom = np.maximum(np.rint(corners[1]), origin + 1).astype(int)
-            pixels = pixels[top:bottom, left:right]
-        width, height = np.maximum(1, np.rint(extent(pixels) * scale)).astype(int)
-        sized: Pixels
-        if scale > 1:
-            sized = np.asarray(cv2.resize(pixels, (width, height)))
-        else:
-            sized = resized(pixels, (height, width))
-        return Region(sized, extent(pixels) / extent(sized), origin)
-
-    def outward(self, detection: Detection) -> Detection:
-        return detection.moved(self.step, self.origin)
-
-    def inward(self, detection: Detection) -> Detection:
-        return detection.moved(1 / self.step, -self.origin / self.step)
+# Any busy scene has faint detections, and each one that is followed up costs as much as a scan.
+_MOST_FAINT = 2
 
 
 def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[Detection]:
     """Every face, largest first. `hasty` lets a clear face go without a second look."""
-    longest = max(pixels.shape[:2])
-    found: list[Detection] = []
     # A second look would add a quarter to a small picture's time, and little to a large one's.
-    hasty = hasty and longest <= _COARSEST
-    side, largest = _COARSEST, 2 * _COARSEST
-    while True:
-        region = Region.of(pixels, min(side / longest, max(1, CLOSE_UP / longest)))
-        seen = detector.scan(_brightened(region.pixels), largest)
-        for detection in sorted(seen, key=lambda detection: -detection.size)[: 2 * MAX_FACES]:
-            placed = region.outward(detection)
-            if any(_overlap(placed, other) for other in found):
-                continue
-            # Landmarks drift when the face has no room around it.
-            roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
-            settled = hasty and roomy and detector.settled(detection)
-            sure = placed if settled else closer(detector, pixels, placed)
-            if sure and sure.score >= 1 and not any(_overlap(sure, other) for other in found):
-                found.append(sure)
-        if not found and side == _COARSEST:
-            filling = fill(detector, pixels)
-            filling = filling and closer(detector, pixels, filling)
-            found = [filling] if filling and filling.score >= 1 else []
-        strong = [s.size for s in found if s.score >= detector.second_face_score]
-        # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
-        portrait = min(strong, default=0) > longest / 6
-        if portrait or side >= min(longest / 1.2, FINEST):
-            break
-        side, largest = 2 * side, 80
+    faces = _Search(detector, pixels, hasty=hasty and max(pixels.shape[:2]) <= _COARSEST)
+    faces.scan_ever_finer(0)
+    if not faces.found:
+        faces.scan_blind_spots()
+    if sideways := [face.turn for face in faces.found if roll.is_sideways(face.turn)]:
+        # The whole picture may lie on its side, where a scan misses many faces.
+        faces.scan_ever_finer(roll.rounded(sideways[0], 45))
     # A false second face would cost the picture its enrolment, so it needs more evidence.
-    least = min(detector.second_face_score, max((s.score for s in found), default=0))
-    found = [detection for detection in found if detection.score >= least]
+    least = min(detector.second_face_score, max((s.score for s in faces.found), default=0))
+    found = [detection for detection in faces.found if detection.score >= least]
     found.sort(key=lambda detection: -np.prod(np.diff(clipped(detection, pixels), axis=0)))
     return found[:MAX_FACES]
 
 
 def clipped(detection: Detection, pixels: Pixels) -> Pair:
-    return np.clip(detection.corners, 0, extent(pixels))
+    return np.clip(detection.bounds, 0, extent(pixels))
 
 
-def fill(detector: Detector, pixels: Pixels) -> Detection | None:
-    """The likeliest face in a picture that may be nothing but the face."""
-    scale = _PICTURE_IN_CLOSE_UP / max(pixels.shape[:2])
-    return _inspect(detector, Region.of(pixels, scale), extent(pixels) / 2, mirror=False)
+class _Search:
+    """The faces `found` so far in one picture."""
 
+    def __init__(self, detector: Detector, pixels: Pixels, *, hasty: bool) -> None:
+        self.found: list[Detection] = []
+        self._detector, self._pixels, self._hasty = detector, pixels, hasty
+        self._longest = max(pixels.shape[:2])
 
-def closer(detector: Detector, pixels: Pixels, detection: Detection) -> Detection | None:
-    """A second look at a face, at the size that suits the detector best."""
-    scale = _FACE_IN_CLOSE_UP / max(detection.size, 1)
-    corners = detection.centre + np.array([[-0.5], [0.5]]) * CLOSE_UP / scale
-    return _inspect(detector, Region.of(pixels, scale, corners), detection.centre, mirror=True)
+    def scan_ever_finer(self, turn: float) -> None:
+        side, largest = _COARSEST, 2 * _COARSEST
+        while True:
+            self._scan(side, largest, turn)
+            if not self.found and side == _COARSEST:
+                filling = CloseUp.of_picture(self._detector, self._pixels).look()
+                self._add(filling and self._closer(filling))
+            strong = [s.size for s in self.found if s.score >= self._detector.second_face_score]
+            # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
+            portrait = min(strong, default=0) > self._longest / 6
+            if portrait or side >= min(self._longest / 1.2, FINEST):
+                return
+            side, largest = 2 * side, 80
 
+    def scan_blind_spots(self) -> None:
+        """Looks, coarsely only, for faces at the rolls that a scan misses."""
+        for turn in self._detector.blind_spots:
+            self._scan(self._detector.blind_spot_side, 2 * _COARSEST, turn)
+        if not self.found:
+            filling = CloseUp.of_picture(self._detector, self._pixels).turned(None, (90, 180, 270))
+            self._add(filling and self._closer(filling))
 
-def _inspect(detector: Detector, region: Region, centre: Pair, *, mirror: bool) -> Detection | None:
-    shift = np.rint(CLOSE_UP / 2 - (centre - region.origin) / region.step)
-    # A black border would swamp the contrast by which the cascade scales each window.
-    square = warp(
-        _brightened(region.pixels),
-        np.column_stack([np.eye(2), shift]),
-        (CLOSE_UP, CLOSE_UP),
-        extend=isinstance(detector, Cascade),
-    )
-    detection = detector.inspect(square, mirror=mirror)
-    return detection and replace(region, origin=region.origin - shift * region.step).outward(
-        detection
-    )
+    def _scan(self, side: int, largest: int, turn: float) -> None:
+        detector, longest = self._detector, self._longest
+        region = Region.of(self._pixels, min(side / longest, max(1, CLOSE_UP / longest)))
+        if turn:
+            view, affine = roll.undone(brightened(region.pixels), turn)
+            seen = [s.before(affine) for s in detector.scan(view, largest)]
+        else:
+            seen = detector.scan(brightened(region.pixels), largest)
+        plain = [s for s in seen if s.score >= detector.faint_score]
+        for detection in sorted(plain, key=lambda detection: -detection.size)[: 2 * MAX_FACES]:
+            if self._is_new(placed := region.outward(detection)):
+                # Landmarks drift when the face has no room around it.
+                roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
+                settled = self._hasty and roomy and detector.settled(detection)
+                self._add(self._closer(placed, settled=settled))
+        self._follow_up([region.outward(s) for s in seen if s.score < detector.faint_score])
 
+    def _follow_up(self, faint: list[Detection]) -> None:
+        """A faint detection may be a rolled face. Beside far larger faces, it is a bystander."""
+        least = max((face.size for face in self.found), default=0) / 2
+        faint = [s for s in faint if s.size >= least and self._is_new(s)]
+        for detection in sorted(faint, key=lambda detection: -detection.score)[:_MOST_FAINT]:
+            turned = CloseUp.of_face(self._detector, self._pixels, detection).turned(detection)
+            self._add(self._weighed(turned, None))
 
-def _brightened(pixels: Pixels) -> Pixels:
-    """Lets a face be found in the dark, if only to say that it is too dark."""
-    peak = int(pixels.max())
-    return pixels * np.uint8(200 // peak) if 0 < peak <= 100 else pixels
+    def _closer(self, face: Detection, *, settled: bool = False) -> Detection | None:
+        close_up = CloseUp.of_face(self._detector, self._pixels, face)
+        first = face if settled else close_up.look(face.turn)
+        return self._weighed(close_up.upright(first), first)
 
+    def _weighed(self, face: Detection | None, first: Detection | None) -> Detection | None:
+        """Each turn is another chance for a thing that is no face, so only a high score counts."""
+        if not face or not face.turn or face.score >= self._detector.turned_face_score:
+            return face
+        return replace(face, score=first.score) if first and not first.turn else None
 
-def _overlap(one: Detection, other: Detection) -> bool:
-    return bool(np.abs(one.centre - other.centre).max() < 0.4 * max(one.size, other.size))
+    def _add(self, face: Detection | None) -> None:
+        if face and face.score >= 1 and self._is_new(face):
+            self.found.append(face)
+
+    def _is_new(self, face: Detection) -> bool:
+        return all(
+            np.abs(face.centre - other.centre).max() >= 0.4 * max(face.size, other.size)
+            for other in self.found
+        )

@@ -1,0 +1,143 @@
+"""Looking at one face closely, and turning it until the detector sees it upright."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from eigengate.vision import roll
+from eigengate.vision.alignment import resized, warp
+from eigengate.vision.detectors import CLOSE_UP, Cascade, Detection, Detector, YuNet
+from eigengate.vision.pictures import Pixels
+
+_FACE_IN_CLOSE_UP = 96
+_PICTURE_IN_CLOSE_UP = 110
+# A square of this side shows which way is up as well as a close-up does, at a third of the cost.
+_GLANCE = 96
+# A smaller lean is not worth a second look: natural heads gain nothing by it.
+_LEANING = 15
+# Once a face is being turned, this many degrees are near enough.
+_LEVEL = 6
+_LEVELLINGS = 3
+
+Pair = NDArray[np.float64]
+
+
+def extent(pixels: Pixels) -> Pair:
+    """Width and height."""
+    return np.array(pixels.shape[1::-1], float)
+
+
+@dataclass(frozen=True)
+class Region:
+    """Part of a picture, rescaled: its point p is the picture's p × `step` + `origin`."""
+
+    pixels: Pixels
+    step: Pair
+    origin: Pair
+
+    @staticmethod
+    def of(pixels: Pixels, scale: float, corners: Pair | None = None) -> "Region":
+        origin = np.zeros(2)
+        if corners is not None:
+            origin = np.clip(np.rint(corners[0]), 0, extent(pixels) - 1)
+            left, top = origin.astype(int)
+            right, bottom = np.maximum(np.rint(corners[1]), origin + 1).astype(int)
+            pixels = pixels[top:bottom, left:right]
+        width, height = np.maximum(1, np.rint(extent(pixels) * scale)).astype(int)
+        sized: Pixels
+        if scale > 1:
+            sized = np.asarray(cv2.resize(pixels, (width, height)))
+        else:
+            sized = resized(pixels, (height, width))
+        return Region(sized, extent(pixels) / extent(sized), origin)
+
+    def outward(self, detection: Detection) -> Detection:
+        return detection.moved(self.step, self.origin)
+
+    def inward(self, detection: Detection) -> Detection:
+        return detection.moved(1 / self.step, -self.origin / self.step)
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    """The square of a picture that has this `centre` and `side`."""
+
+    detector: Detector
+    pixels: Pixels
+    centre: Pair
+    side: float
+    mirror: bool
+
+    @staticmethod
+    def of_face(detector: Detector, pixels: Pixels, face: Detection) -> "CloseUp":
+        """Shows a face at the size that suits the detector best."""
+        side = max(face.size, 1) * CLOSE_UP / _FACE_IN_CLOSE_UP
+        return CloseUp(detector, pixels, face.centre, side, mirror=True)
+
+    @staticmethod
+    def of_picture(detector: Detector, pixels: Pixels) -> "CloseUp":
+        """Shows a picture that may be nothing but a face."""
+        side = max(pixels.shape[:2]) * CLOSE_UP / _PICTURE_IN_CLOSE_UP
+        return CloseUp(detector, pixels, extent(pixels) / 2, side, mirror=False)
+
+    def look(self, turn: float = 0) -> Detection | None:
+        """The face that the detector sees once a roll of `turn` is undone."""
+        return self._seen(self._region(CLOSE_UP, turned=bool(turn)), CLOSE_UP, turn, self.mirror)
+
+    def upright(self, seen: Detection | None) -> Detection | None:
+        """The face, given what was `seen` at first, from the turn that shows it upright."""
+        turned = self.turned(seen)
+        return turned or (seen and self._levelled(seen))
+
+    def turned(self, seen: Detection | None, turns: tuple[float, ...] = ()) -> Detection | None:
+        """The face from another turn, if that shows it clearly better than it was `seen`."""
+        if not isinstance(self.detector, YuNet):  # What the cascade sees is nearly upright.
+            return None
+        score, start = (seen.score, seen.turn) if seen else (0, 0)
+        if not (turns := turns or self.detector.other_turns(score)):
+            return None
+        region = self._region(_GLANCE, turned=True)
+        glances = [self._seen(region, _GLANCE, start + turn, mirror=False) for turn in turns]
+        best = max(filter(None, glances), key=lambda glance: glance.score, default=None)
+        # A glance scores a little lower than the close-up that follows it.
+        if not best or best.score < max(0.85, score - 0.03):
+            return None
+        closer = CloseUp.of_face(self.detector, self.pixels, best) if self.mirror else self
+        rival = closer.look(best.turn + self.detector.lean(best))
+        rival = rival and closer._levelled(rival)
+        return rival if rival and self.detector.convincing(rival.score, over=score) else None
+
+    def _levelled(self, face: Detection) -> Detection:
+        for _ in range(_LEVELLINGS):
+            lean = self.detector.lean(face)
+            if abs(lean) < (_LEVEL if face.turn else _LEANING):
+                break
+            again = self.look(face.turn + lean)
+            if not again or again.score < face.score:
+                break
+            face = again
+        return face
+
+    def _region(self, size: int, *, turned: bool) -> Region:
+        reach = np.array([[-0.5], [0.5]]) * self.side * (np.sqrt(2) if turned else 1)
+        region = Region.of(self.pixels, size / self.side, self.centre + reach)
+        return replace(region, pixels=brightened(region.pixels))
+
+    def _seen(self, region: Region, size: int, turn: float, mirror: bool) -> Detection | None:
+        # A shift by whole pixels leaves an unturned square as sharp as the region.
+        shift = np.rint(size / 2 - (self.centre - region.origin) / region.step)
+        middle = np.full(2, (size - 1) / 2)
+        affine = roll.undoing(turn, middle - shift, middle)
+        # A black border would swamp the contrast by which the cascade scales each window.
+        extend = isinstance(self.detector, Cascade)
+        square = warp(region.pixels, affine, (size, size), extend=extend)
+        seen = self.detector.inspect(square, mirror=mirror)
+        return seen and region.outward(seen.before(affine))
+
+
+def brightened(pixels: Pixels) -> Pixels:
+    """Lets a face be found in the dark, if only to say that it is too dark."""
+    peak = int(pixels.max())
+    return pixels * np.uint8(200 // peak) if 0 < peak <= 100 else pixels
