@@ -15,9 +15,7 @@ _FACE_IN_CLOSE_UP = 96
 _PICTURE_IN_CLOSE_UP = 110
 # A square of this side shows which way is up as well as a close-up does, at a third of the cost.
 _GLANCE = 96
-# A smaller lean is not worth a second look: natural heads gain nothing by it.
-_LEANING = 15
-# Once a face is being turned, this many degrees are near enough.
+# A face that is turned to within this many degrees is level enough.
 _LEVEL = 6
 _LEVELLINGS = 3
 
@@ -53,6 +51,9 @@ class Region:
             sized = resized(pixels, (height, width))
         return Region(sized, extent(pixels) / extent(sized), origin)
 
+    def place_of(self, point: Pair) -> Pair:
+        return (point - self.origin) / self.step
+
     def outward(self, detection: Detection) -> Detection:
         return detection.moved(self.step, self.origin)
 
@@ -62,7 +63,10 @@ class Region:
 
 @dataclass(frozen=True)
 class CloseUp:
-    """The square of a picture that has this `centre` and `side`."""
+    """The square of a picture that has this `centre` and `side`.
+
+    With `mirror`, the detector also looks at its mirror image.
+    """
 
     detector: Detector
     pixels: Pixels
@@ -92,7 +96,10 @@ class CloseUp:
         return turned or (seen and self._levelled(seen))
 
     def turned(self, seen: Detection | None, turns: tuple[float, ...] = ()) -> Detection | None:
-        """The face from another turn, if that shows it clearly better than it was `seen`."""
+        """The face from another turn, if that shows it clearly better than it was `seen`.
+
+        YuNet draws upright landmarks on a face at any roll, so only its score tells up from down.
+        """
         if not isinstance(self.detector, YuNet):  # What the cascade sees is nearly upright.
             return None
         score, start = (seen.score, seen.turn) if seen else (0, 0)
@@ -112,7 +119,7 @@ class CloseUp:
     def _levelled(self, face: Detection) -> Detection:
         for _ in range(_LEVELLINGS):
             lean = self.detector.lean(face)
-            if abs(lean) < (_LEVEL if face.turn else _LEANING):
+            if abs(lean) < _LEVEL or self.detector.is_upright(face):
                 break
             again = self.look(face.turn + lean)
             if not again or again.score < face.score:
@@ -127,7 +134,7 @@ class CloseUp:
 
     def _seen(self, region: Region, size: int, turn: float, mirror: bool) -> Detection | None:
         # A shift by whole pixels leaves an unturned square as sharp as the region.
-        shift = np.rint(size / 2 - (self.centre - region.origin) / region.step)
+        shift = np.rint(size / 2 - region.place_of(self.centre))
         middle = np.full(2, (size - 1) / 2)
         affine = roll.undoing(turn, middle - shift, middle)
         # A black border would swamp the contrast by which the cascade scales each window.

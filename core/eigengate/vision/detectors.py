@@ -95,6 +95,8 @@ class Cascade:
     # Two scans at this size cost less than the one at full size.
     blind_spot_side: ClassVar[int] = 160
     _SURE_HITS: ClassVar[int] = 10
+    # Correcting fewer degrees than this adds more error than it removes.
+    _LEAST_LEAN: ClassVar[float] = 4
 
     def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
         with self._classifier() as classifier:
@@ -110,6 +112,10 @@ class Cascade:
     def lean(self, detection: Detection) -> float:
         """The roll that is left once the detection's turn is undone."""
         return detection.lean
+
+    def is_upright(self, detection: Detection) -> bool:
+        """Never: any lean shifts the cascade's box."""
+        return False
 
     def inspect(self, close_up: Pixels, *, mirror: bool) -> Detection | None:
         """Averages every window that fires, in fine steps. The face's symmetry gives its roll."""
@@ -132,6 +138,8 @@ class Cascade:
         face = self._detection(box, len(agreeing) / self._SURE_HITS)
         x, y, side, _ = np.rint(box).astype(int)
         lean = roll.of_symmetry(grey(close_up)[y : y + side, x : x + side])
+        if abs(lean) < self._LEAST_LEAN:
+            return face
         leaning = roll.undoing(-lean, face.centre - 0.5, face.centre - 0.5)
         return replace(face, landmarks=roll.mapped(face.landmarks, leaning))
 
@@ -175,6 +183,11 @@ class YuNet:
         """The roll that is left. YuNet's landmarks follow only a third of it."""
         return 3 * detection.lean
 
+    def is_upright(self, detection: Detection) -> bool:
+        """Whether a face is clear as it lies. Levelling a natural lean adds nothing to a match."""
+        clear = detection.score >= self._UPRIGHT and not detection.turn
+        return clear and abs(self.lean(detection)) < 12
+
     def other_turns(self, score: float) -> tuple[float, ...]:
         """The turns from which a face of this score might look better."""
         if score >= self._UPRIGHT:
@@ -184,7 +197,7 @@ class YuNet:
     def convincing(self, score: float, over: float) -> bool:
         """Whether one score clearly beats another. The nearer to certain, the less that takes."""
         certain = 1 / self._SURE
-        return score >= 1 and certain - score < 0.85 * (certain - over)
+        return score >= self.second_face_score and certain - score < 0.85 * (certain - over)
 
     def inspect(self, close_up: Pixels, *, mirror: bool) -> Detection | None:
         """With `mirror`, the mirror image's landmarks are averaged in, which steadies them."""

@@ -31,7 +31,8 @@ class Box:
 class FaceCrop:
     """`box` is in the upright picture's pixels, and `landmarks` are in those of `crop`.
 
-    `placed_by` names what gave the landmarks. `whole` says that the crop is the entire picture.
+    `placed_by` names the detector that gave the landmarks, and how it was used. `whole` says
+    that the crop is the entire picture, though it may have been turned upright.
     """
 
     box: Box

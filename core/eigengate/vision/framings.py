@@ -62,10 +62,8 @@ class Cropped:
         close_up = self.detector and CloseUp.of_picture(self.detector, crop)
         if not (close_up and (detection := close_up.upright(close_up.look()))):
             return FaceCrop(face.box, crop)
-        landmarks = detection.landmarks
-        if turn := roll.rounded(detection.turn, _LEFT_IN_CROPPED):
-            crop, affine = roll.undone(crop, turn)
-            landmarks = roll.mapped(landmarks, affine)
+        crop, affine = roll.undone(crop, roll.rounded(detection.turn, _LEFT_IN_CROPPED))
+        landmarks = roll.mapped(detection.landmarks, affine)
         return FaceCrop(face.box, crop, landmarks=landmarks, placed_by=placed_by)
 
     def chip(self, face: FaceCrop, shape: tuple[int, int]) -> Pixels:
@@ -92,7 +90,9 @@ class Detected:
             longest = min(_LONGEST_DECODED, round(search.FINEST * _AMPLE_FACE / smallest))
             coarse, picture = picture, pictures.decode(data, longest=longest)
             found = [s.moved(extent(picture.pixels) / extent(coarse.pixels)) for s in found]
-            found = [CloseUp.of_face(self.detector, picture.pixels, s).look(s.turn) or s for s in found]
+            found = [
+                CloseUp.of_face(self.detector, picture.pixels, s).look(s.turn) or s for s in found
+            ]
         faces = [self._cut(picture, detection) for detection in found]
         return sorted(faces, key=lambda face: -face.box.width * face.box.height)
 
@@ -101,7 +101,7 @@ class Detected:
         if face.placed_by == self._placed_by:
             return face
         found = search.search(self.detector, face.crop, hasty=False)
-        if face.placed_by:  # The crop may show a neighbour too.
+        if not face.whole:  # The crop may show a neighbour too.
             centre = landmarks_of(face).mean(axis=0)
             found = [s for s in found if np.abs(s.centre - centre).max() < s.size / 2]
         if not found:
@@ -119,32 +119,26 @@ class Detected:
     def _cut(self, picture: Picture, detection: Detection) -> FaceCrop:
         pixels, size = picture.pixels, extent(picture.pixels)
         side = _CROP_IN_PORTRAITS * PIXELS_SHAPE[1] / scale_of(to_portrait(detection.landmarks))
+        scale, reach = min(1, _CROP_SIDE / side), np.array([[-0.5], [0.5]]) * side
         turn = roll.rounded(roll.of_landmarks(detection.landmarks), _LEFT_IN_CUT)
         middle = detection.landmarks.mean(axis=0)
         # The crop leaves more room for the hair than for the neck.
         centre = roll.mapped(middle - 0.05 * side, roll.undoing(-turn, middle, middle))
-        reach = np.array([[-0.5], [0.5]]) * side
         # A picture that is little but the face is kept entire, as cropped framing would want it.
         whole = bool(np.prod(np.diff(np.clip(centre + reach, 0, size), axis=0) / size) > 0.8)
-        scale = min(1, _CROP_SIDE / side)
-        oblique = bool(turn % 90) and not whole
-        corners = centre + reach * (np.sqrt(2) if oblique else 1)
-        region = Region.of(pixels, scale, None if whole else corners)
-        crop, landmarks = region.pixels, region.inward(detection).landmarks
-        if oblique:
-            length = max(1, round(side * scale))
-            inner = (centre - region.origin) / region.step
-            affine = roll.undoing(turn, inner, np.full(2, length / 2))
-            crop = warp(crop, affine, (length, length), extend=True)
-            landmarks = roll.mapped(landmarks, affine)
-        elif turn:
-            crop, affine = roll.undone(crop, turn)
-            landmarks = roll.mapped(landmarks, affine)
+        if whole or not turn % 90:
+            region = Region.of(pixels, scale, None if whole else centre + reach)
+            crop, affine = roll.undone(region.pixels, turn)
+        else:
+            region = Region.of(pixels, scale, centre + np.sqrt(2) * reach)
+            length = round(side * scale)
+            affine = roll.undoing(turn, region.place_of(centre), np.full(2, length / 2))
+            crop = warp(region.pixels, affine, (length, length), extend=True)
         box = np.rint(search.clipped(detection, pixels) * (picture.width, picture.height) / size)
         return FaceCrop(
             Box(*map(int, box[0]), *map(int, box[1] - box[0])),
             crop,
-            landmarks=landmarks,
+            landmarks=roll.mapped(region.inward(detection).landmarks, affine),
             placed_by=self._placed_by,
             whole=whole,
         )

@@ -13,7 +13,7 @@ Points = NDArray[np.float64]
 # At this size eyes and brows are edges of their own, apart from the shadows around them.
 _SIDE = 48
 _STEP = 4
-_ROLLS = np.arange(-28, 29, _STEP)
+_ROLLS = range(-28, 29, _STEP)
 _ACROSS = np.linspace(-1, 1, _SIDE)
 _DISC = np.clip(2 * (1 - np.hypot(_ACROSS[:, None], _ACROSS)), 0, 1)
 
@@ -68,6 +68,8 @@ def is_sideways(roll: float) -> bool:
 
 def undone(pixels: Pixels, roll: float) -> tuple[Pixels, Affine]:
     """A picture turned about its middle, and the map of its points."""
+    if not roll:
+        return pixels, np.eye(2, 3)
     size = np.array(pixels.shape[1::-1])
     width, height = turned = size[::-1] if is_sideways(roll) else size
     affine = undoing(roll, (size - 1) / 2, (turned - 1) / 2)
