@@ -91,9 +91,6 @@ class Cascade:
     second_face_score: ClassVar[float] = 3
     turned_face_score: ClassVar[float] = 3
     faint_score: ClassVar[float] = 0
-    blind_spots: ClassVar[tuple[float, ...]] = (-20, 20)
-    # Two scans at this size cost less than the one at full size.
-    blind_spot_side: ClassVar[int] = 160
     _SURE_HITS: ClassVar[int] = 10
     # Correcting fewer degrees than this adds more error than it removes.
     _LEAST_LEAN: ClassVar[float] = 4
@@ -104,6 +101,10 @@ class Cascade:
                 grey(pixels), 1.15, 2, minSize=(22, 22), maxSize=(largest, largest)
             )
         return [self._detection(np.array(box, float), 0) for box in boxes]
+
+    def blind_spots(self, longest: int) -> list[tuple[float, int]]:
+        """Rolls that a scan misses, each with the size at which a picture is scanned for it."""
+        return [(-20, 160), (20, 160)]  # Together they cost less than the upright scan.
 
     def settled(self, detection: Detection) -> bool:
         """Never: a scan's boxes jitter, and some are no faces."""
@@ -166,14 +167,15 @@ class YuNet:
     _LEAST: ClassVar[float] = 0.3
     turned_face_score: ClassVar[float] = 0.85 / _SURE
     faint_score: ClassVar[float] = 0.6 / _SURE
-    blind_spots: ClassVar[tuple[float, ...]] = (90,)
-    blind_spot_side: ClassVar[int] = 320
-    # Upright faces score about 0.93, upside-down ones up to 0.91 and sideways ones up to 0.87.
+    # Upright faces score about 0.93, and upside-down ones up to 0.91.
     _UPRIGHT: ClassVar[float] = 0.915 / _SURE
-    _NOT_SIDEWAYS: ClassVar[float] = 0.88 / _SURE
 
     def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
         return [s for s in self._run(pixels) if s.size <= largest]
+
+    def blind_spots(self, longest: int) -> list[tuple[float, int]]:
+        """Large faces show upside down too, so one quarter turn serves a small picture."""
+        return [(turn, 320) for turn in ((90,) if longest < 480 else (90, 270, 180))]
 
     def settled(self, detection: Detection) -> bool:
         """Whether a closer look would add nothing."""
@@ -190,9 +192,7 @@ class YuNet:
 
     def other_turns(self, score: float) -> tuple[float, ...]:
         """The turns from which a face of this score might look better."""
-        if score >= self._UPRIGHT:
-            return ()
-        return (135, 180, 225) if score >= self._NOT_SIDEWAYS else tuple(range(45, 360, 45))
+        return () if score >= self._UPRIGHT else tuple(range(45, 360, 45))
 
     def convincing(self, score: float, over: float) -> bool:
         """Whether one score clearly beats another. The nearer to certain, the less that takes."""
@@ -248,9 +248,8 @@ def _cells(height: int, width: int) -> tuple[NDArray[np.float64], NDArray[np.flo
 
 
 Detector = Cascade | YuNet
-"""Either one says what evidence a search needs, and where its scan fails.
+"""Either one says what evidence a search needs.
 
 A second face needs `second_face_score`, and one seen only after a turn needs `turned_face_score`.
-What a scan gives under `faint_score` is no face unless a turn shows one. A scan misses faces with
-about the rolls in `blind_spots`, which are searched at `blind_spot_side` pixels.
+What a scan gives under `faint_score` is no face unless a turn shows one.
 """

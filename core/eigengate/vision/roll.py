@@ -62,15 +62,11 @@ def rounded(roll: float, within: float) -> float:
     return quarter % 360 if abs(roll - quarter) <= within else roll
 
 
-def is_sideways(roll: float) -> bool:
-    return 45 < roll % 180 < 135
-
-
 def undone(pixels: Pixels, roll: float) -> tuple[Pixels, Affine]:
     """A picture turned about its middle, and the map of its points."""
     if not roll:
         return pixels, np.eye(2, 3)
     size = np.array(pixels.shape[1::-1])
-    width, height = turned = size[::-1] if is_sideways(roll) else size
+    width, height = turned = size[::-1] if 45 < roll % 180 < 135 else size
     affine = undoing(roll, (size - 1) / 2, (turned - 1) / 2)
     return warp(pixels, affine, (height, width), extend=True), affine

@@ -23,9 +23,9 @@ def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[De
     faces.scan_ever_finer(0)
     if not faces.found:
         faces.scan_blind_spots()
-    if sideways := [face.turn for face in faces.found if roll.is_sideways(face.turn)]:
-        # The whole picture may lie on its side, where a scan misses many faces.
-        faces.scan_ever_finer(roll.rounded(sideways[0], 45))
+    if faces.found and (quarter := roll.rounded(faces.found[0].turn, 45)):
+        # The whole picture may be turned, and then a scan misses most small faces.
+        faces.scan_ever_finer(quarter)
     # A false second face would cost the picture its enrolment, so it needs more evidence.
     least = min(detector.second_face_score, max((s.score for s in faces.found), default=0))
     found = [detection for detection in faces.found if detection.score >= least]
@@ -61,11 +61,12 @@ class _Search:
 
     def scan_blind_spots(self) -> None:
         """Looks, coarsely only, for faces at the rolls that a scan misses."""
-        for turn in self._detector.blind_spots:
-            self._scan(self._detector.blind_spot_side, 2 * _COARSEST, turn)
-        if not self.found:
-            filling = CloseUp.of_picture(self._detector, self._pixels).turned(None, (90, 180, 270))
-            self._add(filling and self._closer(filling))
+        for turn, side in self._detector.blind_spots(self._longest):
+            self._scan(side, 2 * _COARSEST, turn)
+            if self.found:
+                return
+        filling = CloseUp.of_picture(self._detector, self._pixels).turned(None, (90, 180, 270))
+        self._add(filling and self._closer(filling))
 
     def _scan(self, side: int, largest: int, turn: float) -> None:
         detector, longest = self._detector, self._longest
