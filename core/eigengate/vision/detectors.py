@@ -165,7 +165,8 @@ class YuNet:
     second_face_score: ClassVar[float] = 1.12
     _SURE: ClassVar[float] = 0.7
     _LEAST: ClassVar[float] = 0.3
-    turned_face_score: ClassVar[float] = 0.85 / _SURE
+    # At its best turn, scenery scores up to 0.85, and a masked face about 0.9.
+    turned_face_score: ClassVar[float] = 0.865 / _SURE
     faint_score: ClassVar[float] = 0.6 / _SURE
     # Upright faces score about 0.93, and upside-down ones up to 0.91.
     _UPRIGHT: ClassVar[float] = 0.915 / _SURE
