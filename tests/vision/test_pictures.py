@@ -1,11 +1,12 @@
 """Pictures as people save them."""
 
 import io
+import re
 import struct
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile
 
 from eigengate.vision.errors import Flaw, PictureError
 from eigengate.vision.pictures import MAX_BYTES, decode, png
@@ -50,6 +51,60 @@ def test_a_format_is_read_whole_or_not_at_all(kind):
     data = saved(RGB, kind)
     assert distance(decode(data).pixels, RGB) < 5
     assert refusal(data[: len(data) * 3 // 4]) == Flaw.UNREADABLE
+
+
+@pytest.fixture(
+    params=[{}, {"progressive": True}, {"restart_marker_blocks": 1}],
+    ids=["baseline", "progressive", "restarts"],
+)
+def jpeg(request):
+    """Makes JPEG files with detail everywhere, as a photograph has."""
+
+    def make(size, mode):
+        coarse = np.random.default_rng(0).integers(
+            0, 256, (size[1] // 4, size[0] // 4, 3), np.uint8
+        )
+        return saved(
+            np.asarray(Image.fromarray(coarse).resize(size)), "JPEG", mode, **request.param
+        )
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("size", "mode"), [((92, 112), "L"), ((64, 64), "RGB"), ((1200, 900), "RGB")]
+)
+def test_a_jpeg_that_lacks_its_last_bytes_is_read(jpeg, size, mode):
+    data = jpeg(size, mode)
+    whole = decode(data, 320)
+    for missing in (1, 2, 3, 30):
+        picture = decode(data[:-missing], 320)
+        assert (picture.width, picture.height) == size
+        # The last row of blocks may differ, and colour is interpolated a little way into the next.
+        assert np.array_equal(picture.pixels[:-18], whole.pixels[:-18])
+    assert not ImageFile.LOAD_TRUNCATED_IMAGES
+
+
+@pytest.mark.parametrize(("size", "mode"), [((92, 112), "L"), ((640, 480), "RGB")])
+def test_a_jpeg_that_lacks_much_is_refused(jpeg, size, mode):
+    data = jpeg(size, mode)
+    for percent in range(30, 80, 3):
+        with pytest.raises(PictureError, match="cut off") as caught:
+            decode(data[: len(data) * percent // 100], 320)
+        assert caught.value.flaw == Flaw.UNREADABLE
+
+
+def test_a_jpeg_cut_off_at_a_marker_is_refused(jpeg):
+    data = jpeg((160, 160), "RGB")
+    markers = [found.start() for found in re.finditer(rb"\xff[\xc4\xd0\xda]", data)]
+    for start in (one for one in markers if one < len(data) * 3 // 4):
+        assert {refusal(data[: start + kept]) for kept in range(12)} == {Flaw.UNREADABLE}
+
+
+def test_a_jpeg_that_lacks_its_last_bytes_is_still_turned():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert distance(decode(saved(STORED[6], "JPEG", exif=exif)[:-4]).pixels, RGB) < 5
 
 
 @pytest.mark.parametrize(("kind", "mode"), [("JPEG", "CMYK"), ("TIFF", "CMYK"), ("TIFF", "LAB")])

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
+from PIL import (
+    ExifTags,
+    Image,
+    ImageChops,
+    JpegImagePlugin,
+    TiffImagePlugin,
+    UnidentifiedImageError,
+)
 from pillow_heif import register_heif_opener
 
 from eigengate.vision.errors import Flaw, PictureError
@@ -32,6 +39,11 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _EXIF_ITEM = re.compile(rb"(infe\x02.{7})Exif", re.DOTALL)
+_JPEG_END = b"\xff\xd9"
+_JPEG_SEGMENT = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
+_JPEG_MOST_SEGMENTS = 1000
+# Arbitrary scan data, with every restart marker in case the decoder is waiting for one.
+_JPEG_FILLER = b"".join(bytes([*range(n, 255, 3), 0xFF, 0xD0 + n]) for n in range(8))
 
 register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow checks this inside `open` too, where a GIF's header alone can make it allocate. It only
@@ -63,7 +75,14 @@ def decode(data: bytes, longest: int | None = None) -> Picture:
         image = Image.open(io.BytesIO(data), formats=_FORMATS)
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
-        return _read(image, longest)
+        try:
+            return _read(image, longest)
+        except OSError as error:
+            if not (isinstance(image, JpegImagePlugin.JpegImageFile) and "truncated" in str(error)):
+                raise
+            return _read(_open_jpeg(_ended(data, image)), longest)
+    except PictureError:
+        raise
     except Image.DecompressionBombError:
         message = "the picture is larger than the limit of 120 megapixels"
         raise PictureError(Flaw.TOO_LARGE, message) from None
@@ -77,6 +96,55 @@ def png(pixels: Pixels) -> bytes:
     out = io.BytesIO()
     Image.fromarray(pixels).save(out, "PNG", compress_level=1)
     return out.getvalue()
+
+
+def _open_jpeg(data: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(data), formats=["JPEG"])
+
+
+def _ended(data: bytes, header: JpegImagePlugin.JpegImageFile) -> bytes:
+    """A JPEG that was cut off, with an end marker, provided that it lacks little.
+
+    Given that marker, libjpeg fills in what is missing however much it is. Pillow's own switch
+    for this, LOAD_TRUNCATED_IMAGES, would apply to every format and thread.
+    """
+    data, unsent = _whole_segments(data, luma=header.layer[0][0])
+    if not unsent:
+        # The first row that depends on what follows the cut is where the data ran out.
+        ended, filled = (_luma(data + filler + _JPEG_END) for filler in (b"", _JPEG_FILLER))
+        changed = ImageChops.difference(ended, filled).getbbox()
+        lost = ended.height - changed[1] if changed else 0
+        block = 8 * max(vertical for _, _, vertical, _ in header.layer)
+        # Lost rows are grey, but in a progressive file they lack only their finest detail.
+        share = 1 / 3 if header.info.get("progressive") else 1 / 50
+        if lost < 2 * block or lost <= share * ended.height:
+            return data + _JPEG_END
+    message = "the JPEG file is cut off, and too much of the picture is missing; copy it again"
+    raise PictureError(Flaw.UNREADABLE, message)
+
+
+def _whole_segments(data: bytes, luma: int) -> tuple[bytes, set[int]]:
+    """A JPEG without any partial header at its end, and the luma coefficients that await a scan."""
+    unsent, position = set(range(64)), 2
+    for _ in range(_JPEG_MOST_SEGMENTS):
+        if not (marker := _JPEG_SEGMENT.search(data, position)):
+            break
+        start = marker.end()
+        position = start + max(2, int.from_bytes(data[start : start + 2]))
+        if position > len(data):
+            return data[: marker.start()], unsent
+        # A scan names its components, its first and last coefficient, and the bits that it omits.
+        if marker[0] == b"\xff\xda" and luma in data[start + 3 : position - 3 : 2]:
+            first, last, bits = data[position - 3 : position]
+            if not bits & 0x0F:
+                unsent -= set(range(first, last + 1))
+    return data.rstrip(b"\xff"), unsent
+
+
+def _luma(jpeg: bytes) -> Image.Image:
+    image = _open_jpeg(jpeg)
+    image.draft("L", None)
+    return image if image.mode == "L" else image.convert("L")
 
 
 def _read(file: Image.Image, longest: int | None) -> Picture:
