@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.faces import THESIS
+from tests.support.hub import Hub
 from tests.support.postgres import running_postgres
 from tests.support.redis import RedisProcess
 from tests.support.server import ServerProcess
@@ -32,6 +33,13 @@ def orl():
     from eigengate.cli.studies.demo import orl_pictures
 
     return orl_pictures()
+
+
+@pytest.fixture
+def hub():
+    """An empty model hub. Give its `env` to anything that pulls."""
+    with Hub() as server:
+        yield server
 
 
 @contextlib.contextmanager

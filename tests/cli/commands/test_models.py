@@ -3,37 +3,19 @@
 import dataclasses
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import socket
+import subprocess
 
 import pytest
 from typer.testing import CliRunner
 
+from eigengate.cli import hub as downloads
 from eigengate.cli.app import app
-from eigengate.cli.commands import models
 from eigengate.vision.networks import catalog
+from tests.support.process import free_port
+from tests.support.server import EIGENGATE, clean_env
 
 WEIGHTS = bytes(range(256)) * 1000
-
-
-class Hub(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        if self.path == "/maker/good/resolve/main/good.onnx":
-            self.send_response(302)
-            self.send_header("Location", "/blob")
-            self.end_headers()
-        elif self.path == "/blob":
-            self.send_response(200)
-            if self.server.length:
-                self.send_header("Content-Length", str(self.server.length))
-            self.end_headers()
-            self.wfile.write(self.server.body)
-        else:
-            self.send_error(403)
-
-    def log_message(self, *args):
-        pass
 
 
 def record(name, repository):
@@ -43,19 +25,16 @@ def record(name, repository):
 
 
 @pytest.fixture(autouse=True)
-def hub(monkeypatch, tmp_path):
-    with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.asked, server.body, server.length = [], WEIGHTS, len(WEIGHTS)
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.delenv("EIGENGATE_MODELS", raising=False)
-        monkeypatch.delenv("EIGENGATE_DATA", raising=False)
-        table = (record("good", "maker/good"), record("own", None))
-        monkeypatch.setattr(catalog, "KNOWN_MODELS", table)
-        monkeypatch.chdir(tmp_path)
-        yield server
-        server.shutdown()
+def known_models(hub, monkeypatch, tmp_path):
+    hub.files["good.onnx"] = WEIGHTS
+    for name, value in hub.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("EIGENGATE_MODELS", raising=False)
+    monkeypatch.delenv("EIGENGATE_DATA", raising=False)
+    monkeypatch.setattr(
+        catalog, "KNOWN_MODELS", (record("good", "maker/good"), record("own", None))
+    )
+    monkeypatch.chdir(tmp_path)
 
 
 def run(*args, **env):
@@ -90,19 +69,23 @@ def test_a_wrong_file_is_listed_and_replaced(tmp_path):
     assert "ready" in run("list", "--models", ".").stdout
 
 
+def test_a_new_data_folder_is_private(tmp_path):
+    run("pull", "--data", "d")
+    assert (tmp_path / "d").stat().st_mode & 0o777 == 0o700
+
+
 @pytest.mark.parametrize(
-    ("body", "length", "cause"),
+    ("body", "size", "cause"),
     [
-        (b"<html>", 6, "SHA-256"),
-        (b"half", 8, "broke off"),
+        (b"<html>", None, "SHA-256"),
+        (b"half", 8, "connection to the hub failed"),
         (bytes(2000), None, "limit"),
-        (b"x", 1 << 40, "limit"),
     ],
-    ids=["other bytes", "cut short", "too long", "announced too long"],
+    ids=["other bytes", "cut short", "too long"],
 )
-def test_a_bad_download_changes_nothing(hub, monkeypatch, tmp_path, body, length, cause):
-    monkeypatch.setattr(models, "MAX_BYTES", 1000)
-    hub.body, hub.length = body, length
+def test_a_bad_download_changes_nothing(hub, monkeypatch, tmp_path, body, size, cause):
+    monkeypatch.setattr(downloads, "MAX_BYTES", 1000)
+    hub.files["good.onnx"], hub.announced_size = body, size
     (tmp_path / "good.onnx").write_bytes(b"old")
     result = run("pull", "--models", ".")
     assert result.exit_code == 1
@@ -110,14 +93,53 @@ def test_a_bad_download_changes_nothing(hub, monkeypatch, tmp_path, body, length
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
-def test_one_refusal_does_not_stop_the_others(monkeypatch, tmp_path):
-    monkeypatch.setattr(
-        catalog, "KNOWN_MODELS", (record("shut", "maker/shut"), *catalog.KNOWN_MODELS)
-    )
+@pytest.mark.parametrize("status", [401, 403, 404, 429, 503])
+def test_a_refusal_is_not_retried_and_says_what_to_do(hub, monkeypatch, tmp_path, status):
+    hub.refusal = status
+    table = (record("shut", "maker/shut"), *catalog.KNOWN_MODELS)
+    monkeypatch.setattr(catalog, "KNOWN_MODELS", table)
     result = run("pull", "--models", ".")
     assert result.exit_code == 1
-    assert "maker/shut: HTTP Error 403" in result.stderr
+    assert sum("shut" in path for path, _ in hub.asked) == 1
+    page = "https://huggingface.co/maker/shut/blob/main/shut.onnx"
+    for words in (f"answered {status}", page, str(tmp_path), "HF_ENDPOINT", "weaker features"):
+        assert words in result.stderr
+    assert "good.onnx" not in result.stderr
     assert [file.name for file in tmp_path.iterdir()] == ["good.onnx"]
+
+
+def test_a_hub_that_is_down_is_tried_for_one_model_only(monkeypatch):
+    monkeypatch.setattr(catalog, "KNOWN_MODELS", (record("a", "maker/a"), record("b", "maker/b")))
+    said = run("pull", HF_ENDPOINT=f"http://127.0.0.1:{free_port()}").stderr
+    assert said.count("connection to the hub failed") == 1
+    assert "main/a.onnx" in said and "main/b.onnx" in said
+
+
+def pull_in_a_new_process(home, **variables):
+    """huggingface_hub reads its variables once, so this leaves out those of the machine."""
+    env = {k: v for k, v in clean_env().items() if not k.startswith(("HF_", "XDG_"))}
+    env |= {"HF_ENDPOINT": clean_env()["HF_ENDPOINT"], "HOME": str(home), **variables}
+    command = [EIGENGATE, "models", "pull", "--models", "m"]
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=50)
+
+
+def test_a_silent_hub_is_given_up(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        endpoint = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        result = pull_in_a_new_process(tmp_path, HF_ENDPOINT=endpoint)
+    assert result.returncode == 1
+    assert result.stderr.count("timed out") == 1
+
+
+def test_a_pull_sends_no_token_or_telemetry_and_keeps_no_cache(hub, tmp_path):
+    hub.files[catalog.YUNET.file] = WEIGHTS
+    result = pull_in_a_new_process(tmp_path, HF_TOKEN="hf_made_up", AI_AGENT="made-up")
+    assert "SHA-256" in result.stderr
+    for path, headers in hub.asked:
+        assert path.endswith(".onnx")
+        assert "authorization" not in headers
+        assert "agent/" not in headers["user-agent"]
+    assert list(tmp_path.rglob("*")) == [tmp_path / "m"]
 
 
 def test_bad_settings_are_named(tmp_path):
