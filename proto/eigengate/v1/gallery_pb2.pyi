@@ -263,7 +263,9 @@ class Model(google.protobuf.message.Message):
     stop: builtins.str
     """Why an NMF stopped, such as "converged" or "max_iterations"; empty for the other methods."""
     expected_false_accept_rate: builtins.float
-    """The share of strangers' searches that the threshold is set to admit."""
+    """The share of held-out people's searches, as strangers, that came back as a match; unset if
+    there were too few to measure it.
+    """
     expected_miss_rate: builtins.float
     """The share of held-out enrolled faces that fell below the threshold; unset with fewer than five
     people, or too few who have several faces. Pictures unlike the enrolled ones miss more often.
@@ -287,11 +289,14 @@ class Model(google.protobuf.message.Message):
         warm_started: builtins.bool = ...,
         iterations: builtins.int = ...,
         stop: builtins.str = ...,
-        expected_false_accept_rate: builtins.float = ...,
+        expected_false_accept_rate: builtins.float | None = ...,
         expected_miss_rate: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_expected_miss_rate", b"_expected_miss_rate", "expected_miss_rate", b"expected_miss_rate", "settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_expected_miss_rate", b"_expected_miss_rate", "expected_false_accept_rate", b"expected_false_accept_rate", "expected_miss_rate", b"expected_miss_rate", "extractor", b"extractor", "faces", b"faces", "iterations", b"iterations", "people", b"people", "rank", b"rank", "relative_error", b"relative_error", "revision", b"revision", "seconds", b"seconds", "settings", b"settings", "stop", b"stop", "threshold", b"threshold", "warm_started", b"warm_started"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_expected_false_accept_rate", b"_expected_false_accept_rate", "_expected_miss_rate", b"_expected_miss_rate", "expected_false_accept_rate", b"expected_false_accept_rate", "expected_miss_rate", b"expected_miss_rate", "settings", b"settings"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_expected_false_accept_rate", b"_expected_false_accept_rate", "_expected_miss_rate", b"_expected_miss_rate", "expected_false_accept_rate", b"expected_false_accept_rate", "expected_miss_rate", b"expected_miss_rate", "extractor", b"extractor", "faces", b"faces", "iterations", b"iterations", "people", b"people", "rank", b"rank", "relative_error", b"relative_error", "revision", b"revision", "seconds", b"seconds", "settings", b"settings", "stop", b"stop", "threshold", b"threshold", "warm_started", b"warm_started"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_expected_false_accept_rate", b"_expected_false_accept_rate"]) -> typing.Literal["expected_false_accept_rate"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_expected_miss_rate", b"_expected_miss_rate"]) -> typing.Literal["expected_miss_rate"] | None: ...
 
 Global___Model: typing_extensions.TypeAlias = Model
@@ -314,6 +319,7 @@ class Gallery(google.protobuf.message.Message):
     PROGRESS_FIELD_NUMBER: builtins.int
     ERASED_REVISION_FIELD_NUMBER: builtins.int
     ERASURE_PENDING_FIELD_NUMBER: builtins.int
+    EXTRACTOR_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its unique name."""
     revision: builtins.int
@@ -330,6 +336,10 @@ class Gallery(google.protobuf.message.Message):
     """Deletions up to this revision are erased from models, the cache and SQLite's files too."""
     erasure_pending: builtins.bool
     """Whether a later deletion is still being erased."""
+    extractor: builtins.str
+    """Names the feature extractor and its weights, such as "detect/cascade/texture-1". It is set
+    before the first fit, and shows which features "auto" chose.
+    """
     @property
     def settings(self) -> Global___GallerySettings:
         """Its current settings."""
@@ -361,9 +371,10 @@ class Gallery(google.protobuf.message.Message):
         progress: Global___Progress | None = ...,
         erased_revision: builtins.int = ...,
         erasure_pending: builtins.bool = ...,
+        extractor: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "model", b"model", "progress", b"progress", "settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "erased_revision", b"erased_revision", "erasure_pending", b"erasure_pending", "faces", b"faces", "fit_error", b"fit_error", "fits", b"fits", "model", b"model", "name", b"name", "people", b"people", "progress", b"progress", "revision", b"revision", "settings", b"settings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "erased_revision", b"erased_revision", "erasure_pending", b"erasure_pending", "extractor", b"extractor", "faces", b"faces", "fit_error", b"fit_error", "fits", b"fits", "model", b"model", "name", b"name", "people", b"people", "progress", b"progress", "revision", b"revision", "settings", b"settings"]) -> None: ...
 
 Global___Gallery: typing_extensions.TypeAlias = Gallery
 

@@ -1,3 +1,4 @@
+import dataclasses
 import subprocess
 import sys
 
@@ -5,6 +6,7 @@ import pytest
 from PIL import Image
 
 from eigengate.cli import output
+from eigengate.cli.commands.galleries import describe_model
 from eigengate.cli.session import api_key
 from eigengate.client import AuthenticationError
 from tests.cli.conftest import THESIS
@@ -23,6 +25,24 @@ def test_from_a_folder_to_a_verdict(run, staff, folder, orl):
     assert staff in run("galleries")
     run("galleries", "delete", staff)
     assert staff not in [one["name"] for one in run("galleries", "--json")]
+
+
+@pytest.mark.parametrize("features", ["auto", "texture", "pixels"])
+def test_show_warns_of_weak_features_unless_they_were_chosen(run, gallery_name, features):
+    run("galleries", "create", gallery_name, "--features", features)
+    warned = "eigengate models pull" in run("galleries", "show", gallery_name)
+    assert warned == (features == "auto")
+
+
+@pytest.mark.parametrize(
+    ("rate", "words"), [(None, "too few people"), (0.0, "measured false accepts 0.00%")]
+)
+def test_an_unmeasured_false_accept_rate_is_not_shown_as_zero(
+    run, client, staff, folder, rate, words
+):
+    run("enroll", staff, folder)
+    model = dataclasses.replace(client.gallery(staff).train(), expected_false_accept_rate=rate)
+    assert words in describe_model(model)
 
 
 def test_variables_change_no_gallery(run, staff, folder, monkeypatch):

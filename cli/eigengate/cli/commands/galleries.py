@@ -1,11 +1,12 @@
 """`eigengate galleries`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eigengate.cli import options, output
+from eigengate.cli import options, output, weights
 from eigengate.cli.session import connect, file_errors
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ def show(gallery: options.GalleryName, *, link: options.Link) -> None:
         "faces": info.faces,
         "framing": info.settings.framing,
         "features": info.settings.features,
+        "extractor": info.extractor,
         "method": info.settings.method,
         "rank": info.settings.rank or "chosen from the data",
         "false accept rate": info.settings.false_accept_rate,
@@ -67,6 +69,11 @@ def show(gallery: options.GalleryName, *, link: options.Link) -> None:
         "model": describe_model(info.model) if info.model else "none",
     }
     output.table([], rows.items())
+    if info.settings.features == "auto" and weights.features_of(info.extractor) == "texture":
+        output.say(
+            f"This gallery uses no neural models, so {weights.COST_OF_NONE}. Run `eigengate models "
+            f"pull`, restart the server, and run `eigengate train {shlex.quote(info.name)}`."
+        )
 
 
 @app.command()
@@ -118,13 +125,18 @@ def delete_adopted(
 
 
 def describe_model(model: "Model") -> str:
+    false_accepts, misses = model.expected_false_accept_rate, model.expected_miss_rate
     return (
         f"{model.settings.method} at rank {model.rank} on {output.count(model.faces, 'face')} of "
         f"{output.count(model.people, 'person', 'people')}, relative error "
         f"{model.relative_error:.3f}, threshold {model.threshold:.3f}, {model.seconds:.2f} s"
         + (f", {model.iterations} iterations ({model.stop})" if model.stop else "")
-        + f"; expected false accepts {model.expected_false_accept_rate:.2%}"
-        + ("" if model.expected_miss_rate is None else f", misses {model.expected_miss_rate:.1%}")
+        + (
+            "; too few people to measure false accepts"
+            if false_accepts is None
+            else f"; measured false accepts {false_accepts:.2%}"
+        )
+        + ("" if misses is None else f", misses {misses:.1%}")
     )
 
 

@@ -75,7 +75,10 @@ class SettingsOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """The outcome of one fit. `relative_error` is |X - approximation| / |X|."""
+    """The outcome of one fit. `relative_error` is |X - approximation| / |X|.
+
+    The two rates are measured on held-out faces, and are None if there were too few.
+    """
 
     revision: int
     settings: Settings
@@ -89,7 +92,7 @@ class Model:
     warm_started: bool
     iterations: int
     stop: str
-    expected_false_accept_rate: float
+    expected_false_accept_rate: float | None
     expected_miss_rate: float | None
 
 
@@ -130,6 +133,7 @@ class GalleryInfo:
     progress: Progress | None
     erased_revision: int
     erasure_pending: bool
+    extractor: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -129,6 +129,7 @@ def _gallery(gallery: Gallery) -> pb.Gallery:
         erased_revision=gallery.erased_revision,
         erasure_pending=gallery.erased_revision < gallery.deletion_revision,
         progress=convert.progress(gallery.progress) if gallery.progress else None,
+        extractor=gallery.extractor,
     )
 
 

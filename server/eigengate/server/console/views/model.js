@@ -103,7 +103,10 @@ async function drawing({ name, faces, model }) {
           Method: words(model.settings.method, "METHOD"),
           Rank: model.rank,
           "Relative error": model.relativeError.toFixed(3),
-          "False accepts": percent(model.expectedFalseAcceptRate),
+          "Measured false accepts":
+            model.expectedFalseAcceptRate == null
+              ? "too few people"
+              : percent(model.expectedFalseAcceptRate),
           "Expected misses":
             model.expectedMissRate == null ? "not measured" : percent(model.expectedMissRate),
           "Fit time": `${model.seconds.toFixed(2)} s`,
