@@ -11,7 +11,7 @@ INSTALLED := .venv/.installed
 
 help:
 	@echo 'make demo      enrol, train, identify and compress real faces, then exit (or: ARGS=--keep)'
-	@echo 'make serve     run a server (options: ARGS="--port 50052")'
+	@echo 'make serve     pull the neural models and run a server (options: ARGS="--port 50052")'
 	@echo 'make test      run the tests (options: ARGS="-k redis")'
 	@echo 'make bench     time it beside its peers (options: ARGS="--data DIR --models DIR")'
 	@echo 'make lint      check style, types, the protocol and its generated code (needs Node.js)'
@@ -19,10 +19,10 @@ help:
 	@echo 'make lock      pin pyproject.toml in requirements.txt (options: ARGS=--upgrade)'
 
 demo: $(INSTALLED)
-	@.venv/bin/eigengate demo $(ARGS)
+	@.venv/bin/eigengate demo --pull $(ARGS)
 
 serve: $(INSTALLED)
-	@.venv/bin/eigengate serve $(ARGS)
+	@.venv/bin/eigengate serve --pull $(ARGS)
 
 test: $(INSTALLED)
 	@.venv/bin/python scripts/with_programs.py .venv/bin/pytest -n 2 $(ARGS)

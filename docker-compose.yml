@@ -11,6 +11,7 @@ x-eigengate: &eigengate
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
+    models: {condition: service_completed_successfully}
   volumes:
     - ${MODELS_DIR:-./models}:/models:ro
 
@@ -47,6 +48,23 @@ services:
     healthcheck:
       test: [CMD, redis-cli, ping]
       interval: 5s
+
+  # Runs once before the server and the worker, so that both find the same models.
+  models:
+    build: .
+    init: true
+    # A failed pull must not keep them from starting.
+    entrypoint: [sh, -c, "eigengate models pull || true"]
+    environment:
+      EIGENGATE_MODELS: /models
+      HF_ENDPOINT: ${HF_ENDPOINT:-}
+    # The folder belongs to a user of the host, so the image's own user could not write in it.
+    user: root
+    cap_drop: [ALL]
+    cap_add: [DAC_OVERRIDE]
+    security_opt: ["no-new-privileges:true"]
+    volumes:
+      - ${MODELS_DIR:-./models}:/models
 
   server:
     <<: *eigengate

@@ -1,5 +1,6 @@
 """docker-compose.yml, with its own commands and variables run as processes."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -62,6 +63,20 @@ def test_nothing_is_open_or_has_a_default_secret():
         for name, value in service.get("environment", {}).items():
             assert REQUIRED.fullmatch(value) or not re.search("PASSWORD|KEY", name)
     assert re.search(r"^USER [1-9]", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
+
+
+def test_a_failed_pull_lets_the_others_start(hub, tmp_path):
+    service = SERVICES["models"]
+    assert set(service["environment"]) == {"EIGENGATE_MODELS", "HF_ENDPOINT"}
+    path = f"{EIGENGATE.parent}:{os.environ['PATH']}"
+    env = clean_env(PATH=path, EIGENGATE_MODELS=str(tmp_path), **hub.env)
+    pull = subprocess.run(service["entrypoint"], env=env, capture_output=True, text=True)
+    assert pull.returncode == 0
+    assert "answered 403" in pull.stderr
+    for name in ("server", "worker"):
+        waits_for = SERVICES[name]["depends_on"]["models"]["condition"]
+        assert waits_for == "service_completed_successfully"
+        assert SERVICES[name]["volumes"] == [f"{service['volumes'][0]}:ro"]
 
 
 def test_the_services_work_together(postgres_url, cache, orl, tmp_path, request):

@@ -35,7 +35,7 @@ def demo(tmp_path):
 def test_the_demo_shows_each_call_and_leaves_nothing(demo, tmp_path):
     shown, _ = demo.communicate(timeout=240)
     assert demo.returncode == 0
-    for words in ("Olivetti", "Enroll", "Train", "Identify", "Compress"):
+    for words in ("Olivetti", "Enroll", "Train", "Identify", "Compress", "no neural models"):
         assert words in shown
     assert re.search(r"(s\d+)/\d+\.pgm +\1 +match +\1 ", shown)
     assert re.search(r"a stranger +unknown", shown)
@@ -51,9 +51,11 @@ def test_a_terminated_demo_leaves_nothing(demo, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_kept_demo_prints_a_link_that_signs_in():
+def test_a_kept_demo_prints_a_link_that_signs_in(tmp_path):
     command = [EIGENGATE, "demo", "--keep"]
-    with subprocess.Popen(command, env=clean_env(), stdout=subprocess.PIPE, text=True) as kept:
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=clean_env(), stdout=subprocess.PIPE, text=True
+    ) as kept:
         try:
             line = next(line for line in kept.stdout if "#code=" in line)
             site, code = re.search(r"(http\S+)#code=(\S+)", line).groups()

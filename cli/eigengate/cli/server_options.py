@@ -28,6 +28,13 @@ class Folders:
 
 
 @dataclass(frozen=True)
+class Pulling:
+    pull: Annotated[
+        bool, Option(help="First download the missing neural models; carry on if that fails.")
+    ] = False
+
+
+@dataclass(frozen=True)
 class Backing:
     database: Annotated[
         str | None, Option(metavar="URL", help="A postgresql:// URL. Default: SQLite in --data.")

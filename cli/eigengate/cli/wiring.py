@@ -11,7 +11,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from eigengate.cli import machine
+from eigengate.cli import machine, weights
 from eigengate.cli.server_options import Backing, Folders, Listening, Publishing, Refits, Serving
 from eigengate.client import is_loopback
 from eigengate.server.admission.gate import Gate
@@ -27,6 +27,7 @@ from eigengate.store.errors import StoreError
 from eigengate.store.models.cache import Cache
 from eigengate.store.records import keys
 from eigengate.vision.errors import ExtractorMissing
+from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
 from eigengate.worker.delivery.broker import Broker
 from eigengate.worker.delivery.mqtt import Publisher
@@ -50,6 +51,8 @@ def serve(
         vision, cache = _vision(folders), _cache(stack, backing)
         database = stack.enter_context(Database(backing.database or sqlite_url(folders.data)))
         first_key = _first_key(database, folders.data)
+        if vision.choose(Framing.DETECT, Features.AUTO).extractor.features != Features.NEURAL:
+            print(weights.NONE_FOUND, flush=True)
         if serving.no_worker:
             wake = cache.ring if cache else lambda: None
         else:

@@ -7,6 +7,7 @@ from eigengate.cli.server_options import (
     Listening,
     Logging,
     Publishing,
+    Pulling,
     Refits,
     Serving,
 )
@@ -15,6 +16,7 @@ from eigengate.cli.server_options import (
 @grouped
 def serve(
     folders: Folders,
+    pulling: Pulling,
     listening: Listening,
     serving: Serving,
     backing: Backing,
@@ -23,8 +25,10 @@ def serve(
     logging: Logging,
 ) -> None:
     """Run the service, with a worker inside it, until SIGTERM or Ctrl-C."""
-    from eigengate.cli import logs, wiring
+    from eigengate.cli import logs, weights, wiring
 
+    if pulling.pull:
+        weights.pull(folders)
     logs.configure(logging.log_level)
     wiring.serve(folders, listening, serving, backing, refits, publishing)
 

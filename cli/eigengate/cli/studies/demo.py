@@ -1,7 +1,5 @@
 """`eigengate demo`: a tour of a real server on the ORL faces."""
 
-from __future__ import annotations
-
 import threading
 from contextlib import suppress
 from importlib.util import find_spec
@@ -9,6 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from eigengate.cli import weights
+from eigengate.cli.options import grouped
+from eigengate.cli.server_options import Folders, Pulling
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -21,8 +23,7 @@ if TYPE_CHECKING:
 _ENOUGH_PICTURES = 8
 _HELD_OUT = 2
 _METHODS = ("nmf", "svd")
-# The thesis's two, then the default.
-_RECOGNIZERS = (("pixels", "nmf"), ("pixels", "svd"), ("texture", "metric"))
+_THESIS = (("pixels", "nmf"), ("pixels", "svd"))
 _CREDIT = "Faces: ORL database, Olivetti Research Laboratory (Samaria and Harter, 1994)."
 
 
@@ -42,12 +43,19 @@ def orl_pictures() -> dict[str, list[Path]]:
     return people
 
 
+@grouped
 def demo(
     keep: Annotated[
         bool, typer.Option("--keep", help="Keep serving, with a link to the console.")
     ] = False,
+    *,
+    folders: Folders,
+    pulling: Pulling,
 ) -> None:
-    """Show Enroll, Train, Identify and Compress on real faces."""
+    """Show Enroll, Train, Identify and Compress on real faces.
+
+    It uses the neural models that `serve` would find, and keeps its own data in a temporary folder.
+    """
     from rich.console import Console
 
     from eigengate.cli.temporary import temporary_server
@@ -60,8 +68,11 @@ def demo(
     held_out = [file for files in known.values() for file in files[-_HELD_OUT:]]
     strangers = [files[0] for name, files in people.items() if name not in known]
 
+    if pulling.pull:
+        weights.pull(folders)
+    models = folders.weights if folders.weights.is_dir() else folders.models
     console = Console(highlight=False)
-    with temporary_server() as server:
+    with temporary_server(models) as server:
         address, client = server.address, server.client
         console.print(f"[bold]Eigengate[/] is serving gRPC on {address} from a temporary folder.")
         console.print(_CREDIT, style="dim")
@@ -76,7 +87,7 @@ def demo(
     console.print("In a checkout: [bold]make serve[/]")
 
 
-def _keep(console: Console, server: Temporary, gallery: Gallery, picture: Path) -> None:
+def _keep(console: "Console", server: "Temporary", gallery: "Gallery", picture: Path) -> None:
     """Adds a door to try, and serves until Ctrl-C."""
     gallery.update_person(picture.parent.name, card="4711", groups=["engineers"])
     server.client.create_door("front", gallery=gallery.name, groups=["engineers"])
@@ -87,7 +98,7 @@ def _keep(console: Console, server: Temporary, gallery: Gallery, picture: Path) 
         threading.Event().wait()
 
 
-def _enroll(console: Console, gallery: Gallery, people: dict[str, list[Path]]) -> None:
+def _enroll(console: "Console", gallery: "Gallery", people: dict[str, list[Path]]) -> None:
     _heading(console, "Enroll", "each person is recognized as soon as the call returns")
     results = [gallery.enroll(name, files) for name, files in people.items()]
     accepted = sum(len(result.accepted) for result in results)
@@ -95,18 +106,22 @@ def _enroll(console: Console, gallery: Gallery, people: dict[str, list[Path]]) -
     console.print(f"  {accepted} pictures of {len(people)} people accepted, {rejected} rejected")
 
 
-def _train(console: Console, gallery: Gallery) -> None:
+def _train(console: "Console", gallery: "Gallery") -> None:
     _heading(console, "Train", "optional, since the worker refits by itself")
     table = _table("features", "method", "faces", "rank", "relative error", "fit time")
-    for features, method in _RECOGNIZERS:
+    for features, method in (*_THESIS, ("auto", "metric")):
         model = gallery.train(features=features, method=method)
+        used = weights.features_of(model.extractor)
         error, seconds = f"{model.relative_error:.3f}", f"{model.seconds:.2f} s"
-        table.add_row(features, method, str(model.faces), str(model.rank), error, seconds)
+        table.add_row(used, method, str(model.faces), str(model.rank), error, seconds)
     console.print(table)
+    console.print("  The thesis's two recognizers, then the default.", style="dim")
+    if used != "neural":
+        console.print(f"\n{weights.NONE_FOUND}")
 
 
 def _identify(
-    console: Console, gallery: Gallery, held_out: list[Path], strangers: list[Path]
+    console: "Console", gallery: "Gallery", held_out: list[Path], strangers: list[Path]
 ) -> None:
     _heading(console, "Identify", "pictures that were not enrolled, by the last model")
     seen = {file: gallery.identify(file) for file in held_out + strangers}
@@ -139,7 +154,7 @@ def _identify(
     console.print(f"  Strangers: {refused} of {len(strangers)} refused")
 
 
-def _compress(console: Console, client: Client, picture: Path) -> None:
+def _compress(console: "Console", client: "Client", picture: Path) -> None:
     size = picture.stat().st_size
     _heading(console, "Compress", f"{_label(picture)}, {size:,} bytes")
     table = _table("method", "rank", "bytes", "smaller by", "PSNR")
@@ -153,11 +168,11 @@ def _compress(console: Console, client: Client, picture: Path) -> None:
     console.print(table)
 
 
-def _heading(console: Console, call: str, note: str) -> None:
+def _heading(console: "Console", call: str, note: str) -> None:
     console.print(f"\n[bold cyan]{call}[/]  [dim]{note}[/]")
 
 
-def _table(*columns: str) -> Table:
+def _table(*columns: str) -> "Table":
     from rich import box
     from rich.table import Table
 
