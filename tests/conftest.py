@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from tests.support.faces import THESIS
 from tests.support.hub import Hub
+from tests.support.london import portraits
 from tests.support.postgres import running_postgres
 from tests.support.redis import RedisProcess
 from tests.support.server import ServerProcess
@@ -67,6 +68,25 @@ def server(tmp_path_factory):
     """One server for many tests: leave it running, and name galleries with `gallery_name`."""
     with running(ServerProcess(tmp_path_factory.mktemp("server"))) as process:
         yield process
+
+
+@pytest.fixture(scope="session")
+def neural_server(tmp_path_factory, shared):
+    """As `server`, with the default models."""
+    folder = tmp_path_factory.mktemp("neural")
+    with running(ServerProcess(folder, "--models", shared / "models")) as process:
+        yield process
+
+
+@pytest.fixture
+def neural(neural_server):
+    with neural_server.client() as connected:
+        yield connected
+
+
+@pytest.fixture(scope="session")
+def london(shared):
+    return portraits(shared)
 
 
 @pytest.fixture

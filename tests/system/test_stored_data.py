@@ -11,6 +11,7 @@ from PIL import Image
 
 from eigengate.store import backup
 from eigengate.store.database import sqlite_url
+from tests.support.waiting import wait_for_refit
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -56,3 +57,21 @@ def test_a_compressed_picture_decodes_to_the_same_pixels(path, client):
     decoded = Image.open(io.BytesIO(client.decompress(path.read_bytes())))
     with Image.open(path.with_suffix(".png")) as expected:
         np.testing.assert_array_equal(decoded, expected)
+
+
+def test_a_gallery_of_the_first_release_moves_to_new_features_by_itself(start_server, tmp_path):
+    release = FIXTURES / "0.1.0"
+    (tmp_path / "eigengate.db").write_bytes(
+        gzip.decompress((release / "eigengate.db.gz").read_bytes())
+    )
+    server = start_server("--no-worker", data=tmp_path)
+    with server.client() as client:
+        model = client.gallery("texture").info().model
+        assert (model.extractor, model.expected_false_accept_rate) == ("cropped/texture-1", None)
+    server.stop()
+    with start_server(data=tmp_path).client() as client:
+        gallery = client.gallery("texture")
+        wait_for_refit(gallery)
+        assert gallery.info().model.extractor == "cropped/texture-2"
+        assert gallery.identify(release / "probe-0.png").person_id == "first"
+        assert all(face.quality for face in gallery.faces("first"))

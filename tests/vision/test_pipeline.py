@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageFilter
 
+from eigengate.recognition.linear import unit
 from eigengate.vision.errors import ExtractorMissing, Flaw
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
@@ -160,6 +161,7 @@ def test_embeddings_tell_people_apart(weighted, orl, framing):
         for path in (*orl["s1"][:2], orl["s2"][0])
     )
     assert one @ one == pytest.approx(1)
+    one, same, other = unit(pipeline.extractor.embedding.damped(np.array([one, same, other])))
     assert one @ same > pipeline.extractor.embedding.rare_cosine > one @ other
 
 

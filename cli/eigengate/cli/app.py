@@ -19,6 +19,7 @@ from eigengate.cli.commands import (
 from eigengate.cli.commands.backup import backup, restore
 from eigengate.cli.commands.enroll import enroll
 from eigengate.cli.commands.serve import serve, worker
+from eigengate.cli.studies.calibrate import calibrate
 from eigengate.cli.studies.demo import demo
 from eigengate.cli.studies.evaluation import evaluate
 from eigengate.cli.studies.reproduce import reproduce
@@ -64,4 +65,5 @@ app.add_typer(people.app, name="people", cls=_ListsByDefault)
 app.add_typer(doors.app, name="doors", cls=_ListsByDefault)
 app.add_typer(audit.app, name="audit", cls=_ListsByDefault)
 app.add_typer(webhooks.app, name="webhooks", cls=_ListsByDefault)
+models.app.command()(calibrate)
 app.add_typer(models.app, name="models", cls=_ListsByDefault)

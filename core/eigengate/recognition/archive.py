@@ -2,13 +2,14 @@
 
 import io
 import json
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict, fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores
+from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores, built_in
 from eigengate.recognition.model import Factors, FittedModel
+from eigengate.recognition.sample import Floats
 from eigengate.recognition.scoring.metric import Centroids
 from eigengate.recognition.scoring.projection import Projection
 from eigengate.recognition.scoring.recognizer import Templates
@@ -16,9 +17,9 @@ from eigengate.recognition.search.index import Index, Sketch
 from eigengate.recognition.summary import Summary
 from eigengate.recognition.thesis.correlation import Correlation
 from eigengate.recognition.thesis.subspace import Eigenfaces, Parts
-from eigengate.vision.extractor import Embedding
+from eigengate.vision.extractor import LEAST_CLARITY, QUALITY_FEATURES, Embedding
 
-VERSION = 1
+VERSION = 2
 
 # The names are part of the format, so a class keeps its entry when it is renamed.
 _RECORDS: dict[str, type] = {
@@ -64,6 +65,10 @@ def dumps(model: FittedModel) -> bytes:
 def loads(data: bytes) -> FittedModel:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
         arrays = dict(archive)
+    text = arrays["document"].tobytes()
+    version = int(text[len('{"version":') : text.index(b",")])
+    if not 1 <= version <= VERSION:
+        raise ValueError(f"expected a model of format 1 to {VERSION}, got {version}")
 
     def decode(value: dict[str, Any]) -> object:
         if value.keys() == {"array"}:
@@ -71,11 +76,43 @@ def loads(data: bytes) -> FittedModel:
         if value.keys() == {"summary"}:
             return Summary.parse(value["summary"])
         if value.keys() == {"record", "members"}:
-            return _RECORDS[value["record"]](**value["members"])
+            name, members = value["record"], value["members"]
+            return _RECORDS[name](**(_upgraded(name, members) if version == 1 else members))
         return value
 
-    document = json.loads(arrays["document"].tobytes(), object_hook=decode)
-    if document["version"] != VERSION:
-        raise ValueError(f"expected a model of format {VERSION}, got {document['version']}")
-    model: FittedModel = document["model"]
+    model: FittedModel = json.loads(text, object_hook=decode)["model"]
     return model
+
+
+def _upgraded(name: str, members: dict[str, Any]) -> dict[str, Any]:
+    """A record of format 1, which knew no quality. Until a refit, each template counts as poor."""
+    if name == "Centroids":
+        del members["texture_weight"]
+    elif name == "Calibration":
+        old = members.pop("strangers")
+        members["distributions"] = [old if members["impostor"] else replace(old, fewest=12)]
+    elif name == "Model" and isinstance(centroids := members["recognizer"], Centroids):
+        members["templates"] = _rated(
+            members["templates"], 1 if centroids.is_pixels else LEAST_CLARITY
+        )
+        if not centroids.is_pixels:
+            factors, calibration = members["factors"], members["calibration"]
+            more = (0.0,) * QUALITY_FEATURES
+            mean, basis = _widened(factors.mean, *more), _widened(factors.basis, *more)
+            members["factors"] = replace(factors, mean=mean, basis=basis)
+            measured = calibration.distributions if calibration.impostor else []
+            distributions = [*measured, built_in(centroids)]
+            members["calibration"] = replace(calibration, distributions=distributions)
+    return members
+
+
+def _rated(held: Templates | Index, quality: float) -> Templates | Index:
+    if isinstance(held, Templates):
+        return replace(held, rows=_widened(held.rows, quality, quality))
+    low, step = _widened(held.low, quality, quality), _widened(held.step, 0, 0)
+    return replace(held, levels=_widened(held.levels, 0, 0), low=low, step=step)
+
+
+def _widened(array: Floats, *values: float) -> Floats:
+    columns = np.broadcast_to(np.array(values, array.dtype), (*array.shape[:-1], len(values)))
+    return np.concatenate([array, columns], axis=-1)

@@ -3,20 +3,17 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from eigengate.factor.svd import truncated_svd
-from eigengate.recognition import factorizing
+from eigengate.recognition import factorizing, verdicts
 from eigengate.recognition.calibration import holdout, impostors
 from eigengate.recognition.calibration.holdout import Fold
 from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores
 from eigengate.recognition.factorizing import Factorized
 from eigengate.recognition.model import Factors, FittedModel
-from eigengate.recognition.sample import Floats, Sample
-from eigengate.recognition.scoring import evidence
+from eigengate.recognition.sample import Sample
 from eigengate.recognition.scoring.metric import Centroids
 from eigengate.recognition.scoring.recognizer import Recognizer
 from eigengate.recognition.search import index
@@ -28,12 +25,13 @@ from eigengate.vision.extractor import Extractor, Features
 
 OnProgress = Callable[[str, float], None]
 
-# Fewer people offer no strangers to calibrate on.
+# Fewer people offer no impostors to calibrate on.
 ENOUGH_PEOPLE = 5
 # A basis stops improving long before this many faces; the rest are only coded in it.
 _BASIS_FACES = 2000
 _SUBSPACE_CALIBRATION_FACES = 210
 _HIGHEST_METRIC_RANK = 128
+_FEWEST_SEARCHES = 100
 
 
 def fit(
@@ -63,17 +61,23 @@ def fit(
     on_progress("calibrating", 0.8)
     rank = len(done.factors.strengths)
     recognizer: Recognizer
+    prior: ImpostorScores | None
+    folds: list[Fold] = []
     if is_pixels and (sample.people < ENOUGH_PEOPLE or not rank):
-        recognizer, calibrated = Correlation(), Calibration(impostors.CORRELATION, [], [])
+        recognizer, prior = Correlation(), impostors.CORRELATION
     elif centroids:
-        recognizer, calibrated = _calibrated_centroids(centroids, learned, extractor, settings)
+        recognizer, prior = centroids, None if is_pixels else impostors.built_in(centroids)
+        if learned.people >= ENOUGH_PEOPLE:
+            folds = _centroid_folds(centroids, learned, extractor, settings)
     else:
-        recognizer, calibrated = _calibrated_subspace(done.factors, learned, settings)
+        learned, prior = learned.at_most(_SUBSPACE_CALIBRATION_FACES), None
+        recognizer, folds = _subspace(done.factors, learned, settings)
+    calibrated = _calibrated(folds, learned.people, prior)
 
     templates = recognizer.templates(sample, whole=False)
     is_large = templates.rows.size > index.WORTHWHILE and (sketched := recognizer.sketched())
     held = index.Index.build(templates, sketched) if is_large else templates
-    threshold = calibrated.threshold(settings, sample.people)
+    threshold = verdicts.search_threshold(calibrated, settings, sample.people)
     summary = Summary(
         revision=revision,
         settings=settings,
@@ -87,7 +91,7 @@ def fit(
         warm_started=warm,
         iterations=done.iterations,
         stop=done.stop,
-        expected_false_accept_rate=calibrated.false_accept_rate(settings, sample.people),
+        expected_false_accept_rate=_measured_rate(folds, calibrated, settings),
         expected_miss_rate=calibrated.miss_rate(threshold),
     )
     return FittedModel(
@@ -111,12 +115,9 @@ def _factorized(
     )
 
 
-def _calibrated_centroids(
+def _centroid_folds(
     centroids: Centroids, sample: Sample, extractor: Extractor, settings: GallerySettings
-) -> tuple[Centroids, Calibration]:
-    prior = impostors.NEURAL if centroids.embedding else impostors.TEXTURE
-    if sample.people < ENOUGH_PEOPLE:
-        return centroids, Calibration(prior, [], [])
+) -> list[Fold]:
     rank = max(max(view.rank for view in centroids.views), 1)
 
     def learn(known: Sample) -> Centroids:
@@ -124,34 +125,24 @@ def _calibrated_centroids(
             return Centroids.fit(known, extractor, rank)
         return Centroids.fit(known, extractor, 0, _stand_in(known, rank).basis)
 
-    folds = list(holdout.folds(sample, learn))
-    channels = [fold.recognizer.channels(fold.probes, fold.templates) for fold in folds]
-    scores = [first for first, *_ in channels]
-    if centroids.embedding:
-        texture, neural = (_genuine(folds, kind) for kind in zip(*channels, strict=True))
-        weight = evidence.texture_weight(texture, neural)
-        centroids = replace(centroids, texture_weight=weight)
-        scores = [evidence.fused(texture, neural, weight) for texture, neural in channels]
-    return centroids, _calibrated(folds, scores, sample, None if centroids.is_pixels else prior)
+    return list(holdout.folds(sample, learn))
 
 
-def _calibrated_subspace(
+def _subspace(
     factors: Factors, sample: Sample, settings: GallerySettings
-) -> tuple[Recognizer, Calibration]:
+) -> tuple[Recognizer, list[Fold]]:
     kind: type[Parts | Eigenfaces] = Parts if settings.method is Method.NMF else Eigenfaces
 
     def learn(known: Sample) -> Parts | Eigenfaces:
         smaller = _stand_in(known, len(factors.basis))
         return kind(smaller.mean, smaller.basis, math.inf)
 
-    sample = sample.at_most(_SUBSPACE_CALIBRATION_FACES)
     folds = list(holdout.folds(sample, learn))
-    scores = [fold.recognizer.scores(fold.probes, fold.templates) for fold in folds]
     # The thesis's ε1 lies far beyond where held-out people do.
-    far = np.concatenate([fold.impostor(fold.recognizer.remoteness(fold.probes)) for fold in folds])
+    far = np.concatenate([fold.impostors.remoteness for fold in folds])
     face_limit = float(far.mean() + 3 * max(far.std(), 0.3))
     span = np.ascontiguousarray(truncated_svd(factors.basis).Vt) if kind is Parts else factors.basis
-    return kind(factors.mean, span, face_limit), _calibrated(folds, scores, sample, None)
+    return kind(factors.mean, span, face_limit), folds
 
 
 def _stand_in(sample: Sample, rank: int) -> Factors:
@@ -159,15 +150,19 @@ def _stand_in(sample: Sample, rank: int) -> Factors:
     return factorizing.eigenfaces(sample.features.astype(np.float32), rank).factors
 
 
-def _genuine(folds: Sequence[Fold[Any]], scores: Sequence[Floats]) -> Floats:
-    return np.concatenate([fold.genuine(x) for fold, x in zip(folds, scores, strict=True)])
+def _calibrated(folds: Sequence[Fold], people: int, prior: ImpostorScores | None) -> Calibration:
+    if not folds:
+        return Calibration([prior or impostors.CORRELATION], [], [])
+    impostor = np.concatenate([fold.searches.ravel() for fold in folds])
+    genuine = np.concatenate([fold.genuine for fold in folds])
+    return impostors.calibrate(impostor, genuine, people, prior)
 
 
-def _calibrated(
-    folds: Sequence[Fold[Any]],
-    scores: Sequence[Floats],
-    sample: Sample,
-    prior: ImpostorScores | None,
-) -> Calibration:
-    impostor = np.concatenate([fold.impostor(x) for fold, x in zip(folds, scores, strict=True)])
-    return impostors.calibrate(impostor, _genuine(folds, scores), sample.people, prior)
+def _measured_rate(
+    folds: Sequence[Fold], calibration: Calibration, settings: GallerySettings
+) -> float | None:
+    """The share of held-out impostors' searches that come back as a match."""
+    matches = [verdicts.searches_matched(fold.searches, calibration, settings) for fold in folds]
+    if sum(map(len, matches)) < _FEWEST_SEARCHES:
+        return None
+    return float(np.concatenate(matches).mean())

@@ -1,5 +1,6 @@
 """Small array operations that the recognizers share."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -32,6 +33,7 @@ def in_batches(function: Callable[[Floats], Floats], features: Floats) -> Floats
     return np.concatenate([function(features[i : i + _BATCH].astype(np.float32)) for i in starts])
 
 
-def standard_quantile(rate: float, freedom: float = 30) -> float:
-    """How many spreads above their centre this share of strangers score."""
+@functools.lru_cache(1024)
+def standard_quantile(rate: float, freedom: float) -> float:
+    """How many spreads above its centre this share of Student's t lies."""
     return -float(special.stdtrit(freedom, rate))

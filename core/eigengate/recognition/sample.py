@@ -39,6 +39,11 @@ class Sample:
     starts: Indices
     features: NDArray[np.float16]
 
+    @classmethod
+    def of_one(cls, features: Floats) -> "Sample":
+        """The faces (n, d) of someone who is in no gallery."""
+        return cls(np.array([-1]), [""], np.zeros(1, np.intp), features.astype(np.float16))
+
     @property
     def people(self) -> int:
         return len(self.keys)

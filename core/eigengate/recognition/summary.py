@@ -23,7 +23,7 @@ class Summary:
     warm_started: bool
     iterations: int
     stop: str
-    expected_false_accept_rate: float
+    expected_false_accept_rate: float | None
     expected_miss_rate: float | None
 
     @classmethod

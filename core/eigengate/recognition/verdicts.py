@@ -1,48 +1,191 @@
-"""Whom a door's frames show."""
+"""Every threshold, and the one rule by which scores become a match.
 
+Identify, Verify, doors, adoption, the enrolment guard and calibration all decide by `is_match`.
+"""
+
+import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
 
-from eigengate.recognition.sample import Floats
+import numpy as np
+
+from eigengate.recognition.calibration.impostors import Calibration
+from eigengate.recognition.sample import Floats, Sample
+from eigengate.recognition.scoring.recognizer import Probes
 from eigengate.recognition.search.matcher import Candidate, Matcher
+from eigengate.recognition.settings import GallerySettings, Threshold
+
+# A rate holds on average over galleries. In a tiny one, a single look-alike would exceed it.
+_FEWEST_SEARCHED = 12
+# When two people both pass the threshold, one must lead by so many spreads of impostor scores.
+_LEAD = 1.5
+# Adoption keeps to this share of the gallery's false accept rate.
+_SURE = 0.01
+# A search at this false accept rate may explain a denial, but never admits anyone.
+_LIKELY = 0.03
+# Of a door's frames, those below this share of the best one's quality are left out.
+_USABLE = 0.5
+
+
+class Verdict(StrEnum):
+    MATCH = "match"
+    UNKNOWN = "unknown"
+    NO_FACE = "no_face"
+    POOR_QUALITY = "poor_quality"
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdict: Verdict
+    candidates: list[Candidate]
+
+    @property
+    def person_id(self) -> str | None:
+        return self.candidates[0].person_id if self.verdict is Verdict.MATCH else None
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`key` is that of the person recognized. `is_another` says it is not the card's holder."""
+    """Whom a door's frames show. `is_another` says that it is someone other than the holder."""
 
-    key: int | None
+    person: Candidate | None
     score: float | None
     is_another: bool = False
 
 
-def at_door(matcher: Matcher, faces: Sequence[Floats], holder: tuple[int, str] | None) -> Finding:
-    """`holder` is the key and the id of the card's holder.
+def is_match(score: Any, rival: Any, threshold: float, lead: float = 0) -> Any:
+    """Whether a score reaches the threshold, and has the `lead` over a rival that does too."""
+    return (score >= threshold) & ((rival < threshold) | (score - rival >= lead))
 
-    Each frame is another chance for an impostor, so they share the gallery's false accept rate.
-    """
-    answers = [matcher.identify(face, 1) for face in faces]
-    searched = matcher.shared_threshold(len(faces), alone=False)
-    named = {
-        a.candidates[0].key for a in answers if a.person_id and a.candidates[0].score >= searched
-    }
-    if holder is None:
-        score = _best([candidate for answer in answers for candidate in answer.candidates])
-        return Finding(named.pop() if len(named) == 1 else None, score)
 
-    key, person_id = holder
-    claims = [matcher.verify(face, person_id).candidates for face in faces]
-    score = _best([candidate for claim in claims for candidate in claim])
-    if named - {key}:
-        return Finding(None, score, is_another=True)
-    needed = matcher.shared_threshold(len(faces), alone=True)
-    for claim, answer in zip(claims, answers, strict=True):
+def search_threshold(
+    calibration: Calibration, settings: GallerySettings, people: int, rate: float | None = None
+) -> float:
+    """For a search of so many people, at the gallery's rate unless another is given."""
+    comparisons = max(people, _FEWEST_SEARCHED)
+    return calibration.passed_at(rate or _rate(calibration, settings, comparisons), comparisons)
+
+
+def searches_matched(scores: Floats, calibration: Calibration, settings: GallerySettings) -> Floats:
+    """(m, p) to (m,): whether `identify` would name someone in each of these searches."""
+    second, best = np.sort(scores, axis=1)[:, -2:].T
+    threshold = search_threshold(calibration, settings, scores.shape[1])
+    return np.asarray(is_match(best, second, threshold, _lead(calibration)))
+
+
+def _lead(calibration: Calibration) -> float:
+    return _LEAD * calibration.distributions[0].spread
+
+
+@functools.lru_cache(256)
+def _rate(calibration: Calibration, settings: GallerySettings, comparisons: int) -> float:
+    if settings.threshold is Threshold.FALSE_ACCEPT_RATE or not calibration.genuine:
+        return settings.false_accept_rate
+    # Misses too rare to have been seen are not known to be any rarer than that.
+    for rate in np.geomspace(1 / (len(calibration.genuine) + 1), 0.5, 100).tolist():
+        if rate >= (calibration.miss_rate(calibration.passed_at(rate, comparisons)) or 0):
+            break
+    return float(rate)
+
+
+class Judge:
+    """Gives one gallery's verdicts, at its own false accept rate unless another is given."""
+
+    def __init__(self, matcher: Matcher, rate: float | None = None) -> None:
+        self._matcher, self._calibration = matcher, matcher.model.calibration
+        self._settings, self._rate = matcher.model.summary.settings, rate
+
+    @property
+    def threshold(self) -> float:
+        """For a search of everyone."""
+        return self._searching(self._rate)
+
+    @property
+    def pair_threshold(self) -> float:
+        """For one comparison."""
+        rate = self._rate or _rate(self._calibration, self._settings, 1)
+        return self._calibration.passed_at(rate, 1)
+
+    def identify(self, features: Floats, top: int) -> Answer:
+        probe = self._matcher.probe(features)
+        found = self._matcher.best(probe, max(top, 2))
+        best, second = [*(one.score for one in found), -math.inf, -math.inf][:2]
+        matched = is_match(best, second, self.threshold, _lead(self._calibration))
+        return self._answer(probe, matched, found[:top])
+
+    def verify(self, features: Floats, person_id: str) -> Answer:
+        probe = self._matcher.probe(features)
+        if not (own := self._matcher.compare(probe, person_id)):
+            return self._answer(probe, False, [])
+        return self._answer(probe, is_match(own.score, -math.inf, self.pair_threshold), [own])
+
+    def someone_else(self, features: Floats, person_id: str) -> Candidate | None:
+        """The other person whom a search would name, or could not tell from a twin."""
+        return self._rival(self._matcher.probe(features), person_id, self.threshold)
+
+    def matches(self, features: Floats, person: Sample) -> bool:
+        """As `verify`, against faces that need not be in the gallery."""
+        score = self._matcher.against(self._matcher.probe(features), person)
+        return bool(is_match(score, -math.inf, self.pair_threshold))
+
+    def vouches(self, features: Floats, person: Sample) -> bool:
+        """Whether a probe matches these faces of one person surely enough to join them."""
+        threshold = self._searching(_SURE * self._settings.false_accept_rate)
+        score = self._matcher.against(self._matcher.probe(features), person)
+        return bool(is_match(score, -math.inf, threshold))
+
+    def at_door(self, frames: Floats, qualities: Sequence[float], holder: str | None) -> Finding:
+        """Whether frames (n, d) show the card's holder, or with no holder, whom they show.
+
+        Their mean is one probe, so more frames are no more chances for an impostor.
+        """
+        frames = frames[np.array(qualities) >= _USABLE * max(qualities)]
+        mean = frames.mean(axis=0)
+        answer = self.identify(mean, 1) if holder is None else self.verify(mean, holder)
+        best = answer.candidates[0] if answer.candidates else None
+        score = best.score if best else None
         # A colleague who looks somewhat like the holder looks more like themselves.
-        if claim and claim[0].score >= needed and answer.candidates[0].key == key:
-            return Finding(key, score)
-    tops = [top for answer in answers for top in answer.candidates if top.key != key]
-    return Finding(None, score, any(top.score >= matcher.likely_threshold for top in tops))
+        if (
+            best
+            and answer.person_id
+            and not (holder and self._rival(self._matcher.probe(mean), holder, self.pair_threshold))
+            and self._all_show(frames, best.person_id)
+        ):
+            return Finding(best, score)
+        likely = self._searching(_LIKELY)
+        probes = map(self._matcher.probe, (mean, *frames) if len(frames) > 1 else frames)
+        another = holder is not None and any(self._rival(x, holder, likely) for x in probes)
+        return Finding(None, score, another)
 
+    def _all_show(self, frames: Floats, person_id: str) -> bool:
+        """Whether each frame resembles the person, or else matches the frames that do."""
+        if len(frames) == 1:
+            return True
+        probes = [self._matcher.probe(frame) for frame in frames]
+        rate = self._rate or self._settings.false_accept_rate
+        least = self._calibration.passed_alone_at(rate)
+        own = (self._matcher.compare(probe, person_id) for probe in probes)
+        alike = np.array([bool(one and one.score >= least) for one in own])
+        if not alike.any():
+            return False
+        theirs = Sample.of_one(frames[alike])
+        return all(self.matches(frame, theirs) for frame in frames[~alike])
 
-def _best(candidates: list[Candidate]) -> float | None:
-    return max((candidate.score for candidate in candidates), default=None)
+    def _rival(self, probe: Probes, person_id: str, threshold: float) -> Candidate | None:
+        """Someone else who reaches the threshold and scores no less than that person."""
+        found = self._matcher.best(probe, 2)
+        own = next((one.score for one in found if one.person_id == person_id), -math.inf)
+        other = next((one for one in found if one.person_id != person_id), None)
+        return other if other and is_match(other.score, own, threshold) else None
+
+    def _searching(self, rate: float | None) -> float:
+        return search_threshold(self._calibration, self._settings, self._matcher.people, rate)
+
+    def _answer(self, probe: Probes, matched: bool, found: list[Candidate]) -> Answer:
+        if matched:
+            return Answer(Verdict.MATCH, found)
+        is_face = self._matcher.model.recognizer.is_face(probe)
+        return Answer(Verdict.UNKNOWN if is_face else Verdict.NO_FACE, found)

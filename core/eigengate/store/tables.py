@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0002"
+REVISION = "0003"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -107,6 +107,7 @@ faces = sa.Table(
     sa.Column("features", sa.LargeBinary, nullable=False),
     sa.Column("crop", sa.LargeBinary, nullable=False),
     sa.UniqueConstraint("person_key", "digest"),
+    sa.Index("faces_by_digest", "digest"),
     sqlite_autoincrement=True,
 )
 

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigengate.vision import roll
-from eigengate.vision.alignment import resized, warp
+from eigengate.vision.alignment import resized, similarity, warp
 from eigengate.vision.detectors import CLOSE_UP, Cascade, Detection, Detector, YuNet
+from eigengate.vision.face import Landmarks
 from eigengate.vision.pictures import Pixels
 
 _FACE_IN_CLOSE_UP = 96
@@ -18,6 +19,8 @@ _GLANCE = 96
 # A face that is turned to within this many degrees is level enough.
 _LEVEL = 6
 _LEVELLINGS = 3
+# Where `refined` puts the landmarks in a glance: there YuNet places them most steadily.
+_ALIGNED = np.array([(34.8, 38.6), (60.1, 38.5), (47.5, 53.1), (37.1, 67.9), (58.1, 67.8)])
 
 Pair = NDArray[np.float64]
 
@@ -142,6 +145,17 @@ class CloseUp:
         square = warp(region.pixels, affine, (size, size), extend=extend)
         seen = self.detector.inspect(square, mirror=mirror)
         return seen and region.outward(seen.before(affine))
+
+
+def refined(detector: Detector, pixels: Pixels, landmarks: Landmarks) -> Landmarks:
+    """Landmarks found again on the face as they align it. An embedder gains much from that."""
+    affine = similarity(landmarks, _ALIGNED)
+    seen = detector.inspect(brightened(warp(pixels, affine, (_GLANCE, _GLANCE))), mirror=True)
+    return (
+        roll.mapped(seen.landmarks, np.asarray(cv2.invertAffineTransform(affine)))
+        if seen
+        else landmarks
+    )
 
 
 def brightened(pixels: Pixels) -> Pixels:

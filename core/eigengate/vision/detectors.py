@@ -205,7 +205,7 @@ class YuNet:
         detection = self._central(close_up)
         if not (detection and mirror and (twin := self._central(close_up[:, ::-1]))):
             return detection
-        reflected = twin.landmarks[[1, 0, 2, 4, 3]] * (-1, 1) + (CLOSE_UP - 1, 0)
+        reflected = twin.landmarks[[1, 0, 2, 4, 3]] * (-1, 1) + (len(close_up) - 1, 0)
         return replace(detection, landmarks=(detection.landmarks + reflected) / 2)
 
     def _central(self, close_up: Pixels) -> Detection | None:

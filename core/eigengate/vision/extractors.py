@@ -1,5 +1,6 @@
 """The extractors: how a gallery finds faces and measures them."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,7 +41,8 @@ class Vision:
         raise ExtractorMissing(f"neural features need {' and '.join(lacking)}: {_ADVICE}")
 
     def named(self, name: str) -> "Pipeline":
-        if pipeline := self._pipelines.get(name):
+        """The pipeline of an extractor. A model of version 1 is served by its successor."""
+        if pipeline := self._pipelines.get(re.sub(r"/(texture|neural)-1\b", r"/\1-2", name)):
             return pipeline
         raise ExtractorMissing(f"this server lacks the extractor {name!r}: {self._lack(name)}")
 

@@ -1,5 +1,6 @@
 """The two ways to take faces from a picture: search for them, or take the picture as one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import cv2
@@ -7,7 +8,7 @@ import numpy as np
 
 from eigengate.vision import pictures, roll, search
 from eigengate.vision.alignment import grey, resized, scale_of, to_portrait, warp
-from eigengate.vision.close_ups import CloseUp, Region, extent
+from eigengate.vision.close_ups import CloseUp, Region, extent, refined
 from eigengate.vision.detectors import Detection, Detector
 from eigengate.vision.face import PIXELS_SHAPE, Box, FaceCrop, Landmarks
 from eigengate.vision.pictures import Picture, Pixels
@@ -69,6 +70,12 @@ class Cropped:
     def chip(self, face: FaceCrop, shape: tuple[int, int]) -> Pixels:
         return resized(grey(face.crop), shape)
 
+    def alignments(self, face: FaceCrop) -> Iterator[Landmarks]:
+        """Landmarks to embed a face by, the likeliest first. Shadows mislead a detector."""
+        if self.detector and face.landmarks is not None:
+            yield refined(self.detector, face.crop, face.landmarks)
+        yield _TIGHT * extent(face.crop)
+
 
 @dataclass(frozen=True)
 class Detected:
@@ -115,6 +122,9 @@ class Detected:
     def chip(self, face: FaceCrop, shape: tuple[int, int]) -> Pixels:
         portrait = warp(grey(face.crop), to_portrait(landmarks_of(face)), PIXELS_SHAPE, extend=True)
         return resized(portrait, shape)
+
+    def alignments(self, face: FaceCrop) -> Iterator[Landmarks]:
+        yield refined(self.detector, face.crop, landmarks_of(face))
 
     def _cut(self, picture: Picture, detection: Detection) -> FaceCrop:
         pixels, size = picture.pixels, extent(picture.pixels)

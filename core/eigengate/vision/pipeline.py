@@ -1,5 +1,6 @@
 """A framing and a kind of features, joined into a pipeline."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -7,13 +8,26 @@ import cv2
 import numpy as np
 
 from eigengate.vision import quality, texture
+from eigengate.vision.alignment import resized
 from eigengate.vision.detectors import Cascade, YuNet
-from eigengate.vision.extractor import Extractor, Features, Framing, Vector
-from eigengate.vision.face import PIXELS_SHAPE, FaceCrop, pack, unpack
-from eigengate.vision.framings import Cropped, Detected, landmarks_of
+from eigengate.vision.errors import Flaw, PictureError
+from eigengate.vision.extractor import (
+    QUALITY_FEATURES,
+    Extractor,
+    Features,
+    Framing,
+    Vector,
+    qualities_of,
+)
+from eigengate.vision.face import PIXELS_SHAPE, FaceCrop, Landmarks, pack, unpack
+from eigengate.vision.framings import Cropped, Detected
 from eigengate.vision.networks import runtime
 from eigengate.vision.networks.embedder import Embedder
 from eigengate.vision.networks.weights import Weights
+
+_VERSION = 2
+# Below this quality of its embedding, a template matches fewer than half of its true probes.
+_LEAST_ENROLLED = 0.2
 
 
 class Pipeline:
@@ -22,11 +36,11 @@ class Pipeline:
     def __init__(
         self, framing: Cropped | Detected, features: Features, embedder: Embedder | None = None
     ) -> None:
-        self._framing, self._embedder = framing, embedder
+        self._framing, self.embedder = framing, embedder
         self.framing = Framing.CROPPED if isinstance(framing, Cropped) else Framing.DETECT
         name, size = str(features), PIXELS_SHAPE[0] * PIXELS_SHAPE[1]
         if features is not Features.PIXELS:
-            name, size = f"{name}-{texture.VERSION}", texture.SIZE
+            name, size = f"{name}-{_VERSION}", texture.SIZE + QUALITY_FEATURES
         if embedder:
             name, size = f"{name}-{embedder.fingerprint}", size + embedder.embedding.size
         if framing.detector:
@@ -41,17 +55,39 @@ class Pipeline:
     def _judged(self, face: FaceCrop) -> FaceCrop:
         # A basis of pixels keeps only coarse shapes, which blur leaves as they are.
         fine = self.extractor.features is not Features.PIXELS
-        flaw = quality.judge(face.box, self._framing.chip(face, PIXELS_SHAPE), needs_detail=fine)
+        chip = self._framing.chip(face, texture.SHAPE if fine else PIXELS_SHAPE)
+        flaw = quality.judge(face.box, chip, needs_detail=fine)
         return replace(face, flaw=flaw) if flaw else face
 
     def measure(self, face: FaceCrop) -> Vector:
         """The features of a face that this pipeline found or restored."""
         if self.extractor.features is Features.PIXELS:
             return self.portrait(face)
-        described = texture.describe(self._framing.chip(face, texture.SHAPE))
-        if not self._embedder:
-            return described
-        return np.concatenate([self._embedder.embed(face.crop, landmarks_of(face)), described])
+        chip = self._framing.chip(face, texture.SHAPE)
+        vector, log_length = np.zeros(0, np.float32), 0.0
+        if self.embedder:
+            vector, length = self.embedder.embed(face.crop, self.alignments(face))
+            log_length = math.log(length)
+        last = np.array([quality.clarity(chip), log_length], np.float32)
+        return np.concatenate([vector, texture.describe(chip), last])
+
+    def alignments(self, face: FaceCrop) -> Iterator[Landmarks]:
+        """The landmarks by which an embedder may see a face, the likeliest first."""
+        return self._framing.alignments(face)
+
+    def quality(self, features: Vector) -> float:
+        """From 0 to 1."""
+        if self.extractor.features is Features.PIXELS:
+            portrait = features.reshape(PIXELS_SHAPE).astype(np.uint8)
+            return quality.clarity(resized(portrait, texture.SHAPE))
+        return float(qualities_of(features, self.extractor.embedding).min())
+
+    def check_enrollable(self, features: Vector) -> None:
+        """Raises for a face that the embedder does not see as one."""
+        embedding = self.extractor.embedding
+        if embedding and embedding.quality_of(np.exp(features[-1])) < _LEAST_ENROLLED:
+            message = "too little of the face shows to recognize it; use a sharp, well lit picture"
+            raise PictureError(Flaw.NO_FACE, f"{message} from the front, with nothing covering it")
 
     def portrait(self, face: FaceCrop) -> Vector:
         """The aligned face in grey: `PIXELS_SHAPE`, row by row."""

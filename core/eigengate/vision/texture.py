@@ -21,7 +21,6 @@ from eigengate.vision.pictures import Pixels
 
 Array = NDArray[Any]
 
-VERSION = 1
 SHAPE = (72, 64)
 BANDS = 4
 

@@ -496,12 +496,15 @@ class Face(google.protobuf.message.Message):
     PERSON_ID_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
     ADOPTED_FIELD_NUMBER: builtins.int
+    QUALITY_FIELD_NUMBER: builtins.int
     face_id: builtins.int
     """Unique on the server, and never reused."""
     person_id: builtins.str
     """Whose face it is."""
     adopted: builtins.bool
-    """Whether Identify adopted it, rather than someone enrolling it."""
+    """Whether Identify or a door adopted it, rather than someone enrolling it."""
+    quality: builtins.float
+    """How well the face shows, from 0 to 1; unset while it waits to be measured again."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was enrolled."""
@@ -513,9 +516,11 @@ class Face(google.protobuf.message.Message):
         person_id: builtins.str = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         adopted: builtins.bool = ...,
+        quality: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["create_time", b"create_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["adopted", b"adopted", "create_time", b"create_time", "face_id", b"face_id", "person_id", b"person_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_quality", b"_quality", "create_time", b"create_time", "quality", b"quality"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_quality", b"_quality", "adopted", b"adopted", "create_time", b"create_time", "face_id", b"face_id", "person_id", b"person_id", "quality", b"quality"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_quality", b"_quality"]) -> typing.Literal["quality"] | None: ...
 
 Global___Face: typing_extensions.TypeAlias = Face
 

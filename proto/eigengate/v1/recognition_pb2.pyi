@@ -85,7 +85,7 @@ class _RejectionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     REJECTION_REASON_TOO_LARGE: _RejectionReason.ValueType  # 2
     """The file is past the limit on bytes or pixels."""
     REJECTION_REASON_NO_FACE: _RejectionReason.ValueType  # 3
-    """The picture shows no face."""
+    """The picture shows no face, or too little of one to recognize. `force` overrules the latter."""
     REJECTION_REASON_SEVERAL_FACES: _RejectionReason.ValueType  # 4
     """The picture shows several faces and none was picked."""
     REJECTION_REASON_TOO_SMALL: _RejectionReason.ValueType  # 5
@@ -95,7 +95,7 @@ class _RejectionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     REJECTION_REASON_TOO_DARK: _RejectionReason.ValueType  # 7
     """The face is underexposed."""
     REJECTION_REASON_ENROLLED_AS_SOMEONE_ELSE: _RejectionReason.ValueType  # 8
-    """The face is surely that of another person in the gallery. `force` overrules this."""
+    """A search would take the face for another person in the gallery. `force` overrules this."""
     REJECTION_REASON_NOT_THIS_PERSON: _RejectionReason.ValueType  # 9
     """The face is plainly unlike the person's other pictures. `force` overrules this."""
 
@@ -109,7 +109,7 @@ REJECTION_REASON_UNREADABLE: RejectionReason.ValueType  # 1
 REJECTION_REASON_TOO_LARGE: RejectionReason.ValueType  # 2
 """The file is past the limit on bytes or pixels."""
 REJECTION_REASON_NO_FACE: RejectionReason.ValueType  # 3
-"""The picture shows no face."""
+"""The picture shows no face, or too little of one to recognize. `force` overrules the latter."""
 REJECTION_REASON_SEVERAL_FACES: RejectionReason.ValueType  # 4
 """The picture shows several faces and none was picked."""
 REJECTION_REASON_TOO_SMALL: RejectionReason.ValueType  # 5
@@ -119,7 +119,7 @@ REJECTION_REASON_TOO_BLURRED: RejectionReason.ValueType  # 6
 REJECTION_REASON_TOO_DARK: RejectionReason.ValueType  # 7
 """The face is underexposed."""
 REJECTION_REASON_ENROLLED_AS_SOMEONE_ELSE: RejectionReason.ValueType  # 8
-"""The face is surely that of another person in the gallery. `force` overrules this."""
+"""A search would take the face for another person in the gallery. `force` overrules this."""
 REJECTION_REASON_NOT_THIS_PERSON: RejectionReason.ValueType  # 9
 """The face is plainly unlike the person's other pictures. `force` overrules this."""
 Global___RejectionReason: typing_extensions.TypeAlias = RejectionReason
@@ -199,20 +199,24 @@ class Acceptance(google.protobuf.message.Message):
     INDEX_FIELD_NUMBER: builtins.int
     FACE_ID_FIELD_NUMBER: builtins.int
     DUPLICATE_FIELD_NUMBER: builtins.int
+    QUALITY_FIELD_NUMBER: builtins.int
     index: builtins.int
     """Its position in the request, from 0."""
     face_id: builtins.int
     """The stored face."""
     duplicate: builtins.bool
     """Whether the person already had this picture, so that nothing was stored."""
+    quality: builtins.float
+    """How well the face shows, from 0 to 1."""
     def __init__(
         self,
         *,
         index: builtins.int = ...,
         face_id: builtins.int = ...,
         duplicate: builtins.bool = ...,
+        quality: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["duplicate", b"duplicate", "face_id", b"face_id", "index", b"index"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["duplicate", b"duplicate", "face_id", b"face_id", "index", b"index", "quality", b"quality"]) -> None: ...
 
 Global___Acceptance: typing_extensions.TypeAlias = Acceptance
 
@@ -384,12 +388,15 @@ class Sighting(google.protobuf.message.Message):
     CANDIDATES_FIELD_NUMBER: builtins.int
     BOX_FIELD_NUMBER: builtins.int
     ADOPTED_FIELD_NUMBER: builtins.int
+    QUALITY_FIELD_NUMBER: builtins.int
     verdict: Global___Verdict.ValueType
     """The answer."""
     person_id: builtins.str
     """Empty unless the verdict is a match."""
     adopted: builtins.bool
     """Whether the face joined its person, in a gallery that adopts."""
+    quality: builtins.float
+    """How well the face shows, from 0 to 1; 0 if it is too poor to compare."""
     @property
     def candidates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Candidate]:
         """The most alike people, best first; empty for poor quality."""
@@ -406,9 +413,10 @@ class Sighting(google.protobuf.message.Message):
         candidates: collections.abc.Iterable[Global___Candidate] | None = ...,
         box: Global___Box | None = ...,
         adopted: builtins.bool = ...,
+        quality: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["box", b"box"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["adopted", b"adopted", "box", b"box", "candidates", b"candidates", "person_id", b"person_id", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["adopted", b"adopted", "box", b"box", "candidates", b"candidates", "person_id", b"person_id", "quality", b"quality", "verdict", b"verdict"]) -> None: ...
 
 Global___Sighting: typing_extensions.TypeAlias = Sighting
 
@@ -491,6 +499,7 @@ class VerifyResponse(google.protobuf.message.Message):
     THRESHOLD_FIELD_NUMBER: builtins.int
     BOX_FIELD_NUMBER: builtins.int
     REVISION_FIELD_NUMBER: builtins.int
+    QUALITY_FIELD_NUMBER: builtins.int
     verdict: Global___Verdict.ValueType
     """A match if the face is that person's."""
     score: builtins.float
@@ -499,6 +508,8 @@ class VerifyResponse(google.protobuf.message.Message):
     """The score from which one comparison is a match."""
     revision: builtins.int
     """The gallery revision that the answer reflects."""
+    quality: builtins.float
+    """How well the face shows, from 0 to 1; unset if none was found."""
     @property
     def box(self) -> Global___Box:
         """Where the face is; unset if none was found."""
@@ -511,9 +522,13 @@ class VerifyResponse(google.protobuf.message.Message):
         threshold: builtins.float = ...,
         box: Global___Box | None = ...,
         revision: builtins.int = ...,
+        quality: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_score", b"_score", "box", b"box", "score", b"score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_score", b"_score", "box", b"box", "revision", b"revision", "score", b"score", "threshold", b"threshold", "verdict", b"verdict"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_quality", b"_quality", "_score", b"_score", "box", b"box", "quality", b"quality", "score", b"score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_quality", b"_quality", "_score", b"_score", "box", b"box", "quality", b"quality", "revision", b"revision", "score", b"score", "threshold", b"threshold", "verdict", b"verdict"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_quality", b"_quality"]) -> typing.Literal["quality"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
 
 Global___VerifyResponse: typing_extensions.TypeAlias = VerifyResponse

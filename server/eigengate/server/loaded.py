@@ -11,6 +11,7 @@ from eigengate.recognition.fitting import fit
 from eigengate.recognition.sample import Sample
 from eigengate.recognition.search.matcher import Matcher
 from eigengate.recognition.summary import Summary
+from eigengate.recognition.verdicts import Judge
 from eigengate.server import metrics
 from eigengate.store.database import Database
 from eigengate.store.errors import NotFound
@@ -43,6 +44,10 @@ class LoadedGallery:
     matcher: Matcher
     fits: int
     published: int
+
+    @property
+    def judge(self) -> Judge:
+        return Judge(self.matcher)
 
 
 @dataclass

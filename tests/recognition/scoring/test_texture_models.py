@@ -10,17 +10,19 @@ from eigengate.recognition.fitting import fit
 from eigengate.recognition.sample import Sample
 from eigengate.recognition.search.matcher import Matcher
 from eigengate.recognition.settings import GallerySettings
-from eigengate.vision import texture
+from eigengate.recognition.verdicts import Judge
+from eigengate.vision import quality, texture
 from eigengate.vision.extractor import Extractor, Features
 from tests.support.faces import split
 
-TEXTURE = Extractor("texture", Features.TEXTURE, texture.SIZE)
+TEXTURE = Extractor("texture", Features.TEXTURE, texture.SIZE + 2)
 
 
 def describe(file, close_up=False):
     pixels = np.asarray(Image.open(file))
     pixels = pixels[35:100, 18:74] if close_up else pixels
-    return texture.describe(cv2.resize(pixels, texture.SHAPE[::-1], interpolation=cv2.INTER_AREA))
+    chip = cv2.resize(pixels, texture.SHAPE[::-1], interpolation=cv2.INTER_AREA)
+    return np.append(texture.describe(chip), np.float32([quality.clarity(chip), 0]))
 
 
 def sample(people, first=0):
@@ -43,9 +45,11 @@ def test_sharing_a_camera_with_one_person_does_not_make_a_stranger_them(orl, enr
     if late:
         matcher = matcher.updated([], sample(lone, first=99))
     strangers = [file for name, files in orl.items() if name != "s40" for file in files]
-    admitted = [f for f in strangers if matcher.identify(describe(f, True), 1).person_id == "s40"]
+    admitted = [
+        f for f in strangers if Judge(matcher).identify(describe(f, True), 1).person_id == "s40"
+    ]
     assert len(admitted) <= 0.01 * len(strangers)
-    own = matcher.identify(describe(orl["s40"][0], True), 1)
+    own = Judge(matcher).identify(describe(orl["s40"][0], True), 1)
     assert own.candidates[0].person_id == "s40" and (late or own.person_id == "s40")
 
 
@@ -55,5 +59,5 @@ def test_late_people_score_as_fitted_ones_do(orl, enrolled):
     )
     again = matcher.updated([0], sample({"s5": enrolled["s5"]}))
     probe = describe(orl["s5"][8])
-    scores = [each.verify(probe, "s5").candidates[0].score for each in (matcher, again)]
+    scores = [Judge(each).verify(probe, "s5").candidates[0].score for each in (matcher, again)]
     assert scores[0] == pytest.approx(scores[1], abs=0.01)

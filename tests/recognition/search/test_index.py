@@ -7,6 +7,7 @@ from eigengate.recognition.fitting import fit
 from eigengate.recognition.search import index
 from eigengate.recognition.search.matcher import Matcher
 from eigengate.recognition.settings import GallerySettings, Method
+from eigengate.recognition.verdicts import Judge
 from tests.support.samples import PIXELS, features, generated
 
 
@@ -27,14 +28,18 @@ def pair(request):
 def test_it_finds_whom_a_full_search_finds_at_nearly_the_same_score(pair):
     for person in range(0, 3000, 30):
         probe = features(person, 1, seed=1)[0]
-        ours, full = (matcher.identify(probe, 100).candidates for matcher in pair)
+        ours, full = (Judge(matcher).identify(probe, 100).candidates for matcher in pair)
         assert len(ours) == 100 and ours[0].person_id == full[0].person_id == f"p{person}"
         assert ours[0].score == pytest.approx(full[0].score, abs=0.02)
-        ours, full = (matcher.verify(probe, "p7").candidates[0].score for matcher in pair)
+        ours, full = (Judge(matcher).verify(probe, "p7").candidates[0].score for matcher in pair)
         assert ours == pytest.approx(full, abs=0.02)
 
 
 def test_changes_show_through_it(pair):
     changed = Matcher.of(pair[0].model).updated([5], generated(1, 2, first=9000))
-    assert changed.identify(features(9000, 1, seed=1)[0], 1).candidates[0].person_id == "p9000"
-    assert "p5" not in [one.person_id for one in changed.identify(features(5, 1)[0], 9).candidates]
+    assert (
+        Judge(changed).identify(features(9000, 1, seed=1)[0], 1).candidates[0].person_id == "p9000"
+    )
+    assert "p5" not in [
+        one.person_id for one in Judge(changed).identify(features(5, 1)[0], 9).candidates
+    ]

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from eigengate.recognition import archive
 from eigengate.recognition.fitting import fit
-from eigengate.recognition.search.matcher import Matcher, Verdict
+from eigengate.recognition.search.matcher import Matcher
 from eigengate.recognition.settings import GallerySettings, Method
+from eigengate.recognition.verdicts import Judge, Verdict
 from tests.support.samples import PIXELS, features, generated
 
 METHODS = list(Method)
@@ -26,8 +27,8 @@ def probe(person):
 @pytest.mark.parametrize("people", [1, 2, 5, 30])
 def test_it_names_the_enrolled_and_no_stranger(method, people):
     gallery = matcher(people, method)
-    assert [gallery.identify(probe(p), 1).person_id for p in range(people)] == gallery.names
-    admitted = [p for p in range(100, 600) if gallery.identify(probe(p), 1).person_id]
+    assert [Judge(gallery).identify(probe(p), 1).person_id for p in range(people)] == gallery.names
+    admitted = [p for p in range(100, 600) if Judge(gallery).identify(probe(p), 1).person_id]
     assert len(admitted) <= 5
 
 
@@ -35,11 +36,13 @@ def test_it_names_the_enrolled_and_no_stranger(method, people):
 def test_a_late_person_is_recognized_and_a_deleted_one_is_not(method):
     before = matcher(20, method)
     after = before.updated([3, 50], generated(1, 2, first=50))
-    assert after.identify(probe(50), 3).person_id == "p50"
-    assert after.verify(probe(50), "p50").verdict is Verdict.MATCH
-    assert "p3" not in [found.person_id for found in after.identify(probe(3), 100).candidates]
-    assert after.verify(probe(3), "p3").candidates == []
-    assert before.identify(probe(3), 1).person_id == "p3"
+    assert Judge(after).identify(probe(50), 3).person_id == "p50"
+    assert Judge(after).verify(probe(50), "p50").verdict is Verdict.MATCH
+    assert "p3" not in [
+        found.person_id for found in Judge(after).identify(probe(3), 100).candidates
+    ]
+    assert Judge(after).verify(probe(3), "p3").candidates == []
+    assert Judge(before).identify(probe(3), 1).person_id == "p3"
 
 
 @given(st.lists(st.tuples(st.integers(0, 11), st.booleans()), max_size=12))
@@ -50,10 +53,10 @@ def test_every_matcher_in_a_line_keeps_its_own_people(changes):
         successor = newest.updated([key], generated(int(present), 2, first=key))
         line.append((successor, people | {key} if present else people - {key}))
     for gallery, people in line:
-        listed = [found.person_id for found in gallery.identify(probe(0), 100).candidates]
+        listed = [found.person_id for found in Judge(gallery).identify(probe(0), 100).candidates]
         assert sorted(listed) == sorted(f"p{key}" for key in people)
         for key in range(12):
-            assert bool(gallery.verify(probe(key), f"p{key}").candidates) == (key in people)
+            assert bool(Judge(gallery).verify(probe(key), f"p{key}").candidates) == (key in people)
 
 
 def test_the_threshold_follows_the_rate_and_the_size():
@@ -64,20 +67,20 @@ def test_the_threshold_follows_the_rate_and_the_size():
         )
         for rate in (0.0001, 0.05)
     )
-    assert strict.threshold > lax.threshold > lax.pair_threshold
-    assert lax.updated([], generated(20, 1, first=20)).threshold > lax.threshold
+    assert Judge(strict).threshold > Judge(lax).threshold > Judge(lax).pair_threshold
+    assert Judge(lax.updated([], generated(20, 1, first=20))).threshold > Judge(lax).threshold
 
 
 @pytest.mark.parametrize("people", [1, 4])
 def test_a_tiny_gallery_verifies_as_strictly_as_it_searches(people):
     gallery = matcher(people)
-    assert gallery.pair_threshold == gallery.shared_threshold(1, alone=True) == gallery.threshold
+    assert Judge(gallery).pair_threshold == Judge(gallery).threshold
 
 
 def test_what_lies_far_from_face_space_is_no_face():
     speckle = 127 + np.random.default_rng(5).normal(0, 3, 400).astype(np.float32)
-    assert matcher(20).identify(speckle, 1).verdict is Verdict.NO_FACE
-    assert matcher(20).identify(probe(99), 1).verdict is Verdict.UNKNOWN
+    assert Judge(matcher(20)).identify(speckle, 1).verdict is Verdict.NO_FACE
+    assert Judge(matcher(20)).identify(probe(99), 1).verdict is Verdict.UNKNOWN
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -86,4 +89,4 @@ def test_a_model_survives_its_archive(method, people):
     original = matcher(people, method)
     copy = Matcher.of(archive.loads(archive.dumps(original.model)))
     assert copy.model.summary == original.model.summary
-    assert copy.identify(probe(1), 3) == original.identify(probe(1), 3)
+    assert Judge(copy).identify(probe(1), 3) == Judge(original).identify(probe(1), 3)

@@ -58,9 +58,31 @@ def test_strangers_stay_unknown_right_after_enrolment_and_after_the_refit(croppe
 
 def test_train_reports_the_expected_rates(staff):
     model = staff.train(false_accept_rate=0.01)
-    assert model.expected_false_accept_rate == 0.01
+    assert model.expected_false_accept_rate is None  # Forty faces are too few to measure it.
     assert 0 <= model.expected_miss_rate < 0.4
     assert staff.train(false_accept_rate=1e-6).expected_miss_rate > model.expected_miss_rate
+
+
+def test_train_measures_the_false_accept_rate(cropped, orl):
+    for name, files in orl.items():
+        if files:
+            cropped.enroll(name, files, force=True)
+    strict, lax = (cropped.train(false_accept_rate=rate) for rate in (0.001, 0.3))
+    assert strict.expected_false_accept_rate <= 0.01
+    assert 0.05 < lax.expected_false_accept_rate < 0.5 and lax.expected_false_accept_rate != 0.3
+
+
+def test_a_change_of_pose_is_no_other_person(cropped, shared):
+    files = [shared / "data/orl/s31" / f"{number}.pgm" for number in (1, 2, 3)]
+    assert cropped.enroll("together", files).rejected == []
+    cropped.delete_person("together")
+    assert [cropped.enroll("in turn", file).rejected for file in files[::-1]] == [[]] * 3
+
+
+def test_one_file_gets_one_id_in_bulk_too(cropped, orl):
+    people = {f"id {number}": orl["s5"][number // 6] for number in range(12)}
+    accepted = [one.person_id for one in cropped.enroll_many(people) if one.enrollment.accepted]
+    assert len({people[person] for person in accepted}) == len(accepted) > 0
 
 
 def test_verify_is_calibrated_for_one_comparison(staff, orl):

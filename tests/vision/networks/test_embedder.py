@@ -10,6 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractor import Embedding, Features, Framing
 from eigengate.vision.extractors import Vision
+from eigengate.vision.networks import graphs, runtime
 from eigengate.vision.networks.catalog import DLIB, SFACE, YUNET
 from eigengate.vision.networks.embedder import Embedder
 from eigengate.vision.networks.weights import survey
@@ -36,6 +37,9 @@ def network(tmp_path):
 
 def with_manifest(network, **changes):
     manifest = dataclasses.asdict(SFACE.recipe) | changes
+    # As a manifest that was written by hand, and not calibrated.
+    for measured in {"poor_length", "good_length", "nuisance"} - changes.keys():
+        del manifest[measured]
     network.with_suffix(".json").write_text(json.dumps(manifest), "utf-8-sig")
     return network.parent
 
@@ -46,7 +50,7 @@ def test_sface_is_fed_as_opencv_feeds_it(network):
     peer = cv2.FaceRecognizerSF.create(str(network), "")
     row = np.array([[50, 50, 100, 100, *landmarks.ravel(), 1]], np.float32)
     expected = peer.feature(peer.alignCrop(rgb[..., ::-1].copy(), row)).ravel()
-    ours = Embedder(network, "", SFACE.recipe).embed(rgb, landmarks)
+    ours, _ = Embedder(network, "", SFACE.recipe).embed(rgb, [landmarks])
     assert ours == pytest.approx(expected / np.linalg.norm(expected), abs=1e-3)
 
 
@@ -61,12 +65,12 @@ def test_a_manifest_sets_channels_and_scaling(network):
 
 def test_an_own_embedder_wins_and_the_known_one_stays(network, shared, weighted):
     folder = with_manifest(network, rare_cosine=0.4)
-    for model in (YUNET, DLIB):
+    for model in (YUNET, SFACE):
         (folder / model.file).symlink_to(shared / "models" / model.file)
     vision = Vision(folder)
     own = vision.choose(Framing.DETECT, Features.AUTO).extractor
     known = weighted.choose(Framing.DETECT, Features.AUTO).extractor
-    assert own.embedding == Embedding(128, 0.08, 0.4)
+    assert own.embedding == Embedding(128, SFACE.recipe.median_cosine, 0.4)
     assert vision.named(known.name).extractor == known
     with pytest.raises(ExtractorMissing, match="no embedder with the fingerprint"):
         weighted.named(own.name)
@@ -81,6 +85,7 @@ def test_an_own_embedder_wins_and_the_known_one_stays(network, shared, weighted)
         ({"chanels": "bgr"}, "chanels"),
         ({"landmarks": [None] * 5}, "two different points"),
         ({"rare_cosine": 0}, "median_cosine < rare_cosine"),
+        ({"nuisance": [[1, 2]]}, "must have 128 numbers"),
         ({"std": [0, 1, 1]}, "std must be positive"),
     ],
 )
@@ -95,3 +100,21 @@ def test_a_damaged_file_is_named(network, file):
     (folder / file).write_bytes(b"\xff<html>")
     with pytest.raises(ExtractorMissing, match=file):
         Vision(folder)
+
+
+def test_the_rewritten_network_gives_what_the_file_does(shared):
+    file = shared / "models" / SFACE.file
+    model = onnx.load(file)
+    del model.graph.input[1:]
+    model.ir_version = 10
+    face = np.random.default_rng(0).uniform(0, 255, (1, 3, 112, 112)).astype(np.float32)
+    (ours,) = runtime.run(file, face)
+    import onnxruntime  # Only now, with its telemetry turned off.
+
+    (plain,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"data": face})
+    assert ours == pytest.approx(plain, abs=1e-3)
+    assert b"PRelu" not in graphs.prepared(file)
+
+
+def test_a_gallery_of_dlibs_keeps_its_extractor(weighted):
+    assert weighted.named("detect/yunet/neural-1-a47a3f0a01").embedder.weights.name == DLIB.file

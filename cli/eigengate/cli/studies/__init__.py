@@ -1,1 +1,1 @@
-"""Commands that start a temporary server and report on it: demo, evaluate and reproduce."""
+"""Commands that measure and report: demo, evaluate, reproduce and calibrate."""

@@ -144,6 +144,7 @@ class Face:
     person_id: str
     create_time: datetime
     adopted: bool
+    quality: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

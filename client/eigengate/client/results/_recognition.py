@@ -40,6 +40,7 @@ class Acceptance:
     index: int
     face_id: int
     duplicate: bool
+    quality: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,7 @@ class Sighting:
     candidates: list[Candidate]
     box: Box
     adopted: bool
+    quality: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +112,7 @@ class Verification:
     threshold: float
     box: Box | None
     revision: int
+    quality: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

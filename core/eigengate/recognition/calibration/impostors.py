@@ -1,81 +1,69 @@
-"""From a false accept rate to a threshold."""
+"""The distribution of impostor scores: built in, and measured in a gallery."""
 
 import bisect
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigengate.recognition.linear import standard_quantile
 from eigengate.recognition.sample import Floats
-from eigengate.recognition.settings import GallerySettings, Threshold
-
-# Some strangers do look alike, so their scores have a heavier tail than the normal's: Student's t.
-_FREEDOM = 30
-# A built-in distribution counts for as much as a gallery of this many people.
-_PRIOR_PEOPLE = 12
-
-
-def searched(people: int) -> int:
-    """How many comparisons a search is calibrated for.
-
-    A rate holds on average over galleries. In a tiny one, a single look-alike would take all of it
-    and more, so its threshold is that of a slightly larger one.
-    """
-    return max(people, 12)
+from eigengate.recognition.scoring.formula import EMBEDDING_FREEDOM
+from eigengate.recognition.scoring.metric import Centroids
 
 
 @dataclass(frozen=True)
 class ImpostorScores:
-    """How a stranger scores against one person."""
+    """An impostor's score against one person, as a Student's t with that many degrees of `freedom`.
+
+    No threshold is set for fewer comparisons than `fewest`. That leaves room for impostors who
+    share a person's sex or camera, whom a distribution over all people does not show.
+    """
 
     centre: float
     spread: float
-    freedom: float = _FREEDOM
+    freedom: float
+    fewest: int = 1
 
-    def threshold(self, false_accept_rate: float, people: int) -> float:
-        """The score that the best of `people` comparisons passes at that rate."""
-        each = -math.expm1(math.log1p(-false_accept_rate) / max(people, 1))
+    def passed_at(self, rate: float, comparisons: int) -> float:
+        """The score that the best of so many comparisons passes at that rate."""
+        each = -math.expm1(math.log1p(-rate) / max(comparisons, self.fewest))
         return self.centre + self.spread * standard_quantile(each, self.freedom)
 
 
-# What holds before a gallery has taught anything, on the side of the sets where scores are highest:
-# for the correlation of pixels, and for the scale of `evidence`.
-CORRELATION = ImpostorScores(0.8, 0.23, 1000)
-TEXTURE = ImpostorScores(0.15, 1.15)
-NEURAL = ImpostorScores(0.4, 1.15)
+# In the measured distribution, the built-in one counts for this many people.
+_PRIOR_PEOPLE = 5
+
+CORRELATION = ImpostorScores(0.8, 0.23, 1000, fewest=12)
+_NEURAL = ImpostorScores(0, 1, EMBEDDING_FREEDOM, fewest=40)
+_TEXTURE = ImpostorScores(0, 1.1, 30, fewest=2)
+_PLAIN_TEXTURE = ImpostorScores(-1, 1.15, 30, fewest=12)
 
 
-@dataclass(frozen=True)
+def built_in(centroids: Centroids) -> ImpostorScores:
+    """What holds for texture or an embedding before a gallery has shown any impostor."""
+    if centroids.embedding:
+        return _NEURAL
+    return _TEXTURE if centroids.is_centred else _PLAIN_TEXTURE
+
+
+@dataclass(frozen=True, eq=False)
 class Calibration:
-    """`genuine` and `impostor` are rising quantiles of held-out scores, or empty."""
+    """A threshold must hold under each of `distributions`, so a measured one can only raise it.
 
-    strangers: ImpostorScores
+    `genuine` and `impostor` are rising quantiles of held-out scores, or empty.
+    """
+
+    distributions: list[ImpostorScores]
     genuine: list[float]
     impostor: list[float]
 
-    def threshold(self, settings: GallerySettings, people: int) -> float:
-        """For a search of so many people."""
-        return self.strangers.threshold(self.false_accept_rate(settings, people), searched(people))
+    def passed_at(self, rate: float, comparisons: int) -> float:
+        return max(one.passed_at(rate, comparisons) for one in self.distributions)
 
-    def pair_threshold(self, settings: GallerySettings) -> float:
-        """For one comparison."""
-        return self.strangers.threshold(self.false_accept_rate(settings, 1), self.verified)
-
-    @property
-    def verified(self) -> int:
-        """How many comparisons one is calibrated as. A gallery with no strangers to measure has
-        seen no look-alike either, so it gives a claim no more trust than a search."""
-        return 1 if self.impostor else searched(1)
-
-    def false_accept_rate(self, settings: GallerySettings, people: int) -> float:
-        if settings.threshold is Threshold.FALSE_ACCEPT_RATE or not self.genuine:
-            return settings.false_accept_rate
-        # Misses too rare to have been seen are not known to be any rarer than that.
-        for rate in np.geomspace(1 / (len(self.genuine) + 1), 0.5, 100).tolist():
-            if rate >= (self.miss_rate(self.strangers.threshold(rate, people)) or 0):
-                break
-        return float(rate)
+    def passed_alone_at(self, rate: float) -> float:
+        """For one comparison with a typical impostor, with no room left for similar ones."""
+        return max(replace(one, fewest=1).passed_at(rate, 1) for one in self.distributions)
 
     def miss_rate(self, threshold: float) -> float | None:
         if not self.genuine:
@@ -86,22 +74,25 @@ class Calibration:
 def calibrate(
     impostor: Floats, genuine: Floats, people: int, prior: ImpostorScores | None
 ) -> Calibration:
-    """Fits the upper tail of held-out strangers' scores, and shrinks it toward `prior`."""
+    """Fits the upper tail of held-out impostor scores."""
     centre = float(np.median(impostor))
     spread = math.sqrt(2 * float(np.mean(np.maximum(impostor - centre, 0) ** 2)))
-    # The farthest point of the tail that many pairs of people stand behind.
-    pairs = people * (people - 1) / 2
-    rate = min(max(10 / pairs, 10 / len(impostor)), 0.1)
-    freedom = _FREEDOM if prior else min(pairs, 300)
-    reach = (float(np.quantile(impostor, 1 - rate)) - centre) / standard_quantile(rate, freedom)
-    spread = max(spread, reach, 0.05)
+    pairs = people * (people - 1) // 2
+    freedom = prior.freedom if prior else min(pairs, 300)
+    spread = max(spread, tail_spread(impostor, pairs, freedom), 0.05)
     if prior:
         trust = people / (people + _PRIOR_PEOPLE)
-        centre = max(centre, prior.centre + trust * (centre - prior.centre))
-        spread = max(spread, prior.spread + trust * (spread - prior.spread))
-    return Calibration(
-        ImpostorScores(centre, spread, freedom), _quantiles(genuine), _quantiles(impostor)
-    )
+        centre += (1 - trust) * (prior.centre - centre)
+        spread += (1 - trust) * (prior.spread - spread)
+    distributions = [ImpostorScores(centre, spread, freedom), *([prior] if prior else [])]
+    return Calibration(distributions, _quantiles(genuine), _quantiles(impostor))
+
+
+def tail_spread(scores: Floats, pairs: int, freedom: float, rarest: float = 0) -> float:
+    """The spread that fits the highest quantile which at least ten pairs of people exceed."""
+    rate = min(max(10 / pairs, 10 / len(scores), rarest), 0.1)
+    reach = float(np.quantile(scores, 1 - rate) - np.median(scores))
+    return reach / standard_quantile(rate, freedom)
 
 
 def _quantiles(scores: Floats) -> list[float]:

@@ -8,21 +8,29 @@ from numpy.typing import NDArray
 
 from eigengate.recognition.linear import squares, stretch, unit
 from eigengate.recognition.sample import Floats, Sample
-from eigengate.recognition.scoring import evidence
+from eigengate.recognition.scoring import formula
 from eigengate.recognition.scoring.projection import Projection, joined, split
 from eigengate.recognition.scoring.recognizer import Probes, Templates
 from eigengate.vision import texture
-from eigengate.vision.extractor import Embedding, Extractor, Features
+from eigengate.vision.extractor import Embedding, Extractor, Features, qualities_of
 
 _PEOPLE_A_BATCH = 500
 # How many degrees of freedom the identity is worth in each metric. An embedder has already
 # learned what varies within a person, so a gallery may teach it little.
 _PRIORS = {"pixels": 5.0, "texture": 3.0, "embedding": 3000.0}
-# Strangers photographed in one way are at least this alike in coarse texture.
+_EMBEDDING_MEAN_PRIOR = 14.0
+# People photographed in one way are at least this alike in coarse texture.
 _USUAL_KINSHIP = 0.44
 _ISOLATION_COST = 30.0
-# What strangers gained when one person came from another set of faces than all the rest.
-_HIGHEST_HANDICAP = 6.0
+# What impostors gained when one person came from another set of faces than all the rest.
+_HIGHEST_OFFSET = 6.0
+
+
+@dataclass(frozen=True)
+class RatedProbes(Probes):
+    """qualities: (m, 2) from `qualities_of`."""
+
+    qualities: Floats
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,6 @@ class Centroids:
     members: NDArray[np.int64]
     kinship: float
     embedding: Embedding | None
-    texture_weight: float = evidence.USUAL_TEXTURE_WEIGHT
 
     @classmethod
     def fit(
@@ -45,7 +52,12 @@ class Centroids:
     ) -> Self:
         """Given the `basis` (k, d) of another factorization, it keeps that and learns no metric."""
         X = sample.features.astype(np.float32)
-        X = _standard(X) if extractor.features is Features.PIXELS else X
+        X = (
+            _standard(X)
+            if extractor.features is Features.PIXELS
+            else _damped(X, extractor.embedding)
+        )
+        basis = None if basis is None else _damped(basis, extractor.embedding)
         centroids = _means(X, sample)
         mean = centroids.sum(axis=0, keepdims=True) / np.float32(max(sample.people, 1))
         freedom = sample.faces - sample.people if basis is None else 0
@@ -53,8 +65,7 @@ class Centroids:
         views = []
         for kind, start, size, bands in _layout(extractor):
             columns = slice(start, start + size)
-            # An embedding's origin has a meaning, and one person has nobody to differ from.
-            origin = mean * (kind != "embedding" and sample.people > 1)
+            origin = mean * np.float32(_share_of_mean(kind, sample.people))
             spanned = centroids - origin if basis is None else np.vstack([basis, mean - origin])
             view = Projection.fit(
                 start,
@@ -73,29 +84,30 @@ class Centroids:
     def is_pixels(self) -> bool:
         return len(self.views) == 1
 
-    def prepared(self, features: Floats) -> Floats:
-        return _standard(features) if self.is_pixels else features
+    @property
+    def is_centred(self) -> bool:
+        """Whether it has enough people for their mean to be subtracted."""
+        return len(self.members) > 1
 
-    def probes(self, features: Floats) -> Probes:
+    def prepared(self, features: Floats) -> Floats:
+        return _standard(features) if self.is_pixels else _damped(features, self.embedding)
+
+    def probes(self, features: Floats) -> RatedProbes:
         features = self.prepared(features)
         codings, wholes = zip(*(view.probes(features) for view in self.views), strict=True)
-        return Probes(joined(codings), joined(wholes))
+        return RatedProbes(joined(codings), joined(wholes), self._qualities(features))
 
     def templates(self, sample: Sample, *, whole: bool) -> Templates:
-        """Each row ends with the person's handicap."""
+        """Each row ends with the person's offset and their two qualities."""
         rows = []
         for part in sample.in_parts(_PEOPLE_A_BATCH):
             centroids = _means(self.prepared(part.features.astype(np.float32)), part)
             views = [view.templates(centroids, whole=whole) for view in self.views]
-            rows.append(joined([*views, self._handicaps(centroids, part)[None, :, None]]))
+            last = np.column_stack([self._offsets(centroids, part), self._qualities(centroids)])
+            rows.append(joined([*views, last[None]]))
         return Templates(np.concatenate(rows), np.arange(sample.people), whole)
 
-    def scores(self, probes: Probes, templates: Templates) -> Floats:
-        first, *neural = self.channels(probes, templates)
-        return evidence.fused(first, neural[0], self.texture_weight) if neural else first
-
-    def channels(self, probes: Probes, templates: Templates) -> list[Floats]:
-        """Scores (m, p) by pixels or texture, and then by the embedding if there is one."""
+    def scores(self, probes: RatedProbes, templates: Templates) -> Floats:
         ours, rows = probes.whole if templates.whole else probes.coding, templates.rows
         cosines, start = [], 0
         for view in self.views:
@@ -103,14 +115,21 @@ class Centroids:
             stop = start + (view.mean.size if templates.whole else bands * view.rank)
             cosines.append(split(ours[:, start:stop], bands) @ split(rows[:, start:stop], bands).mT)
             start = stop
+        offsets, qualities = rows[:, -3], rows[:, -2:]
         if self.is_pixels:
-            first = stretch(cosines[0][0])
-        elif len(self.members) < 2:
-            first = evidence.of_plain_texture(cosines[0])
+            pixels: Floats = stretch(cosines[0][0]) - offsets
+            return pixels
+        if self.is_centred:
+            by_texture = formula.of_texture(cosines[0], cosines[1]) - offsets
         else:
-            first = evidence.of_texture(cosines[0], cosines[1])
-        neural = [evidence.of_embedding(cosines[2][0], self.embedding)] if self.embedding else []
-        return [first - rows[:, -1], *neural]
+            by_texture = formula.of_plain_texture(cosines[0])
+        embedded = formula.of_embedding(cosines[2][0], self.embedding) if self.embedding else None
+        return formula.score(embedded, by_texture, probes.qualities, qualities)
+
+    def _qualities(self, features: Floats) -> Floats:
+        if self.is_pixels:
+            return np.ones((len(features), 2), np.float32)
+        return qualities_of(features, self.embedding)
 
     def sketched(self) -> list[slice]:
         """Texture and the embedding apart, since either may be all that a match has."""
@@ -121,14 +140,14 @@ class Centroids:
     def is_face(self, probes: Probes) -> bool:
         return True
 
-    def _handicaps(self, centroids: Floats, sample: Sample) -> Floats:
-        """How much more than usual a stranger can expect to score against each person.
+    def _offsets(self, centroids: Floats, sample: Sample) -> Floats:
+        """How much more than usual an impostor's texture is expected to score against each person.
 
-        Someone who is not in the mean shares its error with every stranger. And someone who was
+        Someone who is not in the mean shares its error with every impostor. And someone who was
         photographed unlike the others resembles whoever else is photographed that way.
         """
         people = len(self.members)
-        if people < 2:
+        if not self.is_centred:
             return np.zeros(sample.people, np.float32)
         member = np.isin(sample.keys, self.members)
         shared = ~member / np.float32(people + 1)
@@ -136,22 +155,39 @@ class Centroids:
             return shared
         kinships = _kinships(self.views[0], centroids, np.where(member, people, np.inf))
         isolation = np.maximum(max(self.kinship, _USUAL_KINSHIP) - kinships - 0.015, 0)
-        handicaps = shared / evidence.COARSE_SPREAD + _ISOLATION_COST * isolation
-        return np.asarray(np.minimum(handicaps, _HIGHEST_HANDICAP), np.float32)
+        offsets = shared / formula.COARSE_SPREAD + _ISOLATION_COST * isolation
+        return np.asarray(np.minimum(offsets, _HIGHEST_OFFSET), np.float32)
 
 
 def _layout(extractor: Extractor) -> list[tuple[str, int, int, int]]:
     """The kind, first column, size and number of bands of each view."""
     if extractor.features is Features.PIXELS:
         return [("pixels", 0, extractor.size, 1)]
-    start, (coarse, fine) = extractor.size - texture.SIZE, texture.VIEWS
+    start, (coarse, fine) = extractor.embedding.size if extractor.embedding else 0, texture.VIEWS
     views = [("texture", start, coarse, texture.BANDS)]
     views.append(("texture", start + coarse, fine, texture.BANDS))
     return [*views, ("embedding", 0, start, 1)] if start else views
 
 
+def _share_of_mean(kind: str, people: int) -> float:
+    """How much of the gallery's mean is subtracted. One person has nobody to differ from.
+
+    An embedding is centred already, so a few people's mean adds more noise than it removes.
+    """
+    if people < 2:
+        return 0
+    return (people - 1) / (people + _EMBEDDING_MEAN_PRIOR) if kind == "embedding" else 1
+
+
 def _standard(pixels: Floats) -> Floats:
     return unit(pixels - pixels.mean(axis=1, keepdims=True))
+
+
+def _damped(features: Floats, embedding: Embedding | None) -> Floats:
+    if embedding is None:
+        return features
+    size = embedding.size
+    return np.hstack([embedding.damped(features[:, :size]), features[:, size:]])
 
 
 def _means(X: Floats, sample: Sample) -> Floats:

@@ -52,7 +52,7 @@ class Recognizer(Protocol):
     def templates(self, sample: Sample, *, whole: bool) -> Templates: ...
 
     def scores(self, probes: Any, templates: Templates) -> Floats:
-        """(m, p), higher for more alike, and near to normally distributed for strangers."""
+        """(m, p), higher for more alike, and near to normally distributed for impostors."""
 
     def sketched(self) -> list[slice]:
         """Stretches of the coding, in each of which a match lies at a small angle to the probe."""

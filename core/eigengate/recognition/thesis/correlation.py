@@ -1,7 +1,7 @@
 """Recognition for a gallery too small to learn from.
 
-A basis fitted to two people makes everyone look like one of them, and they offer no strangers to
-calibrate on. So they are compared in full, by a measure whose spread among strangers is known.
+A basis fitted to two people makes everyone look like one of them, and they offer no impostors to
+calibrate on. So they are compared in full, by a measure whose spread among impostors is known.
 """
 
 from dataclasses import dataclass

@@ -29,6 +29,11 @@ class SpaceProbes(Probes):
         logarithms: Floats = np.log(np.maximum(distances, 0) / self.variation + 1e-3)
         return logarithms
 
+    @property
+    def remoteness(self) -> Floats:
+        """(m, 1) the logarithm of the relative squared distance to face space."""
+        return self.relative(self.length - squares(self.coding))
+
 
 @dataclass(frozen=True)
 class FaceSpace:
@@ -51,15 +56,11 @@ class FaceSpace:
     def _ones(self) -> Floats:
         return np.full((len(self.mean), 1), len(self.mean) ** -0.5, np.float32)
 
-    def remoteness(self, probes: SpaceProbes) -> Floats:
-        """(m, 1) the logarithm of the relative squared distance to face space."""
-        return probes.relative(probes.length - squares(probes.coding))
-
     def sketched(self) -> list[slice]:
         return [slice(0, len(self.basis))]
 
     def is_face(self, probes: SpaceProbes) -> bool:
-        return bool(self.remoteness(probes)[0, 0] <= self.face_limit)
+        return bool(probes.remoteness[0, 0] <= self.face_limit)
 
     def _rows(self, sample: Sample, whole: bool) -> Floats:
         return in_batches(

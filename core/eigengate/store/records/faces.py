@@ -1,7 +1,7 @@
 """Enrolled faces: a crop, to measure again if the extractor changes, and its features."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -73,6 +73,16 @@ def digests(connection: sa.Connection, person: Person) -> dict[str, int]:
     return {row.digest: row.id for row in connection.execute(_DIGESTS, {"person": person.key})}
 
 
+def owners(connection: sa.Connection, gallery: Gallery, wanted: Collection[str]) -> dict[str, str]:
+    """The id of someone in the gallery who has each picture, by the digests that anyone has."""
+    query = _FACES.with_only_columns(
+        table.c.digest, people_table.c.person_id, people_table.c.gallery_id
+    )
+    # The gallery is compared here, or SQLite would walk its people and not the index of digests.
+    rows = connection.execute(query.where(table.c.digest.in_(wanted)))
+    return {row.digest: row.person_id for row in rows if row.gallery_id == gallery.id}
+
+
 def add(
     connection: sa.Connection, gallery: Gallery, person: Person, new: Sequence[NewFace]
 ) -> tuple[list[int], int]:
@@ -99,6 +109,15 @@ def get(connection: sa.Connection, gallery: Gallery, face_id: int) -> StoredFace
     if row := connection.execute(query).first():
         return _record(row)
     raise NotFound("FACE_NOT_FOUND", f"the gallery {gallery.name!r} has no face {face_id}")
+
+
+def features_of(
+    connection: sa.Connection, extractor: str, face_ids: Collection[int]
+) -> dict[int, Vector]:
+    """The stored features of those faces that this extractor measured."""
+    query = sa.select(table.c.id, table.c.features).where(table.c.id.in_(face_ids))
+    rows = connection.execute(query.where(table.c.extractor == extractor))
+    return {row.id: np.frombuffer(row.features, _STORED).astype(np.float32) for row in rows}
 
 
 def crop(connection: sa.Connection, face_id: int) -> bytes:

@@ -1,7 +1,10 @@
 """The networks whose weights Eigengate knows by name and checksum."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from pathlib import Path
+from typing import Any, ClassVar, Literal
 
 Point = tuple[float, float]
 Triple = tuple[float, float, float]
@@ -9,7 +12,7 @@ Triple = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Recipe:
-    """How an embedder wants a face, and the cosines between strangers' embeddings.
+    """How an embedder wants a face, and what `extractor.Embedding` says of its output.
 
     `landmarks` says where the eyes, the nose and the mouth's corners go, each pair from the
     picture's left to its right. One that is None takes no part in the alignment.
@@ -25,6 +28,9 @@ class Recipe:
     channels: Literal["rgb", "bgr"] = "rgb"
     mean: Triple = (0.0, 0.0, 0.0)
     std: Triple = (1.0, 1.0, 1.0)
+    poor_length: float = 0.0
+    good_length: float = 0.0
+    nuisance: Sequence[Sequence[float]] = ()
 
     def __post_init__(self) -> None:
         if not 16 <= self.input_size <= 1024:
@@ -35,6 +41,15 @@ class Recipe:
             raise ValueError("expected -1 < median_cosine < rare_cosine < 1")
         if min(self.std) <= 0:
             raise ValueError("std must be positive")
+        if not 0 <= self.poor_length <= self.good_length:
+            raise ValueError("expected 0 <= poor_length <= good_length")
+        if any(len(row) != self.output_size for row in self.nuisance):
+            raise ValueError(f"each row of nuisance must have {self.output_size} numbers")
+
+
+def _measured(name: str) -> Any:
+    """What `eigengate models calibrate` wrote for a known embedder."""
+    return json.loads((Path(__file__).with_name("measured") / f"{name}.json").read_bytes())
 
 
 @dataclass(frozen=True)
@@ -73,9 +88,7 @@ SFACE = KnownModel(
             (41.5493, 92.3655),
             (70.7299, 92.2041),
         ),
-        # Not measured, so set to err toward refusal.
-        median_cosine=0.08,
-        rare_cosine=0.50,
+        **_measured("sface"),
     ),
 )
 # The same network before its weights were quantized, at four times the size.
@@ -98,8 +111,7 @@ DLIB = KnownModel(
         output_size=128,
         # The nose swings as a head turns, and this network does better without it.
         landmarks=((45.8, 42.2), (103.2, 42.2), None, (49.7, 100.0), (99.3, 100.0)),
-        median_cosine=0.86,
-        rare_cosine=0.957,
+        **_measured("dlib"),
     ),
 )
 

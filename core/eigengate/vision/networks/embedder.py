@@ -1,7 +1,9 @@
 """An ONNX network that turns an aligned face into a vector."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,20 +28,32 @@ class Embedder:
         parts = (self.sha256, r.input_size, r.landmarks, r.channels, r.mean, r.std)
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:10]
 
-    @property
+    @cached_property
     def embedding(self) -> Embedding:
         r = self.recipe
-        return Embedding(r.output_size, r.median_cosine, r.rare_cosine)
+        lengths = r.poor_length, r.good_length
+        return Embedding(r.output_size, r.median_cosine, r.rare_cosine, *lengths, r.nuisance)
 
-    def embed(self, pixels: Pixels, landmarks: Landmarks) -> Vector:
-        """The face's embedding, of unit length."""
+    def embed(self, pixels: Pixels, alignments: Iterable[Landmarks]) -> tuple[Vector, float]:
+        """An embedding's direction and length, by the first good alignment or else the best."""
+        best, longest = np.zeros(self.recipe.output_size, np.float32), 1e-12
+        for landmarks in alignments:
+            output = self.run(self.aligned(pixels, landmarks)[0])
+            if (length := float(np.linalg.norm(output))) > longest:
+                best, longest = output, length
+            if length >= self.recipe.good_length:
+                break
+        return best / np.float32(longest), longest
+
+    def aligned(self, pixels: Pixels, landmarks: Landmarks) -> tuple[Pixels, Landmarks]:
+        """The face in RGB where the network expects it, and its landmarks there."""
         from eigengate.vision.alignment import colour, similarity, warp  # OpenCV is slow to load.
 
         r = self.recipe
         used = [at for at, point in enumerate(r.landmarks) if point]
         affine = similarity(landmarks[used], np.array([r.landmarks[at] for at in used]))
-        output = self.run(colour(warp(pixels, affine, (r.input_size, r.input_size))))
-        return output / max(np.linalg.norm(output), np.float32(1e-12))
+        square = colour(warp(pixels, affine, (r.input_size, r.input_size)))
+        return square, landmarks @ affine[:, :2].T + affine[:, 2]
 
     def run(self, aligned: Pixels) -> Vector:
         """The network's raw output for an aligned RGB face."""

@@ -102,6 +102,8 @@ def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id
             fingerprint=fingerprint,
         )
     metrics.DECISIONS.labels(reason).inc()
+    if reason is Reason.ALLOWED and seen.adopt:
+        seen.adopt()
     return _decision(reason, person, event_id)
 
 

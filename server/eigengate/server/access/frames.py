@@ -1,15 +1,19 @@
 """Who a door's frames show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from eigengate.recognition.verdicts import at_door
+import numpy as np
+
+from eigengate.recognition.verdicts import Judge
 from eigengate.server.access.rules import Reason
 from eigengate.server.call import Call
-from eigengate.server.loaded import LoadedGallery
+from eigengate.server.galleries import adoption
 from eigengate.store.records.people import Person
 from eigengate.vision.errors import PictureError
-from eigengate.vision.extractor import Vector
+from eigengate.vision.face import FaceCrop
+from eigengate.vision.pipeline import Pipeline
 
 # From the least to the most telling: of several frames, the best one's is given.
 _FLAWS = (Reason.UNREADABLE, Reason.NO_FACE, Reason.POOR_QUALITY)
@@ -17,40 +21,53 @@ _FLAWS = (Reason.UNREADABLE, Reason.NO_FACE, Reason.POOR_QUALITY)
 
 @dataclass(frozen=True)
 class Seen:
-    """`key` is set exactly when there is no `doubt`. Unlike an id, it never passes to another."""
+    """`key` is set exactly when there is no `doubt`. Unlike an id, it never passes to another.
+
+    `adopt` adds the best frame to that person's faces, if the match is sure enough.
+    """
 
     doubt: Reason | None
     key: int | None = None
     score: float | None = None
     model: str | None = None
+    adopt: Callable[[], bool] | None = None
 
 
 def look(call: Call, gallery: str, frames: Sequence[bytes], holder: Person | None) -> Seen:
     """Whether the frames show `holder`, or with no holder, whom they show."""
     loaded = call.services.loaded.current(gallery)
-    matcher, summary = loaded.matcher, loaded.matcher.model.summary
+    pipeline, summary = loaded.pipeline, loaded.matcher.model.summary
     model = f"{summary.extractor}@{summary.revision}"
-    faces, flaw = _faces(call, loaded, frames)
+    faces, flaw = _faces(call, pipeline, frames)
     if not faces:
         return Seen(flaw, model=model)
-
-    found = at_door(matcher, faces, (holder.key, holder.person_id) if holder else None)
-    doubt = Reason.CARD_MISMATCH if found.is_another else Reason.UNKNOWN_FACE
-    return Seen(doubt if found.key is None else None, found.key, found.score, model)
+    features = np.array([pipeline.measure(face) for face in faces])
+    qualities = [pipeline.quality(row) for row in features]
+    # A door keeps to the rate even where the gallery's threshold is at the equal error.
+    judge = Judge(loaded.matcher, summary.settings.false_accept_rate)
+    found = judge.at_door(features, qualities, holder.person_id if holder else None)
+    # The holder's id may have passed to another person since the card was looked up.
+    if not found.person or (holder and holder.key != found.person.key):
+        doubt = Reason.CARD_MISMATCH if found.is_another else Reason.UNKNOWN_FACE
+        return Seen(doubt, None, found.score, model)
+    best, adopt = int(np.argmax(qualities)), None
+    if holder and loaded.gallery.settings.adopt:
+        adopt = partial(adoption.adopt, call, loaded, holder.person_id, faces[best], features[best])
+    return Seen(None, found.person.key, found.score, model, adopt)
 
 
 def _faces(
-    call: Call, loaded: LoadedGallery, frames: Sequence[bytes]
-) -> tuple[list[Vector], Reason]:
-    """The features of each frame's largest face, and what to say if there are none."""
+    call: Call, pipeline: Pipeline, frames: Sequence[bytes]
+) -> tuple[list[FaceCrop], Reason]:
+    """Each frame's largest face, and what to say if there are none."""
     faces, worst = [], 0
     for frame in dict.fromkeys(frames):
         call.checkpoint()
         try:
-            found = loaded.pipeline.find(frame)
+            found = pipeline.find(frame)
         except PictureError:
             continue
         worst = max(worst, 2 if found else 1)
         if found and not found[0].flaw:
-            faces.append(loaded.pipeline.measure(found[0]))
+            faces.append(found[0])
     return faces, _FLAWS[worst]

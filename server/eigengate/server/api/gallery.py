@@ -83,14 +83,15 @@ def delete_person(call: Call, request: pb.DeletePersonRequest) -> pb.DeletePerso
 
 @service.rpc(Scope.ENROL)
 def get_face(call: Call, request: pb.GetFaceRequest) -> pb.GetFaceResponse:
-    face, image = faces.get(call, request.gallery, request.face_id)
-    return pb.GetFaceResponse(face=_face(face), image=image)
+    face, quality, image = faces.get(call, request.gallery, request.face_id)
+    return pb.GetFaceResponse(face=_face(face, quality), image=image)
 
 
 @service.rpc(Scope.ENROL)
 def list_faces(call: Call, request: pb.ListFacesRequest) -> pb.ListFacesResponse:
-    page = faces.page(call, request.gallery, request.person_id, convert.paging(request))
-    return pb.ListFacesResponse(faces=map(_face, page.items), next_page_token=page.next_token)
+    page, qualities = faces.page(call, request.gallery, request.person_id, convert.paging(request))
+    listed = [_face(face, qualities.get(face.id)) for face in page.items]
+    return pb.ListFacesResponse(faces=listed, next_page_token=page.next_token)
 
 
 @service.rpc(Scope.ENROL)
@@ -146,10 +147,11 @@ def _person(person: Person) -> pb.Person:
     )
 
 
-def _face(face: StoredFace) -> pb.Face:
+def _face(face: StoredFace, quality: float | None) -> pb.Face:
     return pb.Face(
         face_id=face.id,
         person_id=face.person_id,
         create_time=convert.timestamp(face.created_at),
         adopted=face.adopted,
+        quality=quality,
     )

@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.message import Message
 from grpc import StatusCode
 
-from eigengate.recognition.search.matcher import Answer, Verdict
+from eigengate.recognition.verdicts import Answer, Verdict
 from eigengate.server.api import convert, streams
 from eigengate.server.api.service import Relay, Service, Work
 from eigengate.server.api.status import Status
@@ -67,7 +67,7 @@ def identify(call: Call, request: pb.IdentifyRequest) -> pb.IdentifyResponse:
     reply = pb.IdentifyResponse(threshold=search.threshold, revision=search.revision)
     _fill(reply, search.faces[0].answer if search.faces else _NO_FACE)
     for found in search.faces:
-        face = reply.faces.add(box=vars(found.box), adopted=found.adopted)
+        face = reply.faces.add(box=vars(found.box), adopted=found.adopted, quality=found.quality)
         _fill(face, found.answer)
     return reply
 
@@ -83,6 +83,7 @@ def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
         threshold=search.threshold,
         box=pb.Box(**vars(face.box)) if face else None,
         revision=search.revision,
+        quality=face.quality if face else None,
     )
 
 

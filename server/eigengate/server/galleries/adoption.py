@@ -18,20 +18,24 @@ from eigengate.vision.face import FaceCrop
 log = logging.getLogger(__name__)
 
 MAX_ADOPTED = 10
+# A poorer face would lower its person's template more than it adds.
+_LEAST_QUALITY = 0.75
 
 
 def adopt(
     call: Call, loaded: LoadedGallery, person_id: str, face: FaceCrop, features: Vector
 ) -> bool:
-    """Returns whether the face was stored. A failure here never fails the search."""
+    """Returns whether the face was stored. A failure here never fails the call."""
     database = call.services.database
+    if loaded.pipeline.quality(features) < _LEAST_QUALITY:
+        return False
     try:
         with database.read() as connection:
             person = people.get(connection, loaded.gallery, person_id)
             if faces.count_adopted(connection, person) >= MAX_ADOPTED:
                 return False
         enrolled = call.services.loaded.enrolled(loaded, person)
-        if not (enrolled.faces and loaded.matcher.vouches(features, enrolled)):
+        if not (enrolled.faces and loaded.judge.vouches(features, enrolled)):
             return False
         new = new_face(face, loaded.pipeline, features, adopted=True)
         with database.write() as connection:

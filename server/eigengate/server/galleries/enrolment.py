@@ -1,31 +1,28 @@
 """Enroll."""
 
 import hashlib
+import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from enum import StrEnum
 
-import numpy as np
+import sqlalchemy as sa
 
-from eigengate.recognition import consistency
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
+from eigengate.server.galleries import guards
+from eigengate.server.galleries.guards import Doubt
 from eigengate.store.records import faces, galleries, people
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.faces import NewFace
+from eigengate.store.records.galleries import Gallery
 from eigengate.vision.errors import Flaw, PictureError
 from eigengate.vision.extractor import Features, Vector
 from eigengate.vision.face import FaceCrop
 from eigengate.vision.pipeline import Pipeline
 
 MAX_PICTURES = 100
-
-
-class Doubt(StrEnum):
-    """Why a good picture was refused. The caller may overrule these."""
-
-    ENROLLED_AS_SOMEONE_ELSE = "enrolled_as_someone_else"
-    NOT_THIS_PERSON = "not_this_person"
+_TURNS = [threading.Lock() for _ in range(16)]
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,7 @@ class Acceptance:
     index: int
     face_id: int
     duplicate: bool
+    quality: float
 
 
 @dataclass(frozen=True)
@@ -73,29 +71,45 @@ def enroll(
     for index, picture in enumerate(pictures):
         call.checkpoint()
         try:
-            usable[index] = _face_in(picture, pipeline, pick_largest)
+            usable[index] = _face_in(picture, pipeline, pick_largest, force)
         except PictureError as error:
             rejected.append(Rejection(index, error.flaw, str(error)))
-    if guarded and usable:
-        for doubted in _doubts(call, name, person_id, usable):
-            rejected.append(doubted)
-            del usable[doubted.index]
-    rejected.sort(key=lambda rejection: rejection.index)
     if not usable:
         return Enrolment([], rejected, gallery.revision)
-    accepted, revision = _store(call, name, person_id, usable, force)
-    return Enrolment(accepted, rejected, revision)
+
+    # Enrolments take turns in this process. Another server's shows in the revision.
+    with _TURNS[hash(gallery.id) % len(_TURNS)] if guarded else nullcontext():
+        while True:
+            call.checkpoint()
+            loaded = call.services.loaded.current(name) if guarded else None
+            doubts = guards.doubts(call, loaded, person_id, usable) if loaded else {}
+            kept = {index: face for index, face in usable.items() if index not in doubts}
+            with call.changing(name) as (connection, now):
+                if loaded and (now.id, now.revision) != (
+                    loaded.gallery.id,
+                    loaded.gallery.revision,
+                ):
+                    continue
+                ids, revision = _store(call, connection, now, person_id, kept, force)
+            break
+    accepted = [Acceptance(i, *ids[i], pipeline.quality(face.features)) for i, face in kept.items()]
+    rejected += [Rejection(index, *doubt) for index, doubt in doubts.items()]
+    return Enrolment(accepted, sorted(rejected, key=lambda one: one.index), revision)
 
 
-def _face_in(picture: bytes, pipeline: Pipeline, pick_largest: bool) -> NewFace:
+def _face_in(picture: bytes, pipeline: Pipeline, pick_largest: bool, force: bool) -> NewFace:
     found = pipeline.find(picture)
     if not found:
         raise PictureError(Flaw.NO_FACE, "the picture shows no face")
     if len(found) > 1 and not pick_largest:
-        raise PictureError(Flaw.SEVERAL_FACES, f"the picture shows {len(found)} faces; pick one")
+        message = f"this picture has {len(found)} faces; choose the one to enrol"
+        raise PictureError(Flaw.SEVERAL_FACES, message)
     if found[0].flaw:
         raise found[0].flaw
-    return new_face(found[0], pipeline, pipeline.measure(found[0]))
+    features = pipeline.measure(found[0])
+    if not force:
+        pipeline.check_enrollable(features)
+    return new_face(found[0], pipeline, features)
 
 
 def new_face(
@@ -106,59 +120,27 @@ def new_face(
     return NewFace(digest, pipeline.keep(face), pipeline.extractor.name, features, adopted)
 
 
-def _doubts(call: Call, name: str, person_id: str, usable: dict[int, NewFace]) -> list[Rejection]:
-    loaded = call.services.loaded.current(name)
-    extractor = loaded.pipeline.extractor
-    stored: dict[str, int] = {}
-    enrolled = np.zeros((0, extractor.size), np.float32)
-    with call.services.database.read() as connection:
-        if person := people.find(connection, loaded.gallery, person_id):
-            stored = faces.digests(connection, person)
-    if person:
-        enrolled = call.services.loaded.enrolled(loaded, person).features.astype(np.float32)
-    if extractor.features is Features.PIXELS:
-        return []
-
-    doubts, kept = [], {}
-    for index, face in usable.items():
-        # A retry must succeed as the first call did, and Train may just have changed extractors.
-        if face.digest in stored or face.extractor != extractor.name:
-            continue
-        best = loaded.matcher.identify(face.features, 1).candidates
-        if (
-            best
-            and best[0].person_id != person_id
-            and best[0].score >= loaded.matcher.sure_threshold
-        ):
-            message = f"this face is enrolled as {best[0].person_id!r}; force enrols it anyway"
-            doubts.append(Rejection(index, Doubt.ENROLLED_AS_SOMEONE_ELSE, message))
-        else:
-            kept[index] = face.features
-    if kept:
-        message = f"this face is unlike {person_id!r}'s other pictures; force enrols it anyway"
-        for row in consistency.outsiders(extractor, enrolled, np.array(list(kept.values()))):
-            doubts.append(Rejection(list(kept)[row], Doubt.NOT_THIS_PERSON, message))
-    return doubts
-
-
 def _store(
-    call: Call, name: str, person_id: str, usable: dict[int, NewFace], forced: bool
-) -> tuple[list[Acceptance], int]:
-    with call.changing(name) as (connection, gallery):
-        person = people.find(connection, gallery, person_id)
-        ids = faces.digests(connection, person) if person else {}
-        new = {face.digest: face for face in usable.values() if face.digest not in ids}
-        revision = gallery.revision
-        if new:
-            person = person or people.create(connection, gallery, person_id)
-            added, revision = faces.add(connection, gallery, person, list(new.values()))
-            ids.update(zip(new, added, strict=True))
-            detail = {"face_ids": added, "forced": forced}
-            call.record(
-                connection, Kind.ENROLLED, detail, gallery=gallery.name, person_key=person.key
-            )
-    accepted = [
-        Acceptance(index, ids[face.digest], duplicate=new.pop(face.digest, None) is None)
+    call: Call,
+    connection: sa.Connection,
+    gallery: Gallery,
+    person_id: str,
+    usable: dict[int, NewFace],
+    forced: bool,
+) -> tuple[dict[int, tuple[int, bool]], int]:
+    """Each picture's face id and whether it was there already, and the gallery's revision."""
+    person = people.find(connection, gallery, person_id)
+    ids = faces.digests(connection, person) if person else {}
+    new = {face.digest: face for face in usable.values() if face.digest not in ids}
+    revision = gallery.revision
+    if new:
+        person = person or people.create(connection, gallery, person_id)
+        added, revision = faces.add(connection, gallery, person, list(new.values()))
+        ids.update(zip(new, added, strict=True))
+        detail = {"face_ids": added, "forced": forced}
+        call.record(connection, Kind.ENROLLED, detail, gallery=gallery.name, person_key=person.key)
+    stored = {
+        index: (ids[face.digest], new.pop(face.digest, None) is None)
         for index, face in usable.items()
-    ]
-    return accepted, revision
+    }
+    return stored, revision

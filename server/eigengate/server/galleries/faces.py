@@ -1,20 +1,43 @@
 """Reading and deleting stored faces."""
 
+import sqlalchemy as sa
+
 from eigengate.server.call import Call
 from eigengate.store.paging import Page, Paging
 from eigengate.store.records import faces, people
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.faces import StoredFace
+from eigengate.store.records.galleries import Gallery
+from eigengate.vision.errors import ExtractorMissing
 
 
-def get(call: Call, name: str, face_id: int) -> tuple[StoredFace, bytes]:
+def get(call: Call, name: str, face_id: int) -> tuple[StoredFace, float | None, bytes]:
+    """A face, its quality and its crop."""
     with call.reading(name) as (connection, gallery):
-        return faces.get(connection, gallery, face_id), faces.crop(connection, face_id)
+        face = faces.get(connection, gallery, face_id)
+        quality = _qualities(call, connection, gallery, [face]).get(face.id)
+        return face, quality, faces.crop(connection, face_id)
 
 
-def page(call: Call, name: str, person_id: str, paging: Paging) -> Page[StoredFace]:
+def page(
+    call: Call, name: str, person_id: str, paging: Paging
+) -> tuple[Page[StoredFace], dict[int, float]]:
+    """A page of faces, and their qualities by id."""
     with call.reading(name) as (connection, gallery):
-        return faces.page(connection, people.get(connection, gallery, person_id), paging)
+        found = faces.page(connection, people.get(connection, gallery, person_id), paging)
+        return found, _qualities(call, connection, gallery, found.items)
+
+
+def _qualities(
+    call: Call, connection: sa.Connection, gallery: Gallery, wanted: list[StoredFace]
+) -> dict[int, float]:
+    """There is none for a face that awaits its refit, or on a server that lacks the extractor."""
+    try:
+        pipeline = call.services.vision.named(gallery.extractor)
+    except ExtractorMissing:
+        return {}
+    stored = faces.features_of(connection, gallery.extractor, [face.id for face in wanted])
+    return {face_id: pipeline.quality(features) for face_id, features in stored.items()}
 
 
 def delete(call: Call, name: str, face_id: int) -> int:

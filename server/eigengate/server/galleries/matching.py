@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from eigengate.recognition.search.matcher import Answer, Verdict
+from eigengate.recognition.verdicts import Answer, Verdict
 from eigengate.server import metrics
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
@@ -20,6 +20,7 @@ _POOR = Answer(Verdict.POOR_QUALITY, [])
 class AnsweredFace:
     box: Box
     answer: Answer
+    quality: float = 0.0
     adopted: bool = False
 
 
@@ -43,12 +44,12 @@ def identify(call: Call, name: str, picture: bytes, top: int) -> Search:
             faces.append(AnsweredFace(face.box, _POOR))
             continue
         features = loaded.pipeline.measure(face)
-        answer = loaded.matcher.identify(features, top or DEFAULT_TOP)
+        answer = loaded.judge.identify(features, top or DEFAULT_TOP)
         adopted = False
         if answer.person_id and loaded.gallery.settings.adopt:
             adopted = adoption.adopt(call, loaded, answer.person_id, face, features)
-        faces.append(AnsweredFace(face.box, answer, adopted))
-    return _counted(Search(faces, loaded.matcher.threshold, loaded.gallery.revision))
+        faces.append(AnsweredFace(face.box, answer, loaded.pipeline.quality(features), adopted))
+    return _counted(Search(faces, loaded.judge.threshold, loaded.gallery.revision))
 
 
 def verify(call: Call, name: str, person_id: str, picture: bytes) -> Search:
@@ -57,13 +58,13 @@ def verify(call: Call, name: str, person_id: str, picture: bytes) -> Search:
     loaded = call.services.loaded.current(name)
     faces = []
     for face in loaded.pipeline.find(picture)[:1]:
-        answer = (
-            _POOR
-            if face.flaw
-            else loaded.matcher.verify(loaded.pipeline.measure(face), person.person_id)
-        )
-        faces.append(AnsweredFace(face.box, answer))
-    return _counted(Search(faces, loaded.matcher.pair_threshold, loaded.gallery.revision))
+        if face.flaw:
+            faces.append(AnsweredFace(face.box, _POOR))
+            continue
+        features = loaded.pipeline.measure(face)
+        answer = loaded.judge.verify(features, person.person_id)
+        faces.append(AnsweredFace(face.box, answer, loaded.pipeline.quality(features)))
+    return _counted(Search(faces, loaded.judge.pair_threshold, loaded.gallery.revision))
 
 
 def _counted(search: Search) -> Search:

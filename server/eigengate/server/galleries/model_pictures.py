@@ -65,7 +65,7 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
         spectrum=model.factors.strengths.tolist(),
         genuine_scores=model.calibration.genuine,
         impostor_scores=model.calibration.impostor,
-        threshold=loaded.matcher.threshold,
+        threshold=loaded.judge.threshold,
     )
 
 
