@@ -16,11 +16,11 @@ from eigengate.vision.extractors import Vision
 _BATCH = 2000
 
 
-def gallery(folder, name, settings, inputs, people):
+def gallery(folder, name, settings, faces, people):
     """Writes a gallery of one face a person straight into a data folder, and leaves it unfitted."""
     settings = GallerySettings.parse(settings)
     pipeline = Vision().choose(settings.framing, settings.features)
-    found = [pipeline.find(face)[0] for face in inputs.all_faces]
+    found = [pipeline.find(face)[0] for face in faces]
     real = np.array([pipeline.measure(face) for face in found])
     mean, rng = real.mean(axis=0), np.random.default_rng(0)
     # A small crop keeps the database from being mostly pictures that nothing here reads.

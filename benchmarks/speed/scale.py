@@ -56,7 +56,7 @@ def _sizes(inputs, folder, settings):
     real = {name: faces for name, faces in inputs.faces.items() if len(faces) > 5}
     probes = [(name, faces[5]) for name, faces in real.items()]
     for size in SIZES:
-        generated.gallery(folder / "data", f"g{size}", settings, inputs, size - len(real))
+        generated.gallery(folder / "data", f"g{size}", settings, inputs.all_faces, size - len(real))
     with inputs.server(*QUIET, "--no-worker", folder=folder) as server, server.client() as client:
         for size in SIZES:
             people = {name: faces[:5] for name, faces in real.items()}

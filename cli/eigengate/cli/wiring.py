@@ -61,6 +61,8 @@ def serve(
         # Requests are many and small: BLAS threads would only spin against each other.
         threadpool_limits(1)
         loaded = LoadedGalleries(database, cache, vision, serving.model_memory << 20)
+        vision.warm_up()
+        loaded.preload()
         stack.enter_context(loaded.upkeep)
         services = Services(database, vision, loaded, vision.cores, wake, threading.Event())
         code = SignInCode() if _is_local(listening) else None

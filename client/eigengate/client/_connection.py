@@ -62,6 +62,12 @@ def channel_options(address: str) -> list[tuple[str, int]]:
         ("grpc.max_reconnect_backoff_ms", 500),
         # Despite its name, this is how long one attempt to connect may take.
         ("grpc.min_reconnect_backoff_ms", 4000),
+        # A connection that died without a word is given up after 15 s, idle or not.
+        ("grpc.keepalive_time_ms", 5000),
+        ("grpc.keepalive_timeout_ms", 10_000),
+        ("grpc.http2.ping_timeout_ms", 10_000),
+        ("grpc.keepalive_permit_without_calls", 1),
+        ("grpc.http2.max_pings_without_data", 0),
         # A new client must not inherit the back-off of an older one.
         ("grpc.use_local_subchannel_pool", 1),
     ]

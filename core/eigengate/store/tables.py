@@ -184,6 +184,7 @@ events = sa.Table(
     sa.Column("request_id", sa.Text),
     sa.Column("fingerprint", sa.Text),
     sa.Index("events_by_time", "time"),
+    sa.Index("events_by_kind", "kind", "gallery", "id"),
     sa.Index("events_by_person", "person_key"),
     sa.Index("events_by_request", "door", "request_id", unique=True),
     sqlite_autoincrement=True,

@@ -40,6 +40,11 @@ class Vision:
         lacking += [] if self._weights.embedders else ["an embedder"]
         raise ExtractorMissing(f"neural features need {' and '.join(lacking)}: {_ADVICE}")
 
+    def warm_up(self) -> None:
+        """Loads the networks of new galleries."""
+        if self._weights.yunet and self._weights.embedders:
+            self.choose(Framing.DETECT, Features.NEURAL).warm_up()
+
     def named(self, name: str) -> "Pipeline":
         """The pipeline of an extractor. A model of version 1 is served by its successor."""
         if pipeline := self._pipelines.get(re.sub(r"/(texture|neural)-1\b", r"/\1-2", name)):

@@ -10,7 +10,6 @@ import numpy as np
 from eigengate.vision import quality, texture
 from eigengate.vision.alignment import resized
 from eigengate.vision.detectors import Cascade, YuNet
-from eigengate.vision.errors import Flaw, PictureError
 from eigengate.vision.extractor import (
     QUALITY_FEATURES,
     Extractor,
@@ -26,8 +25,8 @@ from eigengate.vision.networks.embedder import Embedder
 from eigengate.vision.networks.weights import Weights
 
 _VERSION = 2
-# Below this quality of its embedding, a template matches fewer than half of its true probes.
-_LEAST_ENROLLED = 0.2
+# An embedding this weak is nearer to that of an upside-down face than to any upright one.
+_LEAST_STRENGTH = 0.2
 
 
 class Pipeline:
@@ -82,12 +81,16 @@ class Pipeline:
             return quality.clarity(resized(portrait, texture.SHAPE))
         return float(qualities_of(features, self.extractor.embedding).min())
 
-    def check_enrollable(self, features: Vector) -> None:
-        """Raises for a face that the embedder does not see as one."""
+    def is_recognizable(self, features: Vector) -> bool:
+        """Whether an embedder, if there is one, sees enough of a face to enrol or admit it."""
         embedding = self.extractor.embedding
-        if embedding and embedding.quality_of(np.exp(features[-1])) < _LEAST_ENROLLED:
-            message = "too little of the face shows to recognize it; use a sharp, well lit picture"
-            raise PictureError(Flaw.NO_FACE, f"{message} from the front, with nothing covering it")
+        return not embedding or embedding.quality_of(np.exp(features[-1])).item() >= _LEAST_STRENGTH
+
+    def warm_up(self) -> None:
+        """Loads the networks, which would cost the first call a second."""
+        if self.embedder and isinstance(self._framing.detector, YuNet):
+            runtime.load(self.embedder.weights)
+            runtime.load(self._framing.detector.weights, any_size=True)
 
     def portrait(self, face: FaceCrop) -> Vector:
         """The aligned face in grey: `PIXELS_SHAPE`, row by row."""

@@ -34,7 +34,7 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     EVENT_KIND_ENROLLED: _EventKind.ValueType  # 2
     """Faces were enrolled."""
     EVENT_KIND_FACE_ADOPTED: _EventKind.ValueType  # 3
-    """A search adopted a face."""
+    """A search or a door adopted a face."""
     EVENT_KIND_FACES_DELETED: _EventKind.ValueType  # 4
     """Faces were deleted."""
     EVENT_KIND_PERSON_CREATED: _EventKind.ValueType  # 5
@@ -63,6 +63,8 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """A webhook was created."""
     EVENT_KIND_WEBHOOK_DELETED: _EventKind.ValueType  # 17
     """A webhook was deleted."""
+    EVENT_KIND_ALARM: _EventKind.ValueType  # 18
+    """A door has had `door_failures` failures in a row."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """What happened."""
@@ -74,7 +76,7 @@ EVENT_KIND_DECISION: EventKind.ValueType  # 1
 EVENT_KIND_ENROLLED: EventKind.ValueType  # 2
 """Faces were enrolled."""
 EVENT_KIND_FACE_ADOPTED: EventKind.ValueType  # 3
-"""A search adopted a face."""
+"""A search or a door adopted a face."""
 EVENT_KIND_FACES_DELETED: EventKind.ValueType  # 4
 """Faces were deleted."""
 EVENT_KIND_PERSON_CREATED: EventKind.ValueType  # 5
@@ -103,6 +105,8 @@ EVENT_KIND_WEBHOOK_CREATED: EventKind.ValueType  # 16
 """A webhook was created."""
 EVENT_KIND_WEBHOOK_DELETED: EventKind.ValueType  # 17
 """A webhook was deleted."""
+EVENT_KIND_ALARM: EventKind.ValueType  # 18
+"""A door has had `door_failures` failures in a row."""
 Global___EventKind: typing_extensions.TypeAlias = EventKind
 
 @typing.final

@@ -104,7 +104,7 @@ class _DecisionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper.
     DECISION_REASON_LOCKDOWN: _DecisionReason.ValueType  # 3
     """The door is in lockdown."""
     DECISION_REASON_DOOR_LOCKED_OUT: _DecisionReason.ValueType  # 4
-    """The door has had too many failures."""
+    """The door, which asks for a face alone, has seen too many unknown faces."""
     DECISION_REASON_CARD_REQUIRED: _DecisionReason.ValueType  # 5
     """The door asks for a card, and none was sent."""
     DECISION_REASON_UNKNOWN_CARD: _DecisionReason.ValueType  # 6
@@ -118,7 +118,7 @@ class _DecisionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper.
     DECISION_REASON_NO_FACE: _DecisionReason.ValueType  # 10
     """No frame shows a face."""
     DECISION_REASON_POOR_QUALITY: _DecisionReason.ValueType  # 11
-    """The face is too small, blurred or dark."""
+    """The face is too small, blurred, dark or hidden."""
     DECISION_REASON_CARD_MISMATCH: _DecisionReason.ValueType  # 12
     """The face is that of someone other than the card's holder."""
     DECISION_REASON_UNKNOWN_FACE: _DecisionReason.ValueType  # 13
@@ -148,7 +148,7 @@ DECISION_REASON_REQUEST_ID_REUSED: DecisionReason.ValueType  # 2
 DECISION_REASON_LOCKDOWN: DecisionReason.ValueType  # 3
 """The door is in lockdown."""
 DECISION_REASON_DOOR_LOCKED_OUT: DecisionReason.ValueType  # 4
-"""The door has had too many failures."""
+"""The door, which asks for a face alone, has seen too many unknown faces."""
 DECISION_REASON_CARD_REQUIRED: DecisionReason.ValueType  # 5
 """The door asks for a card, and none was sent."""
 DECISION_REASON_UNKNOWN_CARD: DecisionReason.ValueType  # 6
@@ -162,7 +162,7 @@ DECISION_REASON_UNREADABLE: DecisionReason.ValueType  # 9
 DECISION_REASON_NO_FACE: DecisionReason.ValueType  # 10
 """No frame shows a face."""
 DECISION_REASON_POOR_QUALITY: DecisionReason.ValueType  # 11
-"""The face is too small, blurred or dark."""
+"""The face is too small, blurred, dark or hidden."""
 DECISION_REASON_CARD_MISMATCH: DecisionReason.ValueType  # 12
 """The face is that of someone other than the card's holder."""
 DECISION_REASON_UNKNOWN_FACE: DecisionReason.ValueType  # 13
@@ -236,7 +236,7 @@ class DoorRules(google.protobuf.message.Message):
     card_failures: builtins.int
     """How many wrong faces lock a card out: 5 if 0."""
     door_failures: builtins.int
-    """How many unknown cards, or unknown faces with no card, lock the door out: 20 if 0."""
+    """How many failures that lock no card raise an alarm, and lock a face-only door out: 20 if 0."""
     lockout_seconds: builtins.int
     """How long a lockout lasts, and how long a failure is remembered: 60 if 0."""
     @property

@@ -1,16 +1,17 @@
 """What every use case is given."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from eigengate.server.errors import Cancelled
+from eigengate.server.errors import Cancelled, bad_key
 from eigengate.server.loaded import LoadedGalleries
 from eigengate.store.database import Database
-from eigengate.store.records import audit, galleries
+from eigengate.store.records import audit, galleries, keys
 from eigengate.store.records.galleries import Gallery
 from eigengate.store.records.keys import Key
 from eigengate.vision.extractors import Vision
@@ -37,6 +38,7 @@ class Call:
     services: Services
     key: Key
     is_awaited: Callable[[], bool]
+    began: float = field(default_factory=time.monotonic)
 
     def checkpoint(self) -> None:
         """Ends a call whose caller has gone."""
@@ -59,6 +61,15 @@ class Call:
             yield connection, galleries.get(connection, gallery)
 
     @contextmanager
-    def changing(self, gallery: str) -> Iterator[tuple[sa.Connection, Gallery]]:
+    def writing(self) -> Iterator[sa.Connection]:
+        """A transaction in which the caller's key is still what it was when the call began."""
         with self.services.database.write() as connection:
+            now = keys.held(connection, self.key.id)
+            if now and not (now == self.key and now.works):  # A sign-in link's is not stored.
+                raise bad_key()
+            yield connection
+
+    @contextmanager
+    def changing(self, gallery: str) -> Iterator[tuple[sa.Connection, Gallery]]:
+        with self.writing() as connection:
             yield connection, galleries.get(connection, gallery, lock=True)

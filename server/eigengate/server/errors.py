@@ -47,3 +47,11 @@ def invalid(message: str, reason: str = "INVALID_REQUEST") -> InvalidRequest:
 
 def stopping() -> Stopping:
     return Stopping("SERVER_STOPPING", "the server is stopping; call again")
+
+
+def overloaded() -> Exhausted:
+    return Exhausted("OVERLOADED", "the server is overloaded; try again shortly")
+
+
+def bad_key() -> Unauthenticated:
+    return Unauthenticated("BAD_KEY", "send a valid API key as 'authorization: Bearer KEY'")

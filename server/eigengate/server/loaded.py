@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
@@ -10,15 +11,15 @@ from eigengate.factor.nmf import Solver
 from eigengate.recognition.fitting import fit
 from eigengate.recognition.sample import Sample
 from eigengate.recognition.search.matcher import Matcher
-from eigengate.recognition.summary import Summary
 from eigengate.recognition.verdicts import Judge
 from eigengate.server import metrics
 from eigengate.store.database import Database
 from eigengate.store.errors import NotFound
 from eigengate.store.models import published
 from eigengate.store.models.cache import Cache
+from eigengate.store.paging import MAX_SIZE, Paging
 from eigengate.store.polling import Loop
-from eigengate.store.records import faces, galleries, people
+from eigengate.store.records import doors, faces, galleries, people
 from eigengate.store.records.faces import StoredFeatures
 from eigengate.store.records.galleries import Gallery
 from eigengate.store.records.people import Person
@@ -30,6 +31,8 @@ from eigengate.vision.pipeline import Pipeline
 # faces, the request that finds it outgrown fits it on the spot, for this process alone.
 _YOUNG = 500
 _OUTGROWN = 1.25
+# So few faces are fitted in less time than a door takes to look at one.
+_TINY = 30
 # Among so few people, each newcomer moves the mean enough to matter.
 _FEW = 12
 
@@ -54,7 +57,10 @@ class LoadedGallery:
 class _Slot:
     loaded: LoadedGallery | None = None
     used_at: float = 0.0
+    # Whether an urgent call found it outgrown.
+    awaited: bool = False
     lock: threading.Lock = field(default_factory=threading.Lock)
+    fitting: threading.Lock = field(default_factory=threading.Lock)
 
 
 class LoadedGalleries:
@@ -70,20 +76,32 @@ class LoadedGalleries:
         self._slots: dict[str, _Slot] = {}
         self.upkeep = Loop("galleries", self._tend, 1)
 
-    def current(self, name: str) -> LoadedGallery:
-        """The gallery with every change committed before this call, through any server."""
+    def current(self, name: str, *, urgent: bool = False) -> LoadedGallery:
+        """The gallery with every change committed before this call, through any server.
+
+        An `urgent` call waits for no fit but the very smallest.
+        """
         gallery = self._database.confirm(galleries.get, name)
         slot = self._slots.get(gallery.id) or self._slots.setdefault(gallery.id, _Slot())
-        loaded, slot.used_at = slot.loaded, time.monotonic()
-        if loaded is None or _is_behind(loaded, gallery):
-            with slot.lock:
-                loaded = slot.loaded
-                if loaded is None or _is_behind(loaded, gallery):
-                    loaded = slot.loaded = self._caught_up(gallery, loaded)
-            self._trim()
-        if loaded.fits < gallery.fits:
+        slot.used_at = time.monotonic()
+        loaded = self._levelled(slot, gallery)
+        outgrown = _is_outgrown(loaded)
+        if outgrown and (not urgent or loaded.gallery.faces <= _TINY):
+            with slot.fitting:
+                self._fit(slot)
+            loaded = self._levelled(slot, gallery)
+        elif outgrown or loaded.fits < gallery.fits:
+            slot.awaited |= outgrown
             self.upkeep.wake()
         return loaded
+
+    def preload(self) -> None:
+        """Loads the galleries that have doors, so that no door is the first to ask."""
+        with self._database.read() as connection:
+            names = {door.gallery for door in doors.page(connection, Paging(MAX_SIZE)).items}
+        for name in names:
+            with suppress(NotFound, ExtractorMissing):
+                self.current(name, urgent=True)
 
     def enrolled(self, loaded: LoadedGallery, person: Person) -> Sample:
         """The faces of one person that were not adopted."""
@@ -92,25 +110,42 @@ class LoadedGalleries:
             stored = faces.load_enrolled(connection, loaded.gallery, extractor, person)
         return self._measured(stored, loaded.pipeline)
 
+    def _levelled(self, slot: _Slot, gallery: Gallery) -> LoadedGallery:
+        loaded = slot.loaded
+        if loaded is None or _is_behind(loaded, gallery):
+            with slot.lock:
+                loaded = slot.loaded
+                if loaded is None or _is_behind(loaded, gallery):
+                    loaded = slot.loaded = self._caught_up(gallery, loaded)
+            self._trim()
+        return loaded
+
     def _caught_up(self, gallery: Gallery, loaded: LoadedGallery | None) -> LoadedGallery:
         with self._database.read() as connection:
             gallery = galleries.again(connection, gallery)
             if loaded is None or _superseded(loaded, gallery):
                 loaded = self._opened(connection, gallery)
-            since, fitted = loaded.gallery.revision, loaded.matcher.model.summary
-            if since >= gallery.revision:
+            if (since := loaded.gallery.revision) >= gallery.revision:
                 return loaded
-            anew, extractor = _is_outgrown(fitted, gallery), loaded.pipeline.extractor
             changed = people.changed_since(connection, gallery, since)
-            stored = faces.load(connection, gallery, extractor, 0 if anew else since)
-        sample = self._measured(stored, loaded.pipeline)
-        if anew:
-            # The thesis's slower solvers are the worker's business.
-            settings = replace(fitted.settings, solver=Solver.HALS)
-            matcher = Matcher.of(fit(sample, settings, extractor, gallery.revision))
-        else:
-            matcher = loaded.matcher.updated(changed, sample)
+            stored = faces.load(connection, gallery, loaded.pipeline.extractor, since)
+        matcher = loaded.matcher.updated(changed, self._measured(stored, loaded.pipeline))
         return replace(loaded, gallery=gallery, matcher=matcher)
+
+    def _fit(self, slot: _Slot) -> None:
+        """Fits an outgrown gallery. Other calls go on with its old model meanwhile."""
+        if not ((loaded := slot.loaded) and _is_outgrown(loaded)):
+            return
+        extractor = loaded.pipeline.extractor
+        with self._database.read() as connection:
+            gallery = galleries.again(connection, loaded.gallery)
+            stored = faces.load(connection, gallery, extractor)
+        # The thesis's slower solvers are the worker's business.
+        settings = replace(loaded.matcher.model.summary.settings, solver=Solver.HALS)
+        model = fit(self._measured(stored, loaded.pipeline), settings, extractor, gallery.revision)
+        with slot.lock:
+            if slot.loaded and slot.loaded.fits == loaded.fits:
+                slot.loaded = replace(loaded, gallery=gallery, matcher=Matcher.of(model))
 
     def _measured(self, stored: StoredFeatures, pipeline: Pipeline) -> Sample:
         return stored.completed(pipeline.remeasure(faces.crops(self._database, stored.outdated)))
@@ -126,6 +161,10 @@ class LoadedGalleries:
                     with slot.lock:
                         if slot.loaded and slot.loaded.fits < fresh.fits:
                             slot.loaded = fresh
+                if slot.awaited:
+                    with slot.fitting:
+                        slot.awaited = False
+                        self._fit(slot)
             except (NotFound, ExtractorMissing):
                 self._slots.pop(gallery_id, None)
         self._trim()
@@ -158,10 +197,15 @@ class LoadedGalleries:
         )
 
 
-def _is_outgrown(fitted: Summary, gallery: Gallery) -> bool:
-    return gallery.faces <= _YOUNG and (
-        not fitted.faces / _OUTGROWN <= gallery.faces <= fitted.faces * _OUTGROWN
-        or (fitted.people < _FEW and fitted.people != gallery.people)
+def _is_outgrown(loaded: LoadedGallery) -> bool:
+    fitted, gallery = loaded.matcher.model.summary, loaded.gallery
+    return (
+        fitted.revision < gallery.revision
+        and gallery.faces <= _YOUNG
+        and (
+            not fitted.faces / _OUTGROWN <= gallery.faces <= fitted.faces * _OUTGROWN
+            or (fitted.people < _FEW and fitted.people != gallery.people)
+        )
     )
 
 

@@ -97,16 +97,51 @@ def test_more_frames_admit_no_more_strangers(staff, front, orl):
     assert any(singly) and sum(together) / len(together) <= 0.3
 
 
-def test_failures_lock_a_card_and_then_a_door_for_a_while(front, grace, orl):
-    front.update(card_failures=2, door_failures=3, lockout_seconds=2)
+def test_wrong_faces_lock_a_card_for_a_while(front, grace, orl):
+    front.update(card_failures=2, lockout_seconds=2)
     with ThreadPoolExecutor(4) as pool:
         tries = pool.map(lambda _: front.decide(orl["s1"][0], card="04711").reason, range(4))
     assert sorted(tries) == ["card_locked_out"] * 2 + ["unknown_face"] * 2
     assert front.decide(grace, card="04711").reason == "card_locked_out"
-    guesses = [front.decide(grace, card=str(card)).reason for card in range(4)]
-    assert guesses == ["unknown_card"] * 3 + ["door_locked_out"]
+    wait_until(lambda: front.decide(grace, card="04711").allowed, "the lockout to end")
+
+
+def test_unknown_cards_raise_an_alarm_and_keep_nobody_out(client, front, grace):
+    front.update(door_failures=3)
+    assert {front.decide(grace, card=str(card)).reason for card in range(5)} == {"unknown_card"}
+    (alarm,) = client.events(door=front.name, kinds=["alarm"])
+    assert json.loads(alarm.detail) == {"failures": 3, "last": "unknown_card"}
+    assert not front.info().locked_until and front.decide(grace, card="04711").allowed
+
+
+def test_unknown_faces_lock_a_face_only_door(front, grace, orl):
+    front.update(mode="face_only", door_failures=2)
+    reasons = [front.decide(file).reason for file in (*orl["s1"][:2], grace)]
+    assert reasons == ["unknown_face", "unknown_face", "door_locked_out"]
     assert front.info().locked_until
-    wait_until(lambda: front.decide(grace, card="04711").allowed, "the lockouts to end")
+
+
+def test_tries_that_could_never_open_lock_no_card(client, staff, front, grace, orl):
+    front.update(card_failures=2)
+    sales = client.create_door(f"{front.name}-sales", staff.name, groups="sales", card_failures=2)
+    for _ in range(3):
+        assert sales.decide(orl["s1"][0], card="04711").reason == "unknown_face"
+        assert front.decide(b"junk", card="04711").reason == "unreadable"
+    assert front.decide(grace, card="04711").allowed
+
+
+def test_a_retry_names_no_later_holder_of_its_card(staff, front, grace):
+    front.update(groups=["guards"])
+    assert front.decide(grace, card="04711", request_id="r").person_id == "s5"
+    staff.import_people([{"person_id": "s5", "card": ""}, {"person_id": "s6", "card": "04711"}])
+    again = front.decide(grace, card="04711", request_id="r")
+    assert (again.reason, again.person_id) == ("wrong_group", None)
+
+
+def test_a_denial_that_needs_no_face_looks_at_none(client, front, grace):
+    front.update(lockdown=True)
+    assert front.decide(grace, card="04711").reason == "lockdown"
+    assert [event.model for event in client.events(door=front.name, kinds=["decision"])] == [None]
 
 
 def test_a_retry_is_decided_once_and_a_reused_id_is_denied(client, front, grace, orl):

@@ -44,3 +44,11 @@ def test_a_door_adopts_a_sure_match_only(neural, london, gallery_name):
     assert [face.adopted for face in gallery.faces("holder")] == [False]
     assert door.decide(london[0][1], card="1").allowed
     assert [face.adopted for face in gallery.faces("holder")] == [False, True]
+
+
+def test_frames_with_no_recognizable_face_lock_no_card(neural, london, shared, gallery_name):
+    face = london[0][0].crop((190, 170, 450, 480))
+    _, door = door_of(neural, gallery_name, face, framing="cropped")
+    door.update(card_failures=1)
+    assert door.decide(shared / "data/nonface/flowers.jpg", card="1").reason == "poor_quality"
+    assert door.decide(face, card="1").allowed

@@ -29,6 +29,7 @@ class EventKind(StrEnum):
     KEY_REVOKED = auto()
     WEBHOOK_CREATED = auto()
     WEBHOOK_DELETED = auto()
+    ALARM = auto()
     OTHER = auto()
 
 

@@ -40,6 +40,7 @@ class Kind(StrEnum):
     KEY_REVOKED = auto()
     WEBHOOK_CREATED = auto()
     WEBHOOK_DELETED = auto()
+    ALARM = auto()
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,11 @@ class Event:
 
 @dataclass(frozen=True)
 class Filter:
-    """Each field that is set narrows the events. `galleries` are those that a key may see."""
+    """Each field that is set narrows the events. `galleries` are those that a key may see.
+
+    A name can pass from a deleted gallery to a new one. `galleries` mean the latest of each name,
+    and with `as_of`, `gallery` ends with its first deletion after that time.
+    """
 
     kinds: Collection[Kind] = ()
     gallery: str = ""
@@ -73,6 +78,7 @@ class Filter:
     since: float | None = None
     until: float | None = None
     galleries: Collection[str] = ()
+    as_of: float | None = None
 
 
 _FIELDS = [name for name in Event.__dataclass_fields__ if name != "person_id"]
@@ -132,6 +138,15 @@ def _row(
     return {"time": time.time(), "kind": kind.value, "key_id": key_id, "detail": words, **more}
 
 
+_DELETIONS = table.alias("deletions")
+
+
+def _deletion(pick: Any, *conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect[Any]:
+    """The id that `pick` takes among the deletions of galleries with an event's gallery's name."""
+    same = _DELETIONS.c.kind == Kind.GALLERY_DELETED.value, _DELETIONS.c.gallery == table.c.gallery
+    return sa.select(pick(_DELETIONS.c.id)).where(*same, *conditions).scalar_subquery()
+
+
 def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
     query = _EVENTS
     for column, name in (
@@ -144,7 +159,13 @@ def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
     if wanted.kinds:
         query = query.where(table.c.kind.in_({kind.value for kind in wanted.kinds}))
     if wanted.galleries:
-        query = query.where(table.c.gallery.in_(wanted.galleries))
+        previous = _deletion(sa.func.max)
+        query = query.where(
+            table.c.gallery.in_(wanted.galleries), table.c.id > sa.func.coalesce(previous, 0)
+        )
+    if wanted.gallery and wanted.as_of is not None:
+        following = _deletion(sa.func.min, _DELETIONS.c.time > wanted.as_of)
+        query = query.where(table.c.id <= sa.func.coalesce(following, table.c.id))
     if wanted.allowed is not None:
         query = query.where(table.c.allowed == wanted.allowed)
     if wanted.since is not None:

@@ -99,6 +99,15 @@ def with_digest(connection: sa.Connection, wanted: str) -> Key:
     raise NotFound("KEY_NOT_FOUND", "there is no such key")
 
 
+_HELD = table.select().where(table.c.id == sa.bindparam("key")).with_for_update(read=True)
+
+
+def held(connection: sa.Connection, key_id: str) -> Key | None:
+    """A key as it now is, and will stay until the transaction ends."""
+    row = connection.execute(_HELD, {"key": key_id}).first()
+    return _record(row) if row else None
+
+
 def any_exists(connection: sa.Connection) -> bool:
     return connection.execute(table.select().limit(1)).first() is not None
 
@@ -119,3 +128,15 @@ def bound_to(connection: sa.Connection, door: str) -> list[str]:
     """The ids of the working keys that are bound to a door."""
     query = sa.select(table.c.id).where(table.c.door == door, table.c.revoked_at.is_(None))
     return list(connection.scalars(query))
+
+
+def withdraw(connection: sa.Connection, gallery: str) -> list[str]:
+    """Takes a gallery from the keys limited to it. Returns those revoked for having no other."""
+    revoked = []
+    for key in map(_record, connection.execute(table.select().order_by(table.c.id)).all()):
+        if key.galleries == {gallery} and not key.revoked_at:
+            revoked.append(revoke(connection, key.id).id)
+        elif gallery in key.galleries and len(key.galleries) > 1:
+            update = table.update().where(table.c.id == key.id)
+            connection.execute(update.values(galleries=sorted(key.galleries - {gallery})))
+    return revoked

@@ -25,11 +25,15 @@ class Person:
     created_at: float
     details: Details
     failures: Failures
+    revision: int = 0
 
 
 def _record(row: Row) -> Person:
     failures = Failures(row.failures, row.failures_until or 0.0)
-    return Person(row.key, row.person_id, row.faces, row.created_at, Details.of(row), failures)
+    details = Details.of(row)
+    return Person(
+        row.key, row.person_id, row.faces, row.created_at, details, failures, row.revision
+    )
 
 
 def normalized(person_id: str) -> str:

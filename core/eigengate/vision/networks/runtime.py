@@ -25,6 +25,12 @@ def run(weights: Path, batch: NDArray[Any], *, any_size: bool = False) -> list[N
         return outputs
 
 
+def load(weights: Path, *, any_size: bool = False) -> None:
+    """Does now what the first `run` would."""
+    for threads in {1, _TRAFFIC.most}:
+        _session(weights, threads, any_size)
+
+
 def allow_threads(threads: int) -> None:
     """Sets how many threads a network may use while no other runs, for the whole process."""
     _TRAFFIC.most = threads

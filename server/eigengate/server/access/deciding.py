@@ -17,6 +17,7 @@ from eigengate.server.call import Call
 from eigengate.server.errors import (
     Refusal,
     invalid,
+    overloaded,
 )
 from eigengate.store import text
 from eigengate.store.errors import Unavailable
@@ -29,6 +30,8 @@ from eigengate.store.records.people import Person
 log = logging.getLogger(__name__)
 
 MAX_FRAMES = 8
+# Whoever stood at the door has left by then, even if their reader set no deadline.
+LONGEST_SECONDS = 10
 _RETRY_SECONDS = 60
 # These are given only once the face has been recognized.
 _RECOGNIZED = {
@@ -55,6 +58,13 @@ class Decision:
         return self.reason is Reason.ALLOWED
 
 
+@dataclass(frozen=True)
+class _Request:
+    card: str
+    id: str
+    fingerprint: str
+
+
 def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id: str) -> Decision:
     if not 1 <= len(frames) <= MAX_FRAMES:
         raise invalid(f"expected 1 to {MAX_FRAMES} frames, got {len(frames)}")
@@ -62,72 +72,104 @@ def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id
     # The frames come first and hide the card number, which is short enough to guess from a hash.
     digests = (hashlib.sha256(part).digest() for part in (*frames, card.encode()))
     fingerprint = hashlib.sha256(b"".join(digests)).hexdigest()
+    request = _Request(card, request_id, fingerprint)
 
-    # Faces are compared outside the transaction, which then reads everything else again.
-    with call.services.database.read() as connection:
-        looked_at = reachable(call, connection, name)
-    seen, key = _look(call, looked_at, frames, card)
-    call.checkpoint()
+    # Faces are compared outside the transaction, and again if what they rested on has changed.
+    while True:
+        with call.services.database.read() as connection:
+            door = reachable(call, connection, name)
+            holder = _holder(connection, door, card)
+        seen = _look(call, door, frames, card, holder)
+        with call.writing() as connection:
+            decision = _record(call, connection, door, request, seen)
+            # Last, since waiting for the database may have used up the caller's time.
+            call.checkpoint()
+            if time.monotonic() > call.began + LONGEST_SECONDS:
+                raise overloaded()
+        if decision:
+            if decision.allowed and seen and seen.adopt:
+                seen.adopt()
+            metrics.DECISIONS.labels(decision.reason).inc()
+            return decision
 
-    with call.services.database.write() as connection:
-        door = reachable(call, connection, name, lock=True)
-        earlier = audit.of_request(connection, door.name, request_id) if request_id else None
-        rules = Rules.parse(door.rules)
-        person = people.locked(connection, key) if key else None
-        if rules.mode is Mode.CARD_AND_FACE and person and person.details.card != card:
-            person = None
-        unchanged = (door.gallery_id, rules.mode) == (looked_at.gallery_id, looked_at.rules["mode"])
-        doubt = seen.doubt if unchanged else Reason.FAULT
-        attempt = Attempt(time.time(), bool(card), person, doubt, door.failures)
-        reason = judge(rules, attempt)
-        if earlier:
-            # A retry gets the first answer, but no allow that would not be given now.
-            if _is_retry(*earlier, fingerprint) and (
-                reason is Reason.ALLOWED or not earlier[0].allowed
-            ):
-                return _decision(Reason(earlier[0].reason or ""), person, earlier[0].id)
-            reason = Reason.REQUEST_ID_REUSED
-        _count(connection, door, rules, attempt, reason)
-        event_id = call.record(
-            connection,
-            Kind.DECISION,
-            gallery=door.gallery,
-            door=door.name,
-            person_key=person.key if person else None,
-            allowed=reason is Reason.ALLOWED,
-            reason=reason.value,
-            score=seen.score,
-            model=seen.model,
-            request_id=request_id if request_id and not earlier else None,
-            fingerprint=fingerprint,
-        )
-    metrics.DECISIONS.labels(reason).inc()
-    if reason is Reason.ALLOWED and seen.adopt:
-        seen.adopt()
+
+def _holder(connection: sa.Connection, door: Door, card: str) -> Person | None:
+    if door.rules["mode"] != Mode.CARD_AND_FACE:
+        return None
+    return next(iter(people.having(connection, door.gallery_id, "card", [card])), None)
+
+
+def _look(
+    call: Call, door: Door, frames: Sequence[bytes], card: str, holder: Person | None
+) -> Seen | None:
+    """What the frames show, unless the answer is a denial whatever they show."""
+    unseen = Attempt(time.time(), bool(card), holder, Reason.NO_FACE, door.failures)
+    if judge(Rules.parse(door.rules), unseen) is not Reason.NO_FACE:
+        return None
+    try:
+        return camera.look(call, door.gallery, frames, holder)
+    except (Refusal, Unavailable):
+        raise
+    except Exception:
+        log.exception("faces not compared", extra={"door": door.name})
+        return Seen(Reason.FAULT)
+
+
+def _record(
+    call: Call, connection: sa.Connection, looked_at: Door, request: _Request, seen: Seen | None
+) -> Decision | None:
+    """Decides on the door and the person as they now are. None if `seen` no longer holds."""
+    door = reachable(call, connection, looked_at.name, lock=True)
+    if (door.gallery_id, door.rules) != (looked_at.gallery_id, looked_at.rules):
+        return None
+    rules, holder = Rules.parse(door.rules), _holder(connection, door, request.card)
+    key = holder.key if holder else seen.key if seen and rules.mode is Mode.FACE_ONLY else None
+    person = people.locked(connection, key) if key else None
+    if person and holder and person.details.card != request.card:
+        return None
+    if (
+        seen
+        and person
+        and not seen.doubt
+        and (person.key != seen.key or person.revision > seen.revision)
+    ):
+        return None
+    doubt = seen.doubt if seen else Reason.NO_FACE
+    attempt = Attempt(time.time(), bool(request.card), person, doubt, door.failures)
+    reason = judge(rules, attempt)
+    if reason is Reason.NO_FACE and not seen:
+        return None
+
+    earlier = audit.of_request(connection, door.name, request.id) if request.id else None
+    if earlier:
+        # A retry gets the first answer, but no allow and no name that would not be given now.
+        first, same = earlier[0], person if person and person.key == earlier[0].person_key else None
+        still_allowed = same is not None and reason is Reason.ALLOWED
+        if _is_retry(*earlier, request.fingerprint) and (still_allowed or not first.allowed):
+            return _decision(Reason(first.reason or ""), same, first.id)
+        reason = Reason.REQUEST_ID_REUSED
+    alarm = _count(connection, door, rules, attempt, reason)
+    where = {"gallery": door.gallery, "door": door.name}
+    event_id = call.record(
+        connection,
+        Kind.DECISION,
+        None,
+        **where,
+        person_key=person.key if person else None,
+        allowed=reason is Reason.ALLOWED,
+        reason=reason.value,
+        score=seen.score if seen else None,
+        model=seen.model if seen else None,
+        request_id=request.id if request.id and not earlier else None,
+        fingerprint=request.fingerprint,
+    )
+    if alarm:
+        call.record(connection, Kind.ALARM, {"failures": alarm, "last": reason.value}, **where)
     return _decision(reason, person, event_id)
 
 
 def _decision(reason: Reason, person: Person | None, event_id: int) -> Decision:
     return Decision(reason, person if reason in _RECOGNIZED else None, event_id)
-
-
-def _look(call: Call, door: Door, frames: Sequence[bytes], card: str) -> tuple[Seen, int | None]:
-    """What the frames show, and the key of the person whom the attempt is about."""
-    holder = None
-    if door.rules["mode"] == Mode.CARD_AND_FACE:
-        with call.services.database.read() as connection:
-            holders = people.having(connection, door.gallery_id, "card", [card])
-        if not holders:
-            return Seen(Reason.UNKNOWN_FACE), None
-        (holder,) = holders
-    try:
-        seen = camera.look(call, door.gallery, frames, holder)
-    except (Refusal, Unavailable):
-        raise
-    except Exception:
-        log.exception("faces not compared", extra={"door": door.name})
-        seen = Seen(Reason.FAULT)
-    return seen, holder.key if holder else seen.key
 
 
 def _is_retry(event: audit.Event, first: str, again: str) -> bool:
@@ -136,9 +178,13 @@ def _is_retry(event: audit.Event, first: str, again: str) -> bool:
 
 def _count(
     connection: sa.Connection, door: Door, rules: Rules, attempt: Attempt, reason: Reason
-) -> None:
+) -> int:
+    """Counts a failure. Returns the door's count each time that it has grown by its limit."""
     of_door, of_card = failures_after(rules, attempt, reason)
     if of_door != door.failures:
         doors.set_failures(connection, door, of_door)
     if attempt.person and of_card != attempt.person.failures:
         people.set_failures(connection, attempt.person, of_card)
+    return (
+        of_door.count if of_door != door.failures and not of_door.count % rules.door_failures else 0
+    )

@@ -50,7 +50,7 @@ def page(call: Call, paging: Paging) -> Page[Door]:
 
 
 def update(call: Call, name: str, changes: Mapping[str, Any]) -> Door:
-    with call.services.database.write() as connection:
+    with call.writing() as connection:
         door = reachable(call, connection, name, lock=True)
         rules = _changed(Rules.parse(door.rules), changes)
         doors.set_rules(connection, door, rules)
@@ -61,7 +61,7 @@ def update(call: Call, name: str, changes: Mapping[str, Any]) -> Door:
 
 
 def delete(call: Call, name: str) -> None:
-    with call.services.database.write() as connection:
+    with call.writing() as connection:
         door = reachable(call, connection, name, lock=True)
         doors.delete(connection, door)
         # Or they would open the next door to be given this name.

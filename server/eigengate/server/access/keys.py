@@ -29,7 +29,7 @@ def create(
     if door and set(scopes) != {Scope.DECIDE}:
         raise invalid("only a key whose one scope is decide can be bound to a door")
     secret = keys.new_secret()
-    with call.services.database.write() as connection:
+    with call.writing() as connection:
         bound = doors.get(connection, door, lock=True).name if door else None
         key = keys.create(
             connection, secret, name, scopes, galleries, door=bound, expires_at=expires_at
@@ -49,5 +49,5 @@ def page(call: Call, paging: Paging) -> Page[Key]:
 
 
 def revoke(call: Call, key_id: str) -> None:
-    with call.services.database.write() as connection:
+    with call.writing() as connection:
         call.record(connection, Kind.KEY_REVOKED, {"key_id": keys.revoke(connection, key_id).id})

@@ -1,7 +1,7 @@
 """Whom a door admits. `judge` is the whole policy, and touches nothing but its arguments."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum, auto
 from typing import Any, Self
@@ -82,8 +82,13 @@ class Rules:
             raise InvalidRules("card_failures, door_failures and lockout_seconds must be positive")
 
 
-def is_locked_out(failures: Failures, limit: int, now: float) -> bool:
+def _is_reached(failures: Failures, limit: int, now: float) -> bool:
     return failures.count >= limit and now < failures.until
+
+
+def is_door_locked_out(rules: Rules, failures: Failures, now: float) -> bool:
+    """A door that asks for a card never is, or any stranger could keep the staff out."""
+    return rules.mode is Mode.FACE_ONLY and _is_reached(failures, rules.door_failures, now)
 
 
 @dataclass(frozen=True)
@@ -105,14 +110,14 @@ def judge(rules: Rules, attempt: Attempt) -> Reason:
     now, person = attempt.now, attempt.person
     if rules.lockdown:
         return Reason.LOCKDOWN
-    if is_locked_out(attempt.door_failures, rules.door_failures, now):
+    if is_door_locked_out(rules, attempt.door_failures, now):
         return Reason.DOOR_LOCKED_OUT
     if rules.mode is Mode.CARD_AND_FACE:
         if not attempt.has_card:
             return Reason.CARD_REQUIRED
         if person is None:
             return Reason.UNKNOWN_CARD
-        if is_locked_out(person.failures, rules.card_failures, now):
+        if _is_reached(person.failures, rules.card_failures, now):
             return Reason.CARD_LOCKED_OUT
     if attempt.doubt or person is None:
         return attempt.doubt or Reason.UNKNOWN_FACE
@@ -136,7 +141,10 @@ def judge(rules: Rules, attempt: Attempt) -> Reason:
 
 
 def failures_after(rules: Rules, attempt: Attempt, reason: Reason) -> tuple[Failures, Failures]:
-    """The door's count and the card's. Only a wrong card or face counts, as a guess would."""
+    """The door's count and the card's. Only a wrong card or face counts, as a guess would.
+
+    It counts against a card only where its holder would have been let in.
+    """
     door, card = attempt.door_failures, attempt.person.failures if attempt.person else Failures()
 
     def more(failures: Failures) -> Failures:
@@ -149,4 +157,6 @@ def failures_after(rules: Rules, attempt: Attempt, reason: Reason) -> tuple[Fail
     if reason not in (Reason.UNKNOWN_CARD, Reason.UNKNOWN_FACE, Reason.CARD_MISMATCH):
         return door, card
     by_card = rules.mode is Mode.CARD_AND_FACE and attempt.person
-    return (door, more(card)) if by_card else (more(door), card)
+    if by_card and judge(rules, replace(attempt, doubt=None)) is Reason.ALLOWED:
+        return door, more(card)
+    return more(door), card

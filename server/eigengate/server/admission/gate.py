@@ -6,7 +6,7 @@ import secrets
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from google.protobuf.message import Message
 from grpc import StatusCode
@@ -20,6 +20,7 @@ from eigengate.server.api.status import status_of
 from eigengate.server.call import Call, Services
 from eigengate.server.errors import (
     Forbidden,
+    bad_key,
 )
 from eigengate.store import text
 from eigengate.store.records.keys import Key
@@ -27,11 +28,28 @@ from eigengate.store.records.keys import Key
 log = logging.getLogger(__name__)
 
 _REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
-# Beyond the calls that the gate admits, these threads refuse the others.
-_SPARE_THREADS = 16
 
-# Gives the request. It is called only for a key with the scope, since parsing can be dear.
-Read = Callable[[], Message]
+
+class Unread(Protocol):
+    """A request that has arrived. Parsing it can be dear, so that waits for the call's turn."""
+
+    @property
+    def size(self) -> int: ...
+
+    def read(self) -> object: ...
+
+
+# Waits for the request. It is called only for a key with the scope.
+Receive = Callable[[], Unread]
+
+
+@dataclass(frozen=True, slots=True)
+class _Parsed:
+    request: object
+    size: int = 0
+
+    def read(self) -> object:
+        return self.request
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,18 +70,21 @@ class Gate:
     ) -> None:
         self.services, self._lanes, self._code = services, lanes, code
         self._keyring = keyring
-        self.threads = sum(lane.capacity for lane in lanes.values()) + _SPARE_THREADS
 
-    def answer(self, rpc: Rpc, caller: Caller, read: Read) -> Any:
+    def lane(self, rpc: Rpc) -> Lane:
+        return self._lanes[rpc.work]
+
+    def answer(self, rpc: Rpc, caller: Caller, receive: Receive) -> Any:
         """Runs a call with one reply. It raises nothing but a `Status`."""
         with _Passage(rpc, caller) as passage:
-            return rpc.handler(*self._admit(passage, read))
+            return rpc.handler(*self._admit(passage, receive))
 
-    def stream(self, rpc: Rpc, caller: Caller, read: Read) -> Generator[Any, None, None]:
-        """Runs a call with many replies. A key revoked meanwhile gets no more of them."""
+    def stream(self, rpc: Rpc, caller: Caller, receive: Receive) -> Generator[Any, None, None]:
+        """Runs a call with many replies. They end if its key is revoked or narrowed."""
         with _Passage(rpc, caller) as passage:
-            for reply in rpc.handler(*self._admit(passage, read)):
-                self._keyring.authenticate(caller.headers)
+            for reply in rpc.handler(*self._admit(passage, receive)):
+                if self._keyring.authenticate(caller.headers) != passage.key:
+                    raise bad_key()
                 yield reply
 
     def relay(self, rpc: Rpc, caller: Caller, requests: Iterator[Message]) -> Iterator[Any]:
@@ -71,10 +92,10 @@ class Gate:
 
         def answer(request: Message) -> Any:
             assert rpc.each
-            return self.answer(rpc.each, caller, lambda: request)
+            return self.answer(rpc.each, caller, lambda: _Parsed(request))
 
         with _Passage(rpc, caller) as passage:
-            yield from rpc.handler(*self._admit(passage, lambda: Relay(requests, answer)))
+            yield from rpc.handler(*self._admit(passage, lambda: _Parsed(Relay(requests, answer))))
 
     def screen(self, rpc: Rpc, caller: Caller) -> None:
         """Checks the key and its scope before a request has arrived. Only a refusal is counted."""
@@ -96,14 +117,13 @@ class Gate:
             raise Forbidden("SCOPE_MISSING", message)
         return key
 
-    def _admit(self, passage: "_Passage", read: Callable[[], object]) -> tuple[Call, object]:
-        key = self._entitle(passage)
-        request = read()
-        _confine(passage.rpc, key, request)
-        call = Call(self.services, key, passage.caller.is_awaited)
-        lane = self._lanes[passage.rpc.work]
-        lane.enter(call.checkpoint)
+    def _admit(self, passage: "_Passage", receive: Receive) -> tuple[Call, object]:
+        call = Call(self.services, self._entitle(passage), passage.caller.is_awaited)
+        unread, lane = receive(), self.lane(passage.rpc)
+        lane.enter(call.checkpoint, unread.size)
         passage.lane = lane
+        request = unread.read()
+        _confine(passage.rpc, call.key, request)
         return call, request
 
 
@@ -136,7 +156,11 @@ class _Passage:
         code = failure.code if failure else StatusCode.CANCELLED if error else StatusCode.OK
         seconds = time.perf_counter() - self.began
         metrics.count_call(self.rpc.method.name, code.name, seconds)
-        level = logging.DEBUG if self.rpc.work is Work.MATCHING and not error else logging.INFO
+        level = (
+            logging.DEBUG
+            if self.rpc.work in (Work.MATCHING, Work.DECIDING) and not error
+            else logging.INFO
+        )
         level = _LEVELS.get(code, level)
         if log.isEnabledFor(level) or failure:
             given = self.caller.headers.get("x-request-id", "")

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from eigengate.server.errors import Unauthenticated
+from eigengate.server.errors import bad_key
 from eigengate.store.database import Database
 from eigengate.store.errors import NotFound
 from eigengate.store.records import keys
@@ -32,7 +32,7 @@ class Keyring:
                 retired = key.configured and self._first_digest not in (None, digest)
                 if key.works and not retired:
                     return key
-        raise Unauthenticated("BAD_KEY", "send a valid API key as 'authorization: Bearer KEY'")
+        raise bad_key()
 
 
 def register_first(database: Database, secret: str) -> None:

@@ -1,51 +1,74 @@
-"""Bounded concurrency. Each kind of work queues apart, so that none can starve a door."""
+"""Bounded concurrency. Each kind of work has its own queue and threads, and doors go first."""
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
+from eigengate.server.admission.arrivals import Arrivals
 from eigengate.server.api.service import Work
-from eigengate.server.errors import Exhausted
+from eigengate.server.errors import overloaded
+
+# What the requests that wait in one lane may hold in all.
+_WAITING_BYTES = 128 << 20
+# Beyond the calls that a lane holds, these threads refuse the others.
+_SPARE_THREADS = 8
+# Heavy work puts off its start for at most this long, so that busy doors cannot starve it.
+_COURTESY_SECONDS = 0.2
 
 
 class Lane:
-    """Lets `running` calls work and `waiting` more queue, and refuses the rest."""
+    """Lets `running` calls work and `waiting` more queue, and refuses the rest.
 
-    def __init__(self, running: int, waiting: int) -> None:
-        self.capacity = running + waiting
-        self._free, self._places = running, waiting
-        self._changed = threading.Condition(threading.Lock())
+    A call does not start while one is at work in the lane that it `yields_to`.
+    """
 
-    def enter(self, checkpoint: Callable[[], None]) -> None:
+    def __init__(self, running: int, waiting: int, yields_to: "Lane | None" = None) -> None:
+        self._running = self._free = running
+        self._places, self._bytes, self._yields_to = waiting, 0, yields_to
+        self._changed, self._idle = threading.Condition(threading.Lock()), threading.Event()
+        self._idle.set()
+        self.arrivals = Arrivals()
+        self.pool = ThreadPoolExecutor(running + waiting + Arrivals.ROOM + _SPARE_THREADS, "call")
+
+    def enter(self, checkpoint: Callable[[], None], size: int) -> None:
+        """Waits for a turn, for a request of `size` bytes."""
         with self._changed:
             if not self._free:
-                if not self._places:
-                    message = "the server is overloaded; try again shortly"
-                    raise Exhausted("OVERLOADED", message)
-                self._places -= 1
+                if not self._places or self._bytes + size > _WAITING_BYTES:
+                    raise overloaded()
+                self._places, self._bytes = self._places - 1, self._bytes + size
                 try:
                     while not self._free:
                         self._changed.wait(0.1)
                         checkpoint()
                 finally:
-                    self._places += 1
+                    self._places, self._bytes = self._places + 1, self._bytes - size
                     if self._free:
                         self._changed.notify()  # In case this call leaves without its turn.
             self._free -= 1
+            self._idle.clear()
+        if self._yields_to:
+            self._yields_to._idle.wait(_COURTESY_SECONDS)
 
     def leave(self) -> None:
         with self._changed:
             self._free += 1
             self._changed.notify()
+            if self._free == self._running:
+                self._idle.set()
 
 
 def lanes(cores: int, queue: int) -> dict[Work, Lane]:
+    doors, streams = Lane(2 * cores, max(queue, 8)), max(queue, 8)
     return {
-        Work.MATCHING: Lane(2 * cores, queue),
-        Work.ENROLLING: Lane(cores + 1, queue),
-        Work.COMPRESSING: Lane(max(1, cores // 2), queue // 4),
+        Work.DECIDING: doors,
+        Work.MATCHING: Lane(2 * cores, queue, doors),
+        Work.ENROLLING: Lane(cores + 1, queue, doors),
+        Work.COMPRESSING: Lane(max(1, cores // 2), queue // 4, doors),
         Work.RECORDS: Lane(8, queue),
         # Streams, which mostly sleep.
-        Work.WAITING: Lane(max(queue, 8), 0),
+        Work.TRAINING: Lane(streams, 0),
+        Work.WATCHING: Lane(streams, 0),
         # Streams in both directions, whose requests each queue in their own lane.
-        Work.RELAYING: Lane(max(queue, 8), 0),
+        Work.RELAYING: Lane(streams, 0),
     }

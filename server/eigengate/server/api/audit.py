@@ -27,7 +27,7 @@ def list_events(call: Call, request: pb.ListEventsRequest) -> pb.ListEventsRespo
     return pb.ListEventsResponse(events=map(_event, page.items), next_page_token=page.next_token)
 
 
-@service.rpc(Scope.AUDIT, work=Work.WAITING, confines_itself=True)
+@service.rpc(Scope.AUDIT, work=Work.WATCHING, confines_itself=True)
 def watch_events(call: Call, request: pb.WatchEventsRequest) -> Iterator[pb.WatchEventsResponse]:
     after = request.after if request.HasField("after") else None
     for event, cursor in trail.watch(call, _filter(request.filter), after):

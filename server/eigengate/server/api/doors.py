@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from eigengate.server.access import deciding, doors
-from eigengate.server.access.rules import Mode, Reason, Rules, is_locked_out
+from eigengate.server.access.rules import Mode, Reason, Rules, is_door_locked_out
 from eigengate.server.access.schedule import Weekday, Window
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service, Work
@@ -22,7 +22,7 @@ _MODES = convert.Enumeration(Mode, pb.DoorMode.DESCRIPTOR)
 _DAYS = convert.Enumeration(Weekday, pb.Weekday.DESCRIPTOR)
 
 
-@service.rpc(Scope.DECIDE, work=Work.MATCHING, confines_itself=True)
+@service.rpc(Scope.DECIDE, work=Work.DECIDING, confines_itself=True)
 def decide(call: Call, request: pb.DecideRequest) -> pb.DecideResponse:
     decision = deciding.decide(call, request.door, request.frames, request.card, request.request_id)
     person = decision.person
@@ -83,7 +83,7 @@ def _door(door: Door) -> pb.Door:
         pb.Window(days=map(_DAYS.number, window.days), start=window.start, end=window.end)
         for window in rules.windows
     ]
-    locked = is_locked_out(door.failures, rules.door_failures, time.time())
+    locked = is_door_locked_out(rules, door.failures, time.time())
     return pb.Door(
         name=door.name,
         gallery=door.gallery,

@@ -52,7 +52,7 @@ def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
     )
 
 
-@service.rpc(work=Work.WAITING)
+@service.rpc(work=Work.TRAINING)
 def train(call: Call, request: pb.TrainRequest) -> Iterator[pb.TrainResponse]:
     for event in training.train(call, request.gallery, convert.changes(request.settings)):
         if isinstance(event, Progress):

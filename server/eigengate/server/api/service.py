@@ -19,11 +19,13 @@ H = TypeVar("H", bound=Handler)
 class Work(Enum):
     """The kind of work that an RPC does, which decides the lane that it waits in."""
 
+    DECIDING = auto()
     MATCHING = auto()
     ENROLLING = auto()
     COMPRESSING = auto()
     RECORDS = auto()
-    WAITING = auto()
+    TRAINING = auto()
+    WATCHING = auto()
     RELAYING = auto()
 
 

@@ -31,7 +31,7 @@ def create(
     if receiver.is_exposed and not allow_plaintext:
         message = "events name people: use an https:// URL, or set allow_plaintext"
         raise invalid(message, "INVALID_URL")
-    with call.services.database.write() as connection:
+    with call.writing() as connection:
         if len(webhooks.by_id(connection)) >= webhooks.MAX_COUNT:
             raise WrongState(
                 "TOO_MANY_WEBHOOKS", f"at most {webhooks.MAX_COUNT} webhooks can exist"
@@ -48,7 +48,7 @@ def page(call: Call, paging: Paging) -> Page[Webhook]:
 
 
 def delete(call: Call, webhook_id: str) -> None:
-    with call.services.database.write() as connection:
+    with call.writing() as connection:
         _record(connection, call, Kind.WEBHOOK_DELETED, webhooks.delete(connection, webhook_id))
 
 

@@ -4,14 +4,14 @@ from eigengate.recognition.settings import GallerySettings
 from eigengate.server.call import Call
 from eigengate.server.errors import WrongState
 from eigengate.store.paging import Page, Paging
-from eigengate.store.records import doors, galleries
+from eigengate.store.records import doors, galleries, keys
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.galleries import Gallery
 
 
 def create(call: Call, name: str, settings: GallerySettings) -> Gallery:
     pipeline = call.services.vision.choose(settings.framing, settings.features)
-    with call.services.database.write() as connection:
+    with call.writing() as connection:
         gallery = galleries.create(connection, name, settings, pipeline.extractor.name)
         call.record(connection, Kind.GALLERY_CREATED, vars(settings), gallery=gallery.name)
     return gallery
@@ -33,6 +33,6 @@ def delete(call: Call, name: str) -> None:
             message = f"the door {used[0].name!r} uses this gallery; delete its doors first"
             raise WrongState("GALLERY_HAS_DOORS", message)
         galleries.delete(connection, gallery)
-        call.record(
-            connection, Kind.GALLERY_DELETED, {"people": gallery.people}, gallery=gallery.name
-        )
+        # Or they would reach the next gallery to be given this name.
+        detail = {"people": gallery.people, "revoked_keys": keys.withdraw(connection, gallery.name)}
+        call.record(connection, Kind.GALLERY_DELETED, detail, gallery=gallery.name)

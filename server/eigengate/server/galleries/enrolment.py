@@ -107,8 +107,9 @@ def _face_in(picture: bytes, pipeline: Pipeline, pick_largest: bool, force: bool
     if found[0].flaw:
         raise found[0].flaw
     features = pipeline.measure(found[0])
-    if not force:
-        pipeline.check_enrollable(features)
+    if not (force or pipeline.is_recognizable(features)):
+        message = "too little of the face shows to recognize it; use a sharp, well lit picture"
+        raise PictureError(Flaw.NO_FACE, f"{message} from the front, with nothing covering it")
     return new_face(found[0], pipeline, features)
 
 

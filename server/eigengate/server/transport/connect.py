@@ -4,7 +4,6 @@ import asyncio
 import json
 import string
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +15,7 @@ from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
 from connectrpc.server import ConnectASGIApplication, Endpoint
 from google.protobuf import json_format
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 from protobuf import wkt
 from starlette.responses import JSONResponse
 from starlette.routing import Route
@@ -26,10 +25,9 @@ from eigengate.server.api import RPCS
 from eigengate.server.api.service import Rpc
 from eigengate.server.api.status import Status, status_of
 from eigengate.server.errors import (
-    Exhausted,
     Refusal,
-    invalid,
 )
+from eigengate.server.transport.bodies import MAX_VALUES, Body, parse_binary, too_large
 from eigengate.server.transport.endpoint import MAX_MESSAGE_BYTES
 
 # Base64 spends four bytes on three; the rest is for line breaks and field names.
@@ -37,14 +35,12 @@ _MAX_BODY_BYTES = MAX_MESSAGE_BYTES * 3 // 2
 # Up to here, reading a stranger's body costs less than looking up every key twice.
 _SMALL_BODY_BYTES = 256 << 10
 _BASE64 = (string.ascii_letters + string.digits + "+/-_\r\n").encode()
-# SystemError is protobuf's answer to a name that holds half a surrogate pair.
-_PARSE_ERRORS = (ValueError, RecursionError, SystemError, DecodeError, json_format.ParseError)
 
 Context = RequestContext[Any, Any]
 
 
-def routes(gate: Gate, pool: Executor) -> list[Route]:
-    application: Any = _Application(gate, pool)
+def routes(gate: Gate) -> list[Route]:
+    application: Any = _Application(gate)
     message = "this call streams both ways, which takes gRPC; send one request at a time instead"
     refusal = JSONResponse(
         {"code": "unimplemented", "message": message}, 501, {"eigengate-reason": "GRPC_ONLY"}
@@ -67,30 +63,24 @@ class _Format:
         return self.label
 
     def decode(self, data: bytes | bytearray, message_class: Any) -> Any:
-        return _Body(self, bytes(data), message_class)
+        return _Body(bytes(data), message_class, self.parse, self.write)
 
     def encode(self, message: bytes) -> bytes:
         return message
 
 
-@dataclass(frozen=True)
-class _Body:
-    format: _Format
-    data: bytes
-    kind: type[Message]
+def _write_binary(message: Message) -> bytes:
+    return message.SerializeToString()
 
-    def read(self) -> Message:
-        message = self.kind()
-        try:
-            self.format.parse(self.data, message)
-        except _PARSE_ERRORS as error:
-            raise invalid(f"the body is no {message.DESCRIPTOR.name}: {error}") from None
-        if len(self.data) > MAX_MESSAGE_BYTES and message.ByteSize() > MAX_MESSAGE_BYTES:
-            raise _too_large()
-        return message
+
+@dataclass
+class _Body(Body):
+    write: Callable[[Message], bytes] = _write_binary
 
 
 def _parse_json(data: bytes, message: Message) -> None:
+    if len(data) > 2 * MAX_VALUES and sum(map(data.count, b",[{")) > MAX_VALUES:
+        raise too_large()
     fields = json.loads(data)
     if not isinstance(fields, dict):
         raise ValueError("expected a JSON object")
@@ -118,15 +108,15 @@ def _write_json(message: Message) -> bytes:
 
 _FORMATS = [
     _Format("json", _parse_json, _write_json),
-    _Format("proto", lambda data, to: to.ParseFromString(data), lambda m: m.SerializeToString()),
+    _Format("proto", parse_binary, _write_binary),
 ]
 
 
 class _Application(ConnectASGIApplication[None]):
     path = "/"
 
-    def __init__(self, gate: Gate, pool: Executor) -> None:
-        self._gate, self._pool = gate, pool
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
         self._rpcs = {rpc.path: rpc for rpc in RPCS if not rpc.method.client_streaming}
         super().__init__(
             service=None,
@@ -144,9 +134,11 @@ class _Application(ConnectASGIApplication[None]):
             return
         rpc = self._rpcs[f"/{ctx.method.service_name}/{ctx.method.name}"]
         with _calling(ctx) as caller:
-            await asyncio.wrap_future(self._pool.submit(self._gate.screen, rpc, caller))
+            await asyncio.wrap_future(
+                self._gate.lane(rpc).pool.submit(self._gate.screen, rpc, caller)
+            )
             if length and int(length) > _MAX_BODY_BYTES:
-                raise _too_large()
+                raise too_large()
 
     async def on_end(self, token: None, ctx: Context, error: Exception | None, /) -> None:
         """Connect knows an interceptor by its having both methods."""
@@ -167,18 +159,18 @@ class _Application(ConnectASGIApplication[None]):
 
     async def _answer(self, rpc: Rpc, body: Any, ctx: Context) -> bytes:
         def work() -> Any:
-            return body.format.write(self._gate.answer(rpc, caller, body.read))
+            return body.write(self._gate.answer(rpc, caller, lambda: body))
 
         with _calling(ctx) as caller:
-            return await asyncio.wrap_future(self._pool.submit(work))
+            return await asyncio.wrap_future(self._gate.lane(rpc).pool.submit(work))
 
     async def _stream(self, rpc: Rpc, body: Any, ctx: Context) -> AsyncIterator[bytes]:
         with _calling(ctx) as caller:
-            replies = self._gate.stream(rpc, caller, body.read)
-            written = map(body.format.write, replies)
+            replies = self._gate.stream(rpc, caller, lambda: body)
+            written = map(body.write, replies)
             try:
                 while True:
-                    step = self._pool.submit(lambda: next(written, None))
+                    step = self._gate.lane(rpc).pool.submit(lambda: next(written, None))
                     if (reply := await asyncio.wrap_future(step)) is None:
                         return
                     yield reply
@@ -212,8 +204,3 @@ class _Detail(ErrorDetail):
 
     def value(self, *_: object) -> Any:
         return self._readable
-
-
-def _too_large() -> Refusal:
-    message = f"a request holds at most {MAX_MESSAGE_BYTES >> 20} MiB, before base64"
-    return Exhausted("REQUEST_TOO_LARGE", message)

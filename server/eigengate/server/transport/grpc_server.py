@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import grpc
 from google.protobuf.message import Message
 from google.rpc import status_pb2
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health
 from grpc_reflection.v1alpha import reflection
 from grpc_status import rpc_status
 
@@ -18,54 +18,47 @@ from eigengate.server.admission.gate import Caller, Gate
 from eigengate.server.api import RPCS
 from eigengate.server.api.service import Rpc
 from eigengate.server.api.status import Status
-from eigengate.server.call import Services
+from eigengate.server.errors import Cancelled
+from eigengate.server.transport.bodies import Body
 from eigengate.server.transport.endpoint import DRAIN_SECONDS, MAX_MESSAGE_BYTES, Endpoint
+from eigengate.server.transport.health import Health
 
-
-class _Health(health.HealthServicer):
-    def __init__(self, services: Services) -> None:
-        super().__init__()
-        self._services = services
-
-    def Check(self, request: Any, context: grpc.ServicerContext) -> Any:
-        reply = super().Check(request, context)
-        if not self._services.is_ready():
-            reply.status = health_pb2.HealthCheckResponse.NOT_SERVING
-        return reply
-
-    # gRPC runs a handler that has this attribute on that pool, which no load can fill.
-    vars(Check)["experimental_thread_pool"] = ThreadPoolExecutor(4, "health")
+# A reply with less time than this left would reach a caller who has given up.
+_REPLY_SECONDS = 0.02
 
 
 @contextmanager
 def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
     """Serves while the block runs, and yields where. On leaving, calls under way finish."""
     server = grpc.server(
-        ThreadPoolExecutor(gate.threads, "grpc"),
+        ThreadPoolExecutor(8, "reflection"),  # Every other call runs on the threads of its lane.
         options=[
             ("grpc.so_reuseport", 0),  # Or a second server shares the port without a word.
             ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
             ("grpc.keepalive_time_ms", 60_000),  # Frees the streams of callers who vanished.
+            # Clients find a dead connection by their own pings, which gRPC punishes by default.
+            ("grpc.keepalive_permit_without_calls", 1),
+            ("grpc.http2.max_ping_strikes", 0),
         ],
     )
     services: dict[str, dict[str, grpc.RpcMethodHandler[Any, Any]]] = defaultdict(dict)
     for rpc in RPCS:
         services[rpc.method.containing_service.full_name][rpc.method.name] = _handler(gate, rpc)
-    checks = _Health(gate.services)
+    checks = Health(gate.services, list(services))
     for name, handlers in services.items():
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
         server.add_registered_method_handlers(name, handlers)  # Looked up faster.
-        checks.set(name, health_pb2.HealthCheckResponse.SERVING)
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    server.add_generic_rpc_handlers([checks.handler()])
     reflection.enable_server_reflection(
         [*services, health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )
     port = _bind(server, endpoint)
     server.start()
     try:
-        yield replace(endpoint, port=port)
+        with checks.upkeep:
+            yield replace(endpoint, port=port)
     finally:
-        checks.enter_graceful_shutdown()
+        checks.stop()
         server.stop(DRAIN_SECONDS).wait()
 
 
@@ -84,39 +77,53 @@ def _bind(server: grpc.Server, endpoint: Endpoint) -> int:
 
 
 def _handler(gate: Gate, rpc: Rpc) -> "grpc.RpcMethodHandler[Any, Any]":
-    def unary(request: Message, context: grpc.ServicerContext) -> Any:
+    """Every request is taken as a stream of bytes. gRPC would otherwise wait for it, and parse it,
+    before the gate has seen a key."""
+    lane = gate.lane(rpc)
+
+    def receive(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Body:
+        data = lane.arrivals.receive(lambda: next(_until_gone(bodies), None), context.cancel)
+        if data is None:
+            raise Cancelled("CANCELLED", "the call ended without a request")
+        return Body(data, rpc.request)
+
+    def unary(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Any:
         try:
-            return gate.answer(rpc, _caller(context), lambda: request)
+            return gate.answer(rpc, _caller(context), lambda: receive(bodies, context))
         except Status as status:
             _abort(context, status)
 
-    def streaming(request: Message, context: grpc.ServicerContext) -> Iterator[Message]:
+    def streaming(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[Message]:
         try:
-            yield from gate.stream(rpc, _caller(context), lambda: request)
+            if rpc.method.client_streaming:
+                requests = (Body(data, rpc.request).read() for data in _until_gone(bodies))
+                yield from gate.relay(rpc, _caller(context), requests)
+            else:
+                yield from gate.stream(rpc, _caller(context), lambda: receive(bodies, context))
         except Status as status:
             _abort(context, status)
 
-    def relaying(requests: Iterator[Message], context: grpc.ServicerContext) -> Iterator[Message]:
-        try:
-            yield from gate.relay(rpc, _caller(context), _until_gone(requests))
-        except Status as status:
-            _abort(context, status)
-
-    coders = rpc.request.FromString, rpc.response.SerializeToString
-    if rpc.method.client_streaming:
-        return grpc.stream_stream_rpc_method_handler(relaying, *coders)
+    # gRPC runs a handler that has this attribute on that pool.
+    vars(unary)["experimental_thread_pool"] = vars(streaming)["experimental_thread_pool"] = (
+        lane.pool
+    )
     if rpc.method.server_streaming:
-        return grpc.unary_stream_rpc_method_handler(streaming, *coders)
-    return grpc.unary_unary_rpc_method_handler(unary, *coders)
+        return grpc.stream_stream_rpc_method_handler(
+            streaming, None, rpc.response.SerializeToString
+        )
+    return grpc.stream_unary_rpc_method_handler(unary, None, rpc.response.SerializeToString)
 
 
-def _until_gone(requests: Iterator[Message]) -> Iterator[Message]:
+def _until_gone(bodies: Iterator[bytes]) -> Iterator[bytes]:
     with suppress(grpc.RpcError):
-        yield from requests
+        yield from bodies
 
 
 def _caller(context: grpc.ServicerContext) -> Caller:
-    return Caller(dict(context.invocation_metadata()), context.is_active)
+    def is_awaited() -> bool:
+        return context.is_active() and context.time_remaining() > _REPLY_SECONDS
+
+    return Caller(dict(context.invocation_metadata()), is_awaited)
 
 
 def _abort(context: grpc.ServicerContext, status: Status) -> NoReturn:

@@ -1,10 +1,10 @@
 """The HTTP port: the API, the console, probes and metrics."""
 
+import mimetypes
 import socket
 import ssl
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -49,6 +49,9 @@ class _Server(uvicorn.Server):
 
 class _Console(StaticFiles):
     def __init__(self) -> None:
+        # Windows takes these from its registry, where some programs have set them to plain text.
+        for suffix, kind in {".js": "text/javascript", ".css": "text/css"}.items():
+            mimetypes.add_type(kind, suffix)
         super().__init__(directory=Path(__file__).parents[1] / "console", html=True)
 
     def file_response(self, *args: Any, **kwargs: Any) -> Response:
@@ -57,7 +60,7 @@ class _Console(StaticFiles):
         return response
 
 
-def _application(gate: Gate, pool: Executor) -> Starlette:
+def _application(gate: Gate) -> Starlette:
     async def alive(_: Request) -> Response:
         return PlainTextResponse("ok\n")
 
@@ -69,7 +72,7 @@ def _application(gate: Gate, pool: Executor) -> Starlette:
         return Response(metrics.exposition(gate.services.database), media_type=CONTENT_TYPE_LATEST)
 
     routes = [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]
-    return Starlette(routes=[*connect.routes(gate, pool), *routes, Mount("/", _Console())])
+    return Starlette(routes=[*connect.routes(gate), *routes, Mount("/", _Console())])
 
 
 @contextmanager
@@ -77,9 +80,8 @@ def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
     """Serves while the block runs, and yields where. On leaving, calls under way finish."""
     tls = endpoint.tls
     client_ca = tls.client_ca if tls else None
-    pool = ThreadPoolExecutor(gate.threads, "connect")
     config = uvicorn.Config(
-        _application(gate, pool),
+        _application(gate),
         lifespan="off",
         ws="none",
         log_config=None,
@@ -97,7 +99,13 @@ def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
         raise OSError(f"cannot use the TLS files: {error}") from None
     try:
         family = socket.AF_INET6 if ":" in endpoint.host else socket.AF_INET
-        listener = socket.create_server((endpoint.host, endpoint.port), family=family, backlog=1024)
+        listener = socket.create_server(
+            (endpoint.host, endpoint.port),
+            family=family,
+            backlog=1024,
+            # As gRPC does.
+            dualstack_ipv6=endpoint.host == "::" and socket.has_dualstack_ipv6(),
+        )
     except OSError as error:
         raise OSError(f"cannot listen on {endpoint}: {error.strerror}; see --http-port") from None
     # Accepted sockets inherit this; without it, a reply's body waits 40 ms behind its headers.
@@ -110,4 +118,3 @@ def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
     finally:
         server.should_exit = True
         thread.join()
-        pool.shutdown()

@@ -1,4 +1,4 @@
-"""Galleries move to features that hold a face's quality, and faces can be found by digest."""
+"""Galleries move to features that hold a face's quality, and keys end with their galleries."""
 
 import re
 import time
@@ -12,7 +12,23 @@ down_revision = "0002"
 
 def upgrade() -> None:
     op.create_index("faces_by_digest", "faces", ["digest"])
-    connection = op.get_bind()
+    op.create_index("events_by_kind", "events", ["kind", "gallery", "id"])
+    _outdate_features(op.get_bind())
+    _withdraw_keys(op.get_bind())
+
+
+def _withdraw_keys(connection: sa.Connection) -> None:
+    query = "SELECT gallery, max(time) FROM events WHERE kind = 'gallery_deleted' GROUP BY gallery"
+    deleted = {row[0]: row[1] for row in connection.exec_driver_sql(query)}
+    keys = sa.Table("api_keys", sa.MetaData(), autoload_with=connection)
+    for key in connection.execute(keys.select().where(keys.c.revoked_at.is_(None))).all():
+        left = [name for name in key.galleries if deleted.get(name, 0) < key.created_at]
+        if left != key.galleries:
+            change = {"galleries": left} if left else {"revoked_at": time.time()}
+            connection.execute(keys.update().where(keys.c.id == key.id).values(change))
+
+
+def _outdate_features(connection: sa.Connection) -> None:
     galleries = sa.Table("galleries", sa.MetaData(), autoload_with=connection)
     for row in connection.execute(galleries.select()).all():
         changes: dict[str, object] = {}

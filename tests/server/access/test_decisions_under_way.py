@@ -1,0 +1,72 @@
+"""What changes while a decision waits. A lock on the door's row holds it just before it is made."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psycopg
+import pytest
+
+from eigengate.client import AuthenticationError, Client, DeadlineExceededError
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture
+def scene(start_server, postgres_url, orl):
+    server = start_server("--database", postgres_url)
+    with server.client() as admin:
+        staff = admin.create_gallery("staff", framing="cropped")
+        staff.enroll("ada", orl["s5"][0])
+        staff.update_person("ada", card="1")
+        assert admin.create_door("front", "staff", everyone=True).decide(orl["s5"][0], "1").allowed
+        yield server, admin, staff
+
+
+@contextmanager
+def held_up(url, lock, decide):
+    """Starts a decision and yields it once it waits for the lock, which the block's end frees."""
+    with ThreadPoolExecutor(1) as pool, psycopg.connect(url) as connection:
+        connection.execute(lock)
+        decision = pool.submit(decide)
+        waits = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+        wait_until(lambda: connection.execute(waits).fetchone()[0], "the decision to wait")
+        yield decision
+
+
+def allows(admin):
+    return len(list(admin.events(allowed=True)))
+
+
+DOOR = "SELECT 1 FROM doors FOR UPDATE"
+
+
+def test_nothing_is_recorded_for_a_caller_who_has_gone(scene, postgres_url, orl):
+    server, admin, _ = scene
+    door = admin.door("front")
+    with (
+        held_up(postgres_url, DOOR, lambda: door.decide(orl["s5"][0], "1", timeout=2)) as late,
+        pytest.raises(DeadlineExceededError),
+    ):
+        late.result()
+    wait_until(lambda: "CANCELLED" in [call["code"] for call in server.events("call")], "its end")
+    assert allows(admin) == 1
+
+
+def test_a_face_deleted_meanwhile_opens_nothing(scene, postgres_url, orl):
+    _, admin, staff = scene
+    door = admin.door("front")
+    with held_up(postgres_url, DOOR, lambda: door.decide(orl["s5"][0], "1")) as decision:
+        staff.delete_face(next(staff.faces("ada")).face_id)
+    assert decision.result().reason == "unknown_face" and allows(admin) == 1
+
+
+def test_a_key_revoked_meanwhile_opens_nothing(scene, postgres_url, orl):
+    server, admin, _ = scene
+    door = Client(server.address, admin.create_key("reader", scopes=["decide"]).secret).door(
+        "front"
+    )
+    lock = "UPDATE api_keys SET revoked_at = 1 WHERE name = 'reader'"
+    with held_up(postgres_url, lock, lambda: door.decide(orl["s5"][0], "1")) as decision:
+        pass
+    with pytest.raises(AuthenticationError):
+        decision.result()
+    assert allows(admin) == 1
