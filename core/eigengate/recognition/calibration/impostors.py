@@ -37,7 +37,7 @@ _PRIOR_PEOPLE = 5
 CORRELATION = ImpostorScores(0.8, 0.23, 1000, fewest=12)
 # An embedder is measured on single pictures, and a mean of several resembles impostors a bit more.
 _NEURAL = ImpostorScores(0, 1.05, EMBEDDING_FREEDOM, fewest=16)
-_TEXTURE = ImpostorScores(0, 1.1, 30, fewest=2)
+_TEXTURE = ImpostorScores(0, 1.05, 30, fewest=3)
 _PLAIN_TEXTURE = ImpostorScores(-1, 1.15, 30, fewest=12)
 
 
