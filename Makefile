@@ -59,6 +59,7 @@ $(UV):
 	@$(UV) venv --quiet --python .tools/bin/python .venv
 
 $(INSTALLED): pyproject.toml requirements.txt | $(UV) .venv/pyvenv.cfg
+	@.venv/bin/python scripts/check_platform.py
 	@echo 'Installing Eigengate and its dependencies in .venv'
 	@$(UV) pip install --quiet --compile-bytecode --python .venv --constraints requirements.txt \
 	  --editable '.[server]' --group dev
