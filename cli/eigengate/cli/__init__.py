@@ -2,9 +2,12 @@
 
 import sys
 
+from eigengate.cli import machine
+
 
 def main() -> None:
     """Run the command, or say how to install what it needs."""
+    machine.drop_service_links()
     try:
         from eigengate.cli.app import app
 
