@@ -5,6 +5,8 @@ import json
 import ssl
 import sys
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -13,11 +15,11 @@ import trustme
 from standardwebhooks import Webhook
 
 from eigengate.client import Client, EigengateError
-from eigengate.store.database import Database
+from eigengate.store.database import Database, sqlite_url
 from eigengate.store.records import audit, cursors, webhooks
 from eigengate.store.records.receivers import Receiver, is_forbidden
 from eigengate.worker.delivery.follower import Undelivered
-from eigengate.worker.delivery.posting import post
+from eigengate.worker.delivery.posting import asked_pause, post
 from eigengate.worker.delivery.webhooks import delivering
 from tests.conftest import running
 from tests.support.faces import THESIS
@@ -48,6 +50,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.posts.append((self.path, dict(self.headers), body))
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 200)
         self.send_header("location", "/elsewhere")
+        if self.path == "/busy":
+            self.send_header("retry-after", "600")
         with contextlib.suppress(OSError):
             while self.path == "/slow" and not self.server.ended.wait(0.05):
                 self.flush_headers()
@@ -139,8 +143,34 @@ def test_a_lapsed_lease_passes_to_another_worker(postgres_url):
         assert not cursors.advance(connection, lapsed, 5, 60)
 
 
-def test_the_back_off_doubles_up_to_a_cap():
-    assert [cursors.back_off(n) for n in (1, 2, 5, 6, 10**6)] == [1, 2, 16, 30, 30]
+@pytest.mark.parametrize(("failures", "most"), [(1, 1), (2, 2), (5, 16), (6, 30), (10**6, 30)])
+def test_the_back_off_doubles_up_to_a_cap_with_jitter(failures, most):
+    waits = {cursors.back_off(failures) for _ in range(20)}
+    assert len(waits) > 1 and most / 2 <= min(waits) and max(waits) <= most
+
+
+@pytest.mark.parametrize(
+    ("status", "path", "shown", "least"), [(410, "/", "stopped", 1e9), (429, "/busy", "600 s", 600)]
+)
+def test_a_receiver_can_stop_or_delay_its_deliveries(tmp_path, status, path, shown, least):
+    began = time.time()
+    with Database(sqlite_url(tmp_path)) as database, receiving(200, status) as web:
+        with database.write() as connection:
+            hook = webhooks.create(connection, web.url + path, [], None)
+            first, *_ = [audit.add(connection, audit.Kind.ENROLLED, None) for _ in range(3)]
+        with delivering(database):
+            wait_until(lambda: database.confirm(webhooks.get, hook.id).last_error, "the failure")
+        (cursor,) = database.confirm(cursors.behind, None)
+    assert shown in cursor.last_error and cursor.retry_at > began + least
+    assert (cursor.position, len(web.posts)) == (first, 2)
+
+
+def test_retry_after_is_seconds_or_a_date_and_is_bounded():
+    assert [asked_pause(text) for text in (" 7 ", "86400", "9" * 5000)] == [7, 3600, 3600]
+    assert 500 < asked_pause(formatdate(time.time() + 600, usegmt=True)) <= 600
+    assert asked_pause("Sun Nov  6 08:49:37 2994") == 3600
+    for text in ("", "soon", "-5", "nan", "²", "Sun, 06 Nov 1994 08:49:37 GMT"):
+        assert asked_pause(text) == 0
 
 
 def test_a_reply_that_trickles_is_cut_off():

@@ -1,5 +1,6 @@
 """How far each consumer has come through the events, and which worker serves it for now."""
 
+import random
 import time
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from eigengate.store.tables import cursors as table
 from eigengate.store.tables import events, webhooks
 
 _FIRST_WAIT, _LONGEST_WAIT = 1.0, 30.0
+_NEVER = 1e11  # A time in the year 5138: the `retry_at` of a cursor that has stopped.
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,18 @@ class Cursor:
 
 
 def back_off(failures: int) -> float:
-    """The seconds to wait after that many failures in a row."""
-    return min(_FIRST_WAIT * 2.0 ** min(failures - 1, 16), _LONGEST_WAIT)
+    """The seconds to wait after that many failures in a row.
+
+    Up to half is left out at random, so that those who failed together do not return together.
+    """
+    return min(_FIRST_WAIT * 2.0 ** min(failures - 1, 16), _LONGEST_WAIT) * random.uniform(0.5, 1)
 
 
-def create(connection: sa.Connection, name: str) -> None:
-    """Starts a cursor at the present."""
-    connection.execute(table.insert().values(name=name, position=audit.latest(connection)))
+def create(connection: sa.Connection, name: str, *, beside: str | None = None) -> None:
+    """Starts a cursor where the one named `beside` stands, or else at the present."""
+    position = connection.scalar(sa.select(table.c.position).where(table.c.name == beside))
+    start = audit.latest(connection) if position is None else position
+    connection.execute(table.insert().values(name=name, position=start))
 
 
 def delete(connection: sa.Connection, name: str) -> None:
@@ -51,6 +58,19 @@ def behind(connection: sa.Connection, name: str | None) -> list[Cursor]:
     """The cursor of that name, or else the webhooks' cursors, where events lie ahead."""
     among = table.c.name.in_([name] if name else sa.select(webhooks.c.id))
     return [Cursor(**row._asdict()) for row in connection.execute(_BEHIND.where(among))]
+
+
+def awaits_oldest(connection: sa.Connection, position: int) -> bool:
+    """Whether a cursor at `position` has yet to pass the oldest event."""
+    return bool(connection.scalar(sa.select(sa.func.min(events.c.id) > position)))
+
+
+def slowest_webhook(connection: sa.Connection) -> int | None:
+    """The least position among the webhooks that have not stopped."""
+    query = sa.select(sa.func.min(table.c.position)).join_from(table, webhooks)
+    running = sa.func.coalesce(table.c.retry_at, 0) < _NEVER
+    position: int | None = connection.scalar(query.where(running))
+    return position
 
 
 def claim(connection: sa.Connection, name: str, holder: str, seconds: float) -> Cursor | None:
@@ -71,10 +91,14 @@ def advance(connection: sa.Connection, held: Cursor, position: int, seconds: flo
     )
 
 
-def fail(connection: sa.Connection, held: Cursor, error: str) -> None:
-    """Gives up the lease, so that any worker may try after the back-off."""
+def fail(connection: sa.Connection, held: Cursor, error: str, pause: float = 0.0) -> None:
+    """Gives up the lease, so that any worker may try after `pause` seconds and the back-off.
+
+    An infinite pause stops the cursor for good.
+    """
     failures = connection.scalar(sa.select(table.c.failures).where(table.c.name == held.name)) or 0
-    retry = {"failures": failures + 1, "retry_at": time.time() + back_off(failures + 1)}
+    retry_at = min(time.time() + pause + back_off(failures + 1), _NEVER)
+    retry = {"failures": failures + 1, "retry_at": retry_at}
     _update(connection, held, holder=None, lease_until=None, last_error=error, **retry)
 
 

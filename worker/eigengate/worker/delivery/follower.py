@@ -3,6 +3,7 @@
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -16,11 +17,20 @@ log = logging.getLogger(__name__)
 
 POLL = 0.1
 TIMEOUT = 10.0
-_LEASE = 2 * TIMEOUT  # It outlasts one attempt, and is renewed after each.
+_LEASE = 2 * TIMEOUT  # It outlasts one attempt, and is renewed with each record of progress.
+# A quick run of events shares one commit, since on SQLite a door waits behind each.
+_RECORD_SECONDS = 0.1
 
 
 class Undelivered(Exception):
-    """An attempt failed, for a cause that an operator may read."""
+    """An attempt failed, for a cause that an operator may read.
+
+    The receiver wants no other for `pause` seconds, which may be infinite.
+    """
+
+    def __init__(self, cause: str, pause: float = 0.0) -> None:
+        super().__init__(cause)
+        self.pause = pause
 
 
 def fields(event: Event) -> dict[str, object]:
@@ -53,20 +63,28 @@ class Follower:
             events, end = audit.after(connection, wanted, held.position)
             if (removed := audit.removed_through(connection)) > held.position:
                 log.warning("events expired undelivered", extra={"to": name, "through": removed})
+        position, recorded_at, failure = held.position, time.monotonic(), None
         for event in events:
             if self._stopping.is_set():
-                return
+                break
+            if time.monotonic() > recorded_at + _RECORD_SECONDS and position > held.position:
+                if not self._advance(held, position):
+                    return
+                recorded_at = time.monotonic()
             try:
                 send(event)
             except Undelivered as error:
                 log.warning("delivery failed", extra={"to": name, "cause": str(error)})
-                with self._database.write() as connection:
-                    cursors.fail(connection, held, str(error))
-                return
-            if not self._advance(held, end if event is events[-1] else event.id):
-                return
-        if not events:
-            self._advance(held, end)
+                failure = error
+                break
+            position = event.id
+        else:
+            position = end
+        with self._database.write() as connection:
+            if position > held.position:
+                cursors.advance(connection, held, position, _LEASE)
+            if failure:
+                cursors.fail(connection, held, str(failure), failure.pause)
 
     def close(self) -> None:
         """Lets other workers take over at once. Failing that, the leases run out."""

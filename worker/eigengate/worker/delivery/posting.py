@@ -2,17 +2,21 @@
 
 import base64
 import http.client
+import math
 import socket
 import ssl
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cache
 
 from eigengate.store.records.receivers import FORBIDDEN, Receiver, is_forbidden
 from eigengate.worker.delivery.follower import TIMEOUT, Undelivered
 
 _trust = cache(ssl.create_default_context)
+_LONGEST_PAUSE = 3600.0
 
 
 def post(
@@ -35,16 +39,35 @@ def post(
             )
             web.request("POST", "/" + receiver.target.removeprefix("/"), body, headers)
             with web.getresponse() as reply:
-                status = reply.status
+                status, retry_after = reply.status, reply.getheader("retry-after", "")
     except TimeoutError as error:
         raise Undelivered(f"the receiver did not answer within {timeout:g} s") from error
     except OSError as error:
         raise Undelivered(f"the receiver cannot be reached: {error}") from error
     except http.client.HTTPException as error:
         raise Undelivered("the receiver's reply is not valid HTTP") from error
+    if status == http.HTTPStatus.GONE:
+        advice = "delete this webhook, and create another to go on"
+        raise Undelivered(f"stopped: the receiver answered with status 410; {advice}", math.inf)
     if status // 100 != 2:
         hint = "; redirects are not followed" if status // 100 == 3 else ""
-        raise Undelivered(f"the receiver answered with status {status}{hint}")
+        if pause := asked_pause(retry_after):
+            hint += f"; waiting {pause:.0f} s for its Retry-After"
+        raise Undelivered(f"the receiver answered with status {status}{hint}", pause)
+
+
+def asked_pause(retry_after: str) -> float:
+    """The seconds that a Retry-After header asks for, up to an hour; 0 if it is malformed."""
+    text = retry_after.strip()
+    try:
+        if text.isdecimal():
+            seconds = float(text)
+        else:
+            date = parsedate_to_datetime(text)
+            seconds = (date.replace(tzinfo=date.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+    except (ValueError, OverflowError):
+        return 0.0
+    return min(max(seconds, 0.0), _LONGEST_PAUSE)
 
 
 def _connect(receiver: Receiver, timeout: float) -> socket.socket:

@@ -20,7 +20,7 @@ from eigengate.worker.delivery.posting import post
 
 
 @contextmanager
-def delivering(database: Database) -> Iterator[None]:
+def delivering(database: Database) -> Iterator[Loop]:
     busy: dict[str, Future[None]] = {}
 
     def step() -> None:
@@ -36,7 +36,7 @@ def delivering(database: Database) -> Iterator[None]:
     loop = Loop("webhooks", step, POLL)
     follower = Follower(database, loop.stopping)
     with closing(follower), ThreadPoolExecutor(webhooks.MAX_COUNT, "webhook") as threads, loop:
-        yield
+        yield loop
 
 
 def _post(webhook: Webhook, event: Event) -> None:

@@ -5,7 +5,10 @@ from contextlib import suppress
 
 from eigengate.store.database import Database
 from eigengate.store.errors import NotFound
-from eigengate.store.records import audit, galleries, people
+from eigengate.store.records import audit, cursors, galleries, people
+
+# How long an event outlives its time while a webhook has yet to get it.
+_GRACE_DAYS = 7
 
 
 def erase_expired_people(database: Database) -> None:
@@ -25,7 +28,13 @@ def erase_expired_people(database: Database) -> None:
 def remove_old_events(database: Database, days: float) -> bool:
     """Removes one batch. True if there may be more."""
     with database.read() as connection:
-        last = audit.expired(connection, time.time() - days * 86400)
+        delivered = cursors.slowest_webhook(connection)
+        if delivered is not None and cursors.awaits_oldest(connection, delivered):
+            last = audit.expired(connection, time.time() - (days + _GRACE_DAYS) * 86400)
+        else:
+            last = audit.expired(connection, time.time() - days * 86400)
+            if last is not None and delivered is not None:
+                last = min(last, delivered)
     if last is not None:
         with database.write() as connection:
             audit.remove_through(connection, last)
