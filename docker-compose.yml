@@ -97,7 +97,21 @@ services:
   worker:
     <<: *eigengate
     command: [worker]
-    environment: *backing
+    environment:
+      <<: *backing
+      EIGENGATE_HEARTBEAT: /data/heartbeat
+    healthcheck:
+      # The worker touches the file each second, for as long as all its tasks work.
+      test:
+        - CMD
+        - python
+        - -c
+        - >-
+          import os, sys, time;
+          sys.exit(time.time() - os.path.getmtime(os.environ['EIGENGATE_HEARTBEAT']) > 10)
+      interval: 10s
+      timeout: 5s
+      start_period: 60s
 
 volumes:
   database:

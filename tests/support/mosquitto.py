@@ -20,10 +20,11 @@ USER, PASSWORD = "gate", "p@ss/word"
 class MosquittoProcess(Process):
     """Listens on loopback, asks for a password and saves nothing.
 
-    Given a trustme certificate, `url` names a second port that speaks TLS.
+    Given a trustme certificate, `url` names a second port that speaks TLS. Given
+    `writable` topics, the account may publish to no others.
     """
 
-    def __init__(self, folder, certificate=None):
+    def __init__(self, folder, certificate=None, writable=None):
         super().__init__(folder)
         self.program = require_program(find(MOSQUITTO) or MOSQUITTO.name)
         self.port = port = free_port()
@@ -32,6 +33,10 @@ class MosquittoProcess(Process):
         subprocess.run([tool, "-c", "-b", passwords, USER, PASSWORD], check=True)
         # Started as root, it would otherwise become a user who cannot read the folder.
         lines = [f"user {getpass.getuser()}", f"password_file {passwords}"]
+        if writable:
+            rules = [f"user {USER}", "topic read #", *(f"topic write {x}" for x in writable)]
+            (folder / "acl").write_text("\n".join(rules) + "\n")
+            lines.append(f"acl_file {folder / 'acl'}")
         lines.append(f"listener {port} 127.0.0.1")
         if certificate:
             port, pem = free_port(), folder / "broker.pem"

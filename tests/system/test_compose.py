@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ from tests.support.faces import THESIS, enroll_all, nearest, split
 from tests.support.process import Process, free_port
 from tests.support.redis import RedisProcess
 from tests.support.server import EIGENGATE, KEY, clean_env
-from tests.support.waiting import wait_for_refit
+from tests.support.waiting import wait_for_refit, wait_until
 
 ROOT = Path(__file__).parents[2]
 TEXT = (ROOT / "docker-compose.yml").read_text()
@@ -35,8 +36,6 @@ class Container(Process):
         return [EIGENGATE, *self.service["command"]]
 
     def ready(self):
-        if "healthcheck" not in self.service:
-            return "worker ready" in self.output()
         form, program, *words = self.service["healthcheck"]["test"]
         assert (form, program) == ("CMD", "python")
         check = subprocess.run([sys.executable, *words], env=self.env, capture_output=True)
@@ -88,6 +87,7 @@ def test_the_services_work_together(postgres_url, cache, orl, tmp_path, request)
         "50051": port,
         "8080": free_port(),
         "/models": tmp_path,
+        "/data/heartbeat": tmp_path / "heartbeat",
     }
     secrets = {"POSTGRES_PASSWORD": database.password, "EIGENGATE_API_KEY": KEY}
     text = re.sub("|".join(map(re.escape, swaps)), lambda found: str(swaps[found[0]]), TEXT)
@@ -95,7 +95,7 @@ def test_the_services_work_together(postgres_url, cache, orl, tmp_path, request)
     server, worker = (
         Container(tmp_path / n, services["services"][n]) for n in ("server", "worker")
     )
-    assert not server.ready()
+    assert not server.ready() and not worker.ready()
     for container in (server, worker):
         request.addfinalizer(container.stop)
         container.start()
@@ -108,4 +108,9 @@ def test_the_services_work_together(postgres_url, cache, orl, tmp_path, request)
         assert [nearest(gallery, files[0]) for files in probes.values()] == list(probes)
     with cache.client() as redis:
         assert redis.config_get("save", "appendonly") == {"save": "", "appendonly": "no"}
+    worker.process.send_signal(signal.SIGSTOP)
+    os.utime(tmp_path / "heartbeat", (0, 0))
+    is_healthy = worker.ready()
+    worker.process.send_signal(signal.SIGCONT)
+    assert not is_healthy and wait_until(worker.ready, "the worker to recover")
     assert (server.stop(), worker.stop()) == (0, 0)

@@ -64,6 +64,14 @@ class Publishing:
 
 
 @dataclass(frozen=True)
+class Health:
+    heartbeat: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A file to touch each second while all its tasks work."),
+    ] = None
+
+
+@dataclass(frozen=True)
 class Listening:
     host: Annotated[str, Option(help="Address to listen on.")] = "127.0.0.1"
     port: Annotated[int, Option(min=0, max=65535, help="gRPC port; 0 for any.")] = 50051

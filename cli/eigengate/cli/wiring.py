@@ -5,9 +5,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
@@ -25,15 +26,17 @@ from eigengate.server.transport.endpoint import Endpoint, TlsFiles
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.errors import StoreError
 from eigengate.store.models.cache import Cache
+from eigengate.store.polling import Loop
 from eigengate.store.records import keys
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
 from eigengate.worker.delivery.broker import Broker
-from eigengate.worker.delivery.mqtt import Publisher
+from eigengate.worker.delivery.mqtt import publishing_to
 from eigengate.worker.delivery.webhooks import delivering
 from eigengate.worker.refit.refitter import Refitter
 from eigengate.worker.upkeep.chores import upkeep
+from eigengate.worker.upkeep.heartbeat import beating
 
 _SHORTEST_KEY = 16
 
@@ -56,7 +59,7 @@ def serve(
         if serving.no_worker:
             wake = cache.ring if cache else lambda: None
         else:
-            wake = _work(stack, database, cache, vision, refits)
+            wake = _work(stack, database, cache, vision, refits).refit.wake
         _publish(stack, database, publishing)
         # Requests are many and small: BLAS threads would only spin against each other.
         threadpool_limits(1)
@@ -80,13 +83,21 @@ def serve(
         print(f"Console: {link}\nHTTP on {web}\ngRPC on {rpc}", flush=True)
 
 
-def work(folders: Folders, backing: Backing, refits: Refits, publishing: Publishing) -> None:
+def work(
+    folders: Folders,
+    backing: Backing,
+    refits: Refits,
+    publishing: Publishing,
+    heartbeat: Path | None,
+) -> None:
     if not (backing.database and backing.database.startswith("postgres")):
         sys.exit("error: a worker needs --database postgresql://…; with SQLite, serve has its own")
     with _until_signalled() as stack:
         database = stack.enter_context(Database(backing.database))
-        _work(stack, database, _cache(stack, backing), _vision(folders), refits)
-        _publish(stack, database, publishing)
+        worker = _work(stack, database, _cache(stack, backing), _vision(folders), refits)
+        loops = [*worker, *_publish(stack, database, publishing)]
+        if heartbeat:
+            stack.enter_context(beating(heartbeat, loops))
         print("worker ready", flush=True)
 
 
@@ -134,24 +145,31 @@ def _cache(stack: ExitStack, backing: Backing) -> Cache | None:
     return stack.enter_context(closing(Cache(backing.redis))) if backing.redis else None
 
 
+class _Worker(NamedTuple):
+    refit: Loop
+    upkeep: Loop
+    webhooks: Loop
+
+
 def _work(
     stack: ExitStack, database: Database, cache: Cache | None, vision: Vision, refits: Refits
-) -> Callable[[], None]:
-    """Starts the worker, and returns what wakes it."""
+) -> _Worker:
     refitter = Refitter(database, cache, vision, delay=refits.refit_delay, lease=refits.lease)
-    stack.enter_context(refitter.running())
-    stack.enter_context(upkeep(database, cache, refits.audit_days))
-    stack.enter_context(delivering(database))
-    return refitter.wake
+    return _Worker(
+        stack.enter_context(refitter.running()),
+        stack.enter_context(upkeep(database, cache, refits.audit_days)),
+        stack.enter_context(delivering(database)),
+    )
 
 
-def _publish(stack: ExitStack, database: Database, publishing: Publishing) -> None:
-    if publishing.mqtt:
-        try:
-            broker = Broker.at(publishing.mqtt)
-        except ValueError as error:
-            sys.exit(f"error: --mqtt: {error}")
-        stack.enter_context(Publisher(database, broker).running())
+def _publish(stack: ExitStack, database: Database, publishing: Publishing) -> list[Loop]:
+    if not publishing.mqtt:
+        return []
+    try:
+        broker = Broker.at(publishing.mqtt)
+    except ValueError as error:
+        sys.exit(f"error: --mqtt: {error}")
+    return stack.enter_context(publishing_to(database, broker))
 
 
 def _first_key(database: Database, folder: Path) -> str | None:

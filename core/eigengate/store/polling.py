@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import Self
 
@@ -15,7 +16,8 @@ class Loop:
     otherwise after `pause` seconds or a `wake`."""
 
     def __init__(self, name: str, step: Callable[[], object], pause: float) -> None:
-        self._step, self._pause = step, pause
+        self.name, self._step, self._pause = name, step, pause
+        self.beat()
         self._thread = threading.Thread(target=self._run, name=name)
         self._woken, self.stopping = threading.Event(), threading.Event()
 
@@ -31,6 +33,10 @@ class Loop:
     def wake(self) -> None:
         self._woken.set()
 
+    def beat(self) -> None:
+        """Notes that the task is working. Each step that succeeds does; a long one calls this."""
+        self.beat_at = time.monotonic()
+
     def _run(self) -> None:
         task = {"task": self._thread.name}
         while True:
@@ -38,7 +44,9 @@ class Loop:
             if self.stopping.is_set():
                 return
             try:
-                if not self._step():
+                busy = self._step()
+                self.beat()
+                if not busy:
                     self._woken.wait(self._pause)
             except Unavailable as error:
                 log.warning("database unavailable", extra={**task, "cause": str(error)})

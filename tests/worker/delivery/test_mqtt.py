@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigengate.store.database import Database, sqlite_url
-from eigengate.store.records import audit
+from eigengate.store.records import audit, cursors
 from eigengate.worker.delivery.broker import Broker, Session
 from eigengate.worker.delivery.follower import Undelivered
-from eigengate.worker.delivery.mqtt import Publisher, topic_level
+from eigengate.worker.delivery.mqtt import publishing_to
+from eigengate.worker.delivery.topics import topic_level
 from tests.conftest import running
 from tests.support.faces import THESIS
 from tests.support.mosquitto import MosquittoProcess
@@ -42,36 +43,86 @@ def test_a_door_is_announced_heard_and_removed_over_tls(start_server, tmp_path, 
             with tls.subscribed() as messages:
                 door = client.create_door("Front/+/#", gallery="staff/#")
                 decision = door.decide(orl["s1"][0], card="1")
-                (config,), (heard,) = arriving(messages, "/config"), arriving(messages, "/decision")
-            entity, payload = json.loads(config.payload), json.loads(heard.payload)
-            assert re.fullmatch(r"homeassistant/event/eigengate/front-\w+/config", config.topic)
-            assert (entity["state_topic"], entity["device"]["name"]) == (heard.topic, "Front/+/#")
-            assert payload["event_type"] == "denied" and "denied" in entity["event_types"]
+                (heard,) = arriving(messages, "/decision")
+                arriving(messages, "/events/door_created")
+            *triggers, entity = configs = arriving(messages, "/config")
+            for config, outcome in zip(triggers, ("allowed", "denied"), strict=True):
+                shape = rf"homeassistant/device_automation/eigengate/front-\w+-{outcome}/config"
+                assert re.fullmatch(shape, config.topic) and config.retain
+                trigger = json.loads(config.payload)
+                assert (trigger["topic"], trigger["device"]["name"]) == (heard.topic, "Front/+/#")
+                assert (trigger["type"], trigger["payload"]) == (outcome, outcome)
+            assert entity.topic.startswith("homeassistant/event/") and not entity.payload
+            payload = json.loads(heard.payload)
+            assert payload["event_type"] == "denied" and not heard.retain
             assert (payload["event_id"], payload["reason"]) == (decision.event_id, "unknown_card")
-            assert config.retain and not heard.retain
             assert 0 < heard.properties.MessageExpiryInterval <= 30
 
             tls.restart()
             with tls.subscribed() as messages:
-                assert arriving(messages, "/config")[0].payload == config.payload
+                assert arriving(messages, "-denied/config")[0].payload == triggers[1].payload
                 client.delete_door("Front/+/#")
                 arriving(messages, "/events/door_deleted")
-                removal = arriving(messages, "/config")[-1]
-            assert (removal.topic, removal.payload, removal.retain) == (config.topic, b"", True)
+            removals = [(m.topic, m.payload, m.retain) for m in arriving(messages, "/config")[-3:]]
+            assert removals == [(config.topic, b"", True) for config in configs]
+
+
+def test_the_entity_that_an_earlier_release_announced_is_removed(broker, start_server):
+    session = Session(Broker.at(broker.url))
+    old = f"homeassistant/event/eigengate/{topic_level('front')}/config"
+    session.publish(old, "{}", retain=True)
+    session.close()
+    server = start_server()
+    with server.client() as client:
+        client.create_gallery("staff", **THESIS)
+        client.create_door("front", gallery="staff")
+    server.stop()
+    with (
+        broker.subscribed() as messages,
+        Database(sqlite_url(server.data)) as database,
+        publishing_to(database, Broker.at(broker.url)),
+    ):
+        wait_until(lambda: len(arriving(messages, old)) == 2, "the removal")
+    assert [(m.payload, m.retain) for m in arriving(messages, old)] == [(b"{}", True), (b"", True)]
+
+
+def test_a_decision_overtakes_an_import(broker, tmp_path):
+    with Database(sqlite_url(tmp_path)) as database, broker.subscribed() as messages:
+        with database.write() as connection:
+            cursors.create(connection, "mqtt")  # The one cursor of 0.1.0.
+            rows = [(audit.Kind.PERSON_CREATED, key, {}) for key in range(10_000)]
+            audit.add_about_people(connection, "key", "staff", rows)
+            audit.add(connection, audit.Kind.DECISION, None, door="front", allowed=True)
+        with publishing_to(database, Broker.at(broker.url)):
+            (decision,) = arriving(messages, "/decision")
+    assert messages.index(decision) < 5_000
+
+
+def test_a_refused_topic_holds_up_no_other(tmp_path, start_server, orl):
+    writable = ["eigengate/doors/#", "eigengate/events/door_created"]
+    with running(MosquittoProcess(tmp_path / "broker", writable=writable)) as strict:
+        server = start_server("--mqtt", strict.url)
+        with server.client() as client, strict.subscribed() as messages:
+            client.create_gallery("staff", **THESIS)
+            client.create_door("front", gallery="staff").decide(orl["s1"][0], card="1")
+            assert arriving(messages, "/decision") and arriving(messages, "/door_created")
+    refused = [record["topic"] for record in server.events("topic refused")]
+    assert "eigengate/events/gallery_created" in refused
+    assert any(topic.startswith("homeassistant/") for topic in refused)
 
 
 def test_after_an_outage_only_stale_decisions_are_left_out(broker, tmp_path):
     broker.stop()
     with Database(sqlite_url(tmp_path)) as database:
-        with Publisher(database, Broker.at(broker.url)).running(), database.write() as connection:
+        with publishing_to(database, Broker.at(broker.url)), database.write() as connection:
             old, decision = time.time() - 31, {"door": "front", "allowed": True}
             audit.add(connection, audit.Kind.DECISION, None, time=old, **decision)
             change = audit.add(connection, audit.Kind.ENROLLED, None, time=old)
             fresh = audit.add(connection, audit.Kind.DECISION, None, **decision)
         broker.start()
-        with broker.subscribed() as messages, Publisher(database, Broker.at(broker.url)).running():
-            arriving(messages, "/decision")
-    assert [json.loads(message.payload)["event_id"] for message in messages] == [change, fresh]
+        with broker.subscribed() as messages, publishing_to(database, Broker.at(broker.url)):
+            arriving(messages, "/decision"), arriving(messages, "/enrolled")
+    assert sorted(json.loads(m.payload)["event_id"] for m in messages) == [change, fresh]
 
 
 def test_workers_publish_each_event_once_and_take_over(broker, postgres_url, start_worker):
@@ -86,6 +137,8 @@ def test_workers_publish_each_event_once_and_take_over(broker, postgres_url, sta
             assert worker.stop() == 0
     assert [json.loads(message.payload)["event_id"] for message in messages] == ids
     assert {message.topic for message in messages} == {"annex/events/enrolled"}
+    clients = re.findall(r" as (eigengate[0-9a-f]{14}) ", broker.output())
+    assert len(clients) == len(set(clients)) >= 4
 
 
 def test_a_wrong_password_is_named(broker):

@@ -77,6 +77,15 @@ def test_a_worker_that_wakes_late_publishes_nothing(
     assert not fitting.events("model published")
 
 
+def test_a_hung_fit_is_ended_and_work_goes_on(fitting, client, staff, sql):
+    other = client.create_gallery("visitors", method="svd", **THESIS)
+    enrol(other, 1)
+    assert "hung" in wait_until(lambda: staff.info().fit_error, "the fit to be ended")
+    assert "stopped" in fitting.events("fit failed")[0]["detail"]
+    assert wait_for_refit(other).model.people == 1
+    assert staff.train().people == 1
+
+
 def test_a_stall_inside_a_write_does_not_lock_a_gallery_for_good(staff, postgres_url):
     with Database(postgres_url) as stalled, pytest.raises(Unavailable), stalled.write() as held:
         galleries.delete(held, galleries.get(held, "staff", lock=True))
@@ -89,7 +98,7 @@ def test_a_fit_that_always_fails_backs_off_and_blocks_no_other(
 ):
     enrol(staff, 0)
     sql("UPDATE faces SET features = 'bad'")
-    start_worker(postgres_url, *QUICK)
+    worker = start_worker(postgres_url, *QUICK)
 
     def retry_after(failures):
         query = f"SELECT retry_at FROM galleries WHERE failures = {failures}"
@@ -97,7 +106,8 @@ def test_a_fit_that_always_fails_backs_off_and_blocks_no_other(
 
     first = retry_after(1)
     assert retry_after(2) - first >= 4
-    assert staff.info().fit_error
+    assert staff.info().fit_error == "an internal error; see the worker's log"
+    assert "Traceback" in worker.events("fit failed")[0]["detail"]
 
     other = client.create_gallery("visitors", method="svd", **THESIS)
     enrol(other, 1)

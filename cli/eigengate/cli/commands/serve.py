@@ -4,6 +4,7 @@ from eigengate.cli.options import grouped
 from eigengate.cli.server_options import (
     Backing,
     Folders,
+    Health,
     Listening,
     Logging,
     Publishing,
@@ -35,10 +36,15 @@ def serve(
 
 @grouped
 def worker(
-    backing: Backing, folders: Folders, refits: Refits, publishing: Publishing, logging: Logging
+    backing: Backing,
+    folders: Folders,
+    refits: Refits,
+    publishing: Publishing,
+    health: Health,
+    logging: Logging,
 ) -> None:
     """Refit galleries and deliver events for servers that share a PostgreSQL database."""
     from eigengate.cli import logs, wiring
 
     logs.configure(logging.log_level)
-    wiring.work(folders, backing, refits, publishing)
+    wiring.work(folders, backing, refits, publishing, health.heartbeat)

@@ -1,6 +1,8 @@
 """One connection to an MQTT 5 broker, on which each publication waits for its receipt."""
 
+import logging
 import re
+import secrets
 import socket
 import struct
 import time
@@ -18,7 +20,11 @@ from paho.mqtt.reasoncodes import ReasonCode
 from eigengate.store import urls
 from eigengate.worker.delivery.follower import TIMEOUT, Undelivered
 
+log = logging.getLogger(__name__)
+
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
+# Not authorized, topic name invalid and payload format invalid: sending again would not help.
+_FINAL_REFUSALS = {0x87, 0x90, 0x99}
 
 
 @dataclass(frozen=True)
@@ -46,8 +52,11 @@ class Session:
 
     def __init__(self, broker: Broker) -> None:
         self._answers: list[ReasonCode] = []
+        self._refused: set[str] = set()
         self._client = client = Client(
             CallbackAPIVersion.VERSION2,
+            # Every broker must accept 23 letters and digits. Equal ids would evict each other.
+            client_id=f"eigengate{secrets.token_hex(7)}",
             protocol=MQTTProtocolVersion.MQTTv5,
             reconnect_on_failure=False,
         )
@@ -60,7 +69,8 @@ class Session:
             client.connect(broker.host, broker.port, keepalive=int(TIMEOUT))
         except OSError as error:
             raise Undelivered(f"the broker cannot be reached: {error}") from error
-        self._await("the connection")
+        if (code := self._await("the connection")).is_failure:
+            raise Undelivered(f"the broker refused the connection: {code}")
 
     def is_alive(self) -> bool:
         """Also keeps it so, if called every few seconds."""
@@ -69,12 +79,21 @@ class Session:
     def publish(
         self, topic: str, payload: str, *, retain: bool = False, expiry: int | None = None
     ) -> None:
-        """After `expiry` seconds, the broker drops what it still holds for absent subscribers."""
+        """After `expiry` seconds, the broker drops what it still holds for absent subscribers.
+
+        A message that the broker forbids is left out, so that it holds up no other topic.
+        """
         properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
         if expiry:
             properties.MessageExpiryInterval = expiry
         self._client.publish(topic, payload, qos=1, retain=retain, properties=properties)
-        self._await(f"a message on {topic}")
+        code = self._await(f"a message on {topic}")
+        if code.value in _FINAL_REFUSALS:
+            if topic not in self._refused:
+                log.error("topic refused", extra={"topic": topic, "cause": str(code)})
+            self._refused.add(topic)
+        elif code.is_failure:
+            raise Undelivered(f"the broker refused a message on {topic}: {code}")
 
     def close(self) -> None:
         self._client.disconnect()
@@ -82,15 +101,14 @@ class Session:
     def _answered(self, _client: Client, _user: Any, _about: Any, code: ReasonCode, _: Any) -> None:
         self._answers.append(code)
 
-    def _await(self, what: str) -> None:
+    def _await(self, what: str) -> ReasonCode:
         deadline = time.monotonic() + TIMEOUT
         while not self._answers:
             lost = self._client.socket() is None or self._client.loop(0.1)
             if not self._answers and (lost or time.monotonic() > deadline):
                 self._abort()
                 raise Undelivered(f"the broker did not acknowledge {what}")
-        if (code := self._answers.pop()).is_failure:
-            raise Undelivered(f"the broker refused {what}: {code}")
+        return self._answers.pop()
 
     def _abort(self) -> None:
         """Discards unsent bytes, which the kernel would deliver once the network is back."""

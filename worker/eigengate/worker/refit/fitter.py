@@ -8,6 +8,7 @@ import os
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -21,13 +22,17 @@ from eigengate.recognition.fitting import fit
 from eigengate.recognition.settings import Method
 from eigengate.recognition.summary import Summary
 from eigengate.store.database import Database
+from eigengate.store.errors import Unavailable
 from eigengate.store.models import published
 from eigengate.store.records import faces, galleries
 from eigengate.store.records.galleries import Gallery, Progress
+from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractor import Vector
 from eigengate.vision.extractors import Vision
+from eigengate.worker.refit.watchdog import Watchdog
 
 _FEATURES_A_MESSAGE = 500
+_DYING_SECONDS = 5  # A process that is stuck in the kernel outlives even a kill.
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,10 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Failed:
-    error: str
+    """Any caller may read the `cause`. The `detail` can hold paths and data, and is for the log."""
+
+    cause: str
+    detail: str
 
 
 Message = Progress | Remeasured | Fitted | Failed
@@ -53,11 +61,11 @@ Message = Progress | Remeasured | Fitted | Failed
 class Fitter:
     """The worker's handle on the process, which lives on between fits to spare their start-up."""
 
-    def __init__(self, database_url: str, vision: Vision) -> None:
-        self._arguments = (database_url, vision)
+    def __init__(self, database_url: str, vision: Vision, patience: float) -> None:
+        self._arguments, self._patience = (database_url, vision), patience
         self._child: tuple[BaseProcess, Connection] | None = None
 
-    def start(self) -> Connection:
+    def start(self) -> tuple[BaseProcess, Connection]:
         if self._child is None or not self._child[0].is_alive():
             self.stop()
             context = multiprocessing.get_context("spawn")
@@ -66,13 +74,13 @@ class Fitter:
             process.start()
             theirs.close()
             self._child = process, ours
-        return self._child[1]
+        return self._child
 
     def stop(self) -> None:
         if self._child:
             process, pipe = self._child
             process.kill()
-            process.join()
+            process.join(_DYING_SECONDS)
             pipe.close()
             self._child = None
 
@@ -81,17 +89,49 @@ class Fitter:
 
         Leaving the loop earlier ends the fit.
         """
-        pipe, message = self.start(), None
+        (process, pipe), message = self.start(), None
+        assert process.pid
+        watchdog = Watchdog(process.pid, self._patience)
         try:
             pipe.send(gallery)
-            while not isinstance(message, Fitted | Failed):
-                message = pipe.recv() if pipe.poll(heartbeat) else None
-                yield message
+            with watchdog.loop:
+                while not isinstance(message, Fitted | Failed):
+                    with watchdog.listening():
+                        message = pipe.recv() if pipe.poll(heartbeat) else None
+                    if message is not None:
+                        watchdog.heard()
+                    elif watchdog.finding:
+                        raise EOFError
+                    yield message
         except (EOFError, OSError):
-            yield Failed("the fit's process died, perhaps for lack of memory")
+            process.join(_DYING_SECONDS)
+            yield _ended(process.exitcode, watchdog.finding)
         finally:
-            if not isinstance(message, Fitted | Failed):
+            if watchdog.finding or not isinstance(message, Fitted | Failed):
                 self.stop()
+
+
+def _ended(status: int | None, hang: str | None) -> Failed:
+    if hang:
+        return Failed("the fit hung and was ended", f"its process was {hang}")
+    detail = f"its process ended with status {status}"
+    if status == -9:  # SIGKILL, which Windows has no name for.
+        return Failed("the fit's process was killed, perhaps for lack of memory", detail)
+    return Failed("the fit's process died; see the worker's log", detail)
+
+
+def _cause(error: Exception, gallery: Gallery) -> str:
+    match error:
+        case ExtractorMissing():
+            return (
+                f"the worker lacks the extractor {gallery.extractor!r} or cannot load it; give it "
+                "the server's models, as with `eigengate models pull`, and restart it"
+            )
+        case MemoryError():
+            return "the worker ran out of memory"
+        case Unavailable():
+            return "the worker could not read the database"
+    return "an internal error; see the worker's log"
 
 
 def _serve(pipe: Connection, database_url: str, vision: Vision) -> None:
@@ -111,7 +151,7 @@ def _serve(pipe: Connection, database_url: str, vision: Vision) -> None:
             with Database(database_url, read_only=True) as database:
                 pipe.send(_refit(database, vision, gallery, pipe.send))
         except Exception as error:
-            pipe.send(Failed(str(error) or type(error).__name__))
+            pipe.send(Failed(_cause(error, gallery), traceback.format_exc()))
 
 
 def _end_with_parent() -> None:

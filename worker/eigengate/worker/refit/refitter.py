@@ -19,11 +19,12 @@ from eigengate.worker.refit.fitter import Failed, Fitted, Fitter, Remeasured
 log = logging.getLogger(__name__)
 
 _POLL = 0.25
+_IDLE_LEASES = 4
 
 
 class Refitter:
     """A gallery is refitted once no change has come for `delay` seconds. A worker that is silent
-    for `lease` seconds loses its fit to another.
+    for `lease` seconds loses its fit to another, and a fit that is idle for four leases is ended.
     """
 
     def __init__(
@@ -31,13 +32,12 @@ class Refitter:
     ) -> None:
         self._database, self._cache = database, cache
         self._delay, self._lease = delay, lease
-        self._fitter = Fitter(database.url, vision)
+        self._fitter = Fitter(database.url, vision, _IDLE_LEASES * lease)
         self._loop = Loop("refit", self._step, _POLL)
         self._stopping = self._loop.stopping
-        self.wake = self._loop.wake
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self) -> Iterator[Loop]:
         if not self._database.shared:
             # The data folder's lock is ours, so any lease is a dead process's.
             with self._database.write() as connection:
@@ -46,10 +46,9 @@ class Refitter:
             self._fitter.start()
             stack.callback(self._fitter.stop)
             if cache := self._cache:
-                bell: Loop = Loop("bell", lambda: cache.listen(self.wake, bell.stopping), 1)
+                bell: Loop = Loop("bell", lambda: cache.listen(self._loop.wake, bell.stopping), 1)
                 stack.enter_context(bell)
-            stack.enter_context(self._loop)
-            yield
+            yield stack.enter_context(self._loop)
 
     def _step(self) -> bool:
         if claim := self._claim():
@@ -69,10 +68,11 @@ class Refitter:
         progress, renew_at = Progress("loading", 0.0), time.monotonic() + self._lease / 3
         with closing(self._fitter.fit(claim.gallery, _POLL)) as messages:
             for message in messages:
+                self._loop.beat()
                 if isinstance(message, Fitted):
                     return self._publish(claim, message)
                 if isinstance(message, Failed):
-                    return self._fail(claim, message.error)
+                    return self._fail(claim, message)
                 if message is None and time.monotonic() < renew_at and not self._stopping.is_set():
                     continue
                 with self._database.write() as connection:
@@ -86,10 +86,10 @@ class Refitter:
                 renew_at = time.monotonic() + self._lease / 3
         return None
 
-    def _fail(self, claim: fits.Claim, error: str) -> None:
-        log.error("fit failed", extra={"gallery": claim.gallery.name, "cause": error})
+    def _fail(self, claim: fits.Claim, failed: Failed) -> None:
+        log.error("fit failed", extra={"gallery": claim.gallery.name, **vars(failed)})
         with self._database.write() as connection:
-            fits.fail(connection, claim, error)
+            fits.fail(connection, claim, failed.cause)
 
     def _stage(self, claim: fits.Claim, blob: Blob) -> bool:
         chunks = enumerate(blob.chunks())
@@ -98,6 +98,7 @@ class Refitter:
                 if not fits.renew(connection, claim, self._lease, Progress("publishing", 0.95)):
                     return False
                 fits.stage(connection, claim, some)
+            self._loop.beat()
         return True
 
     def _publish(self, claim: fits.Claim, fitted: Fitted) -> None:
