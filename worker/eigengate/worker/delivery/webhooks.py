@@ -29,7 +29,7 @@ def delivering(database: Database) -> Iterator[Loop]:
         if due := follower.due() - busy.keys():
             for hook in database.confirm(webhooks.by_id, None).values():
                 if hook.id in due:
-                    wanted = Filter(hook.kinds, hook.gallery or "")
+                    wanted = Filter(hook.kinds, hook.gallery or "", as_of=hook.created_at)
                     send = partial(_post, hook)
                     busy[hook.id] = threads.submit(follower.deliver, hook.id, wanted, send)
 
