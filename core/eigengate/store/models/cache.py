@@ -5,6 +5,7 @@ what is read is checked against that; any fault is a miss.
 """
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -25,7 +26,7 @@ _BELL = "eigengate:refit"
 _TIMEOUT = 1.0
 # After a fault, calls skip Redis for this long rather than each wait for a time-out.
 _REST = 2.0
-_KEEP_SECONDS = 7 * 24 * 3600
+KEEP_SECONDS = 7 * 24 * 3600
 
 
 class Cache:
@@ -37,9 +38,16 @@ class Cache:
                 socket_connect_timeout=_TIMEOUT,
                 retry=Retry(NoBackoff(), 1),
             )
-        except ValueError as error:
-            raise StoreError("INVALID_URL", f"the Redis URL is not valid: {error}") from error
+            # redis-py hands the URL's parameters to each connection, which is made only when used.
+            pool = self._redis.connection_pool
+            pool.connection_class(**pool.connection_kwargs)
+            if pool.connection_kwargs.get("decode_responses"):
+                raise ValueError("models are binary, so it cannot have decode_responses")
+        except (ValueError, TypeError, AttributeError, redis.RedisError) as error:
+            cause = re.sub(r".*unexpected keyword argument", "unknown parameter", str(error))
+            raise StoreError("INVALID_URL", f"the Redis URL is not valid: {cause}") from error
         self._resting_until = 0.0
+        self._bell_refused = False
 
     def get(self, gallery_id: str, digest: str) -> Blob | None:
         key = f"{_MODELS}:{gallery_id}:{digest}"
@@ -64,8 +72,8 @@ class Cache:
         def store() -> None:
             count = 0
             for count, chunk in enumerate(blob.chunks(), 1):
-                self._redis.set(f"{key}:{count - 1}", chunk, ex=_KEEP_SECONDS)
-            self._redis.set(f"{key}:manifest", count, ex=_KEEP_SECONDS)
+                self._redis.set(f"{key}:{count - 1}", chunk, ex=KEEP_SECONDS)
+            self._redis.set(f"{key}:manifest", count, ex=KEEP_SECONDS)
 
         self._attempt(store)
 
@@ -86,7 +94,7 @@ class Cache:
         return self._attempt(lambda: [self._redis.delete(key) for key in keys]) is not None
 
     def ring(self) -> None:
-        self._attempt(lambda: self._redis.publish(_BELL, b""))
+        self._use_bell(lambda: self._redis.publish(_BELL, b""))
 
     def listen(self, on_ring: Callable[[], None], stop: threading.Event) -> None:
         """Calls `on_ring` for every `ring` anywhere, until `stop` is set or Redis is away."""
@@ -98,10 +106,25 @@ class Cache:
                     if bell.get_message(timeout=0.2):
                         on_ring()
 
-        self._attempt(follow)
+        self._use_bell(follow)
+        if self._bell_refused:
+            stop.wait()
 
     def close(self) -> None:
         self._redis.close()
+
+    def _use_bell(self, action: Callable[[], object]) -> None:
+        """Redis 7 gives a new user no channels. Workers also poll, so that only delays a refit."""
+
+        def use() -> None:
+            try:
+                action()
+            except redis.exceptions.NoPermissionError as error:
+                self._bell_refused = True
+                log.warning("redis channel refused", extra={"cause": str(error)})
+
+        if not self._bell_refused:
+            self._attempt(use)
 
     def _attempt(self, action: Callable[[], T]) -> T | None:
         if time.monotonic() < self._resting_until:
