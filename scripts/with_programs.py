@@ -38,9 +38,13 @@ MOSQUITTO = Program(
     conda="mosquitto",
     folders=("usr/sbin", "opt/homebrew/sbin", "usr/local/sbin"),
 )
+PGBOUNCER = Program(
+    "pgbouncer", apt="pgbouncer", brew="pgbouncer", conda="pgbouncer", folders=("usr/sbin",)
+)
 PROGRAMS = [
     Program("redis-server", apt="redis-server", brew="redis", conda="redis-server"),
     POSTGRES,
+    PGBOUNCER,
     MOSQUITTO,
     Program("chromium", apt="chromium", brew="chromium", conda="chromium"),
 ]

@@ -49,3 +49,9 @@ def test_a_data_folder_has_one_writer(tmp_path):
     with Database(url), pytest.raises(StoreError, match="another Eigengate process"):
         Database(url)
     assert (tmp_path / "odd ?name#%20" / "eigengate.db").stat().st_mode & 0o077 == 0
+
+
+def test_an_old_sqlite_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(StoreError, match=r"needs 3\.35"):
+        Database(sqlite_url(tmp_path))

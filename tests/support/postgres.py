@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psycopg
 
-from scripts.with_programs import POSTGRES, find
+from scripts.with_programs import PGBOUNCER, POSTGRES, find
 from tests.support.process import Process, free_port, require_program
 
 _BECOME = (
@@ -82,3 +82,32 @@ class PostgresProcess(Process):
 def running_postgres(folder):
     with contextlib.closing(PostgresProcess(folder)) as process:
         yield process.start()
+
+
+class PgBouncerProcess(Process):
+    """Pools a PostgreSQL by transaction, over two connections that it uses in turn."""
+
+    def __init__(self, folder, postgres):
+        super().__init__(folder)
+        self.program = require_program(find(PGBOUNCER) or PGBOUNCER.name)
+        self.port, self._postgres = free_port(), postgres
+        (folder / "users").write_text(f'"eigengate" "{postgres._password}"\n')
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\n"
+            "default_pool_size = 2\nserver_round_robin = 1\n"
+        )
+
+    def command(self):
+        return [self.program, *(["-u", "nobody"] if os.geteuid() == 0 else []), "pgbouncer.ini"]
+
+    def ready(self):
+        try:
+            psycopg.connect(self.pooled(self._postgres.url()), connect_timeout=30).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def pooled(self, url):
+        return url.replace(f":{self._postgres.port}/", f":{self.port}/")

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 import sqlalchemy as sa
 from alembic import command, config, script
 
-from eigengate.store import tables
+from eigengate.store import schema, tables
 from eigengate.store.database import Database
 from eigengate.store.errors import Conflict, NotFound, StoreError
 
@@ -25,7 +25,6 @@ VERSION = 1
 _LONGEST_LINE = 64 << 20
 # Rows in memory at once. One may hold a megabyte of a model.
 _BATCH = 64
-_REVISION = sa.table("alembic_version", sa.column("version_num"))
 _SQLITE_SEQUENCES = sa.table("sqlite_sequence", sa.column("name"), sa.column("seq"))
 
 Counts = dict[str, int]
@@ -62,7 +61,7 @@ def restore(url: str, file: BinaryIO) -> Counts:
         raise _too_new(f"schema revision {revision}")
 
     file.seek(0)
-    with _Unmigrated(url) as database, database.write() as connection:
+    with _Unmigrated(url) as database, database.setting_up() as connection:
         migrations.attributes["connection"] = connection
         _drop_unused_schema(connection)
         command.upgrade(migrations, revision)
@@ -91,22 +90,34 @@ def _reflect(connection: sa.Connection) -> dict[str, sa.Table]:
     """The tables of records, each after those that it refers to."""
     metadata = sa.MetaData()
     metadata.reflect(connection)
-    return {one.name: one for one in metadata.sorted_tables if one.name != _REVISION.name}
+    return {one.name: one for one in metadata.sorted_tables if one.name != schema.VERSION.name}
 
 
 def _snapshot(connection: sa.Connection, counts: Counts) -> Iterator[object]:
-    if not sa.inspect(connection).has_table(_REVISION.name):
+    if (revision := schema.revision(connection)) is None:
         raise NotFound("DATABASE_EMPTY", "the database holds no Eigengate tables")
-    yield {"format": FORMAT, "version": VERSION, "revision": connection.scalar(_REVISION.select())}
+    yield {"format": FORMAT, "version": VERSION, "revision": revision}
     for name, table in _reflect(connection).items():
-        count = counts[name] = connection.scalar(sa.select(sa.func.count()).select_from(table)) or 0
+        kept = [~deleted for deleted in _deleted(table)]
+        counting = sa.select(sa.func.count()).select_from(table).where(*kept)
+        count = counts[name] = connection.scalar(counting) or 0
         last_id = _last_id(connection, table)
         yield {"table": name, "columns": table.c.keys(), "rows": count, "last_id": last_id}
         # As text, a JSON null stays apart from SQL's NULL.
         columns = (sa.cast(c, sa.Text) if isinstance(c.type, sa.JSON) else c for c in table.c)
-        query = sa.select(*columns).order_by(*table.primary_key)
+        query = sa.select(*columns).where(*kept).order_by(*table.primary_key)
         for row in connection.execute(query.execution_options(yield_per=_BATCH)):
             yield [base64.b64encode(v).decode() if isinstance(v, bytes) else v for v in row]
+
+
+def _deleted(table: sa.Table) -> Iterator[sa.ColumnElement[bool]]:
+    """The conditions under which a row is part of a deleted gallery, and only awaits removal."""
+    if table.name == tables.galleries.name and "deleted" in table.c:
+        yield table.c.deleted
+    for key in table.foreign_keys:
+        if key.ondelete == "CASCADE":
+            for deleted in _deleted(key.column.table):
+                yield sa.exists().where(key.column == key.parent, deleted)
 
 
 def _load(connection: sa.Connection, records: Iterator[Any]) -> Counts:
@@ -138,6 +149,10 @@ def _value(column: sa.Column[Any], value: Any) -> object:
 
 def _drop_unused_schema(connection: sa.Connection) -> None:
     """Removes what a server's first start leaves, and refuses anything more."""
+    try:
+        schema.revision(connection)
+    except StoreError as error:
+        raise _not_empty(str(error)) from error
     for name, table in reversed(_reflect(connection).items()):
         if name not in tables.metadata.tables:
             raise _not_empty(f"it has a table {name}")
@@ -151,7 +166,7 @@ def _drop_unused_schema(connection: sa.Connection) -> None:
         if connection.scalar(sa.select(rows)):
             raise _not_empty(f"its table {name} has rows")
         table.drop(connection)
-    connection.exec_driver_sql(f"DROP TABLE IF EXISTS {_REVISION.name}")
+    connection.exec_driver_sql(f"DROP TABLE IF EXISTS {schema.VERSION.name}")
 
 
 def _last_id(connection: sa.Connection, table: sa.Table) -> int | None:

@@ -1,26 +1,29 @@
-"""Connections and transactions: all that differs between SQLite and PostgreSQL."""
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import itertools
 import sqlite3
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 import filelock
+import numpy as np
 import sqlalchemy as sa
 
-from eigengate.store import tables
+from eigengate.store import schema
 from eigengate.store.errors import StoreError, Unavailable
+from eigengate.store.pages import Pages
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 Row = sa.Row[*tuple[Any, ...]]
 
-_MIGRATION_LOCK = 0x656967656E  # Any number that all servers agree on.
-# A process that stalls inside a write would otherwise keep its gallery locked for ever.
-_WRITER_SETTINGS = ("idle_in_transaction_session_timeout = '10s'", "synchronous_commit = on")
+_REACHABLE_SECONDS = 2
+# Pages that a scrub reads in one step, and how many of them while writers wait.
+_SCRUB_STEP, _SCRUB_LAST_STEP = 4096, 256
 
 
 def sqlite_url(folder: Path) -> str:
@@ -56,18 +59,26 @@ class Database:
 
     def __init__(self, url: str, *, read_only: bool = False) -> None:
         self.url = url
-        parsed = _parse(url)
-        self.shared = parsed.get_backend_name() == "postgresql"
+        self.shared = url.startswith(("postgresql://", "postgres://"))
         self._commits = 0
         self._confirmed: tuple[int, dict[Hashable, object]] = (0, {})
         self._file_lock: filelock.BaseFileLock | None = None
         self._turn: AbstractContextManager[object] = nullcontext()
+        self._pages: Pages | None = None
+        self._prober, self._probing = ThreadPoolExecutor(1, "reachable"), threading.Lock()
+        self._probe: Future[bool] | None = None
+        self._write_settings: sa.TextClause | None = None
         if self.shared:
-            self._writer = _postgresql(parsed, "READ COMMITTED", *_WRITER_SETTINGS)
-            self._reader = _postgresql(parsed, "REPEATABLE READ")
-            self._glancer = _postgresql(parsed, "AUTOCOMMIT")
+            # Imported here because psycopg is slow to load.
+            from eigengate.store import postgresql
+
+            server = postgresql.Server(url)
+            self._writer = server.engine("READ COMMITTED")
+            self._reader = server.engine("REPEATABLE READ")
+            self._glancer = server.engine("AUTOCOMMIT")
+            self._write_settings = postgresql.WRITER_SETTINGS
         else:
-            path = Path(parsed.database or "")
+            self._path = path = _sqlite_path(url)
             self._turn = _Turns()
             self._reader = self._glancer = self._writer = _sqlite(path, writable=False)
             if not read_only:
@@ -92,9 +103,20 @@ class Database:
         with _reachable(), self._turn:
             try:
                 with self._writer.begin() as connection:
+                    if self._write_settings is not None:
+                        connection.execute(self._write_settings)
                     yield connection
             finally:
                 self._commits += 1
+
+    @contextmanager
+    def setting_up(self) -> Iterator[sa.Connection]:
+        """A write that makes tables, and names the cause if the database will not have them."""
+        try:
+            with self.write() as connection:
+                yield connection
+        except sa.exc.ProgrammingError as error:
+            raise schema.unusable(error) from error
 
     def confirm(self, query: Callable[[sa.Connection, K], T], argument: K) -> T:
         """The current answer to a one-statement query, for the request path.
@@ -113,26 +135,55 @@ class Database:
             return answer
         return cast(T, answers[key])
 
-    def empty_log(self) -> bool:
-        """Truncates SQLite's write-ahead log, which keeps old pages. False if a reader needs it."""
+    def scrub(self) -> Iterator[bool]:
+        """Clears SQLite's files of all that was deleted before, in steps between other writes.
+
+        It yields after each step, and False while a reader keeps the log from being emptied.
+        Writes may carry old bytes to pages that were done, so only the scrub makes checkpoints,
+        and it does each page again that one brings. It ends once few enough are left to do them
+        before the next write. Run it to its end, or run another.
+        """
         if self.shared:
-            return True
-        with _reachable(), self._turn, closing(self._writer.raw_connection()) as connection:
-            cursor = connection.cursor()
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            return not cursor.fetchall()[0][0]
+            return
+        with self._turn:
+            pages = self._pages = self._pages or Pages(self._path)
+            self._pragma("wal_autocheckpoint=0")
+        unread, again = range(1, pages.count() + 1), set[int]()
+        while True:
+            with ExitStack() as held, ExitStack() as turn:
+                turn.enter_context(self._turn)
+                again.update(pages.logged())
+                if emptied := self._hold_file(held, pages):
+                    if len(unread) + len(again) <= _SCRUB_LAST_STEP:
+                        pages.zero_gaps(np.array(sorted({*unread, *again}), np.intp))
+                        self._pragma("shrink_memory")  # Its cached pages have the old gaps.
+                        self._pragma("wal_autocheckpoint=1000")
+                        return
+                    turn.close()
+                    some = unread[:_SCRUB_STEP] or sorted(again)[:_SCRUB_STEP]
+                    pages.zero_gaps(np.array(some, np.intp))
+                    unread = unread[_SCRUB_STEP:]
+                    again.difference_update(some)
+            yield emptied
 
     def is_reachable(self) -> bool:
+        """Whether the database answers within two seconds."""
+        with self._probing:
+            if self._probe is None or self._probe.done():
+                self._probe = self._prober.submit(self._answers)
+            probe = self._probe
         try:
-            with self.read() as connection:
-                connection.execute(sa.text("SELECT 1 FROM alembic_version"))
-        except Unavailable:
+            return probe.result(_REACHABLE_SECONDS)
+        except TimeoutError:
             return False
-        return True
 
     def close(self) -> None:
+        self._prober.shutdown(wait=False)
         for engine in (self._glancer, self._reader, self._writer):
             engine.dispose()
+        if self._pages:
+            self._pages.close()
+            self._pages = None
         if self._file_lock:
             self._file_lock.release()
 
@@ -143,25 +194,33 @@ class Database:
         self.close()
 
     def _migrate(self) -> None:
-        with self.write() as connection:
-            if sa.inspect(connection).has_table("alembic_version"):
-                revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
-                if revision == tables.REVISION:
-                    return
-        # Imported here because it is slow to load, and most starts have nothing to migrate.
-        from alembic import command, config, util
+        with self.setting_up() as connection:
+            schema.migrate(connection)
 
-        settings = config.Config()
-        settings.set_main_option("script_location", "eigengate.store:migrations")
-        with self.write() as connection:
-            if self.shared:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            settings.attributes["connection"] = connection
-            try:
-                command.upgrade(settings, "head")
-            except util.CommandError as error:
-                message = f"the database was written by a later Eigengate: {error}"
-                raise StoreError("DATABASE_TOO_NEW", message) from error
+    def _answers(self) -> bool:
+        try:
+            with self.read() as connection:
+                connection.execute(schema.VERSION.select())
+        except Unavailable:
+            return False
+        return True
+
+    def _pragma(self, pragma: str) -> list[Any]:
+        """Runs on SQLite's writing connection, so the caller must have the turn."""
+        with _reachable(), closing(self._writer.raw_connection()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(f"PRAGMA {pragma}")
+            return list(cursor.fetchall())
+
+    def _hold_file(self, held: ExitStack, pages: Pages) -> bool:
+        """Empties the log and begins a read. False if another reader needs the log.
+
+        Until a read that began on an empty log ends, SQLite lets no process write to the main file.
+        """
+        if self._pragma("wal_checkpoint(TRUNCATE)")[0][0]:
+            return False
+        held.enter_context(self.read()).execute(schema.VERSION.select())
+        return not pages.logged()
 
 
 @contextmanager
@@ -175,34 +234,16 @@ def _reachable() -> Iterator[None]:
         raise Unavailable("STORE_UNAVAILABLE", f"the database is unavailable: {cause}") from error
 
 
-def _parse(url: str) -> sa.URL:
-    if not url.startswith(("postgresql://", "postgres://", "sqlite:///")):
+def _sqlite_path(url: str) -> Path:
+    if not url.startswith("sqlite:///"):
         raise StoreError("INVALID_URL", "a database URL begins with postgresql:// or sqlite:///")
-    try:
-        parsed = sa.make_url(url)
-    except ValueError as error:
-        raise StoreError("INVALID_URL", "the database URL's port is not a number") from error
-    return parsed if url.startswith("sqlite") else parsed.set(drivername="postgresql+psycopg")
-
-
-def _postgresql(url: sa.URL, isolation: str, *settings: str) -> sa.Engine:
-    limits = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
-    engine = sa.create_engine(
-        url.set(query={**limits, **url.query}),
-        isolation_level=isolation,
-        pool_size=4,
-        max_overflow=6,
-        pool_timeout=5,
-        hide_parameters=True,
-    )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        for setting in settings:
-            connection.execute(f"SET {setting}")
-        connection.commit()
-
-    return engine
+    if sqlite3.sqlite_version_info < (3, 35):  # The first with RETURNING.
+        raise StoreError(
+            "DATABASE_UNUSABLE",
+            f"this Python has SQLite {sqlite3.sqlite_version}, and Eigengate needs 3.35 or later; "
+            "use a later Python, or PostgreSQL",
+        )
+    return Path(sa.make_url(url).database or "").resolve()
 
 
 def _lock(path: Path) -> filelock.BaseFileLock:

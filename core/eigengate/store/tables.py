@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0003"
+REVISION = "0004"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -39,13 +39,15 @@ galleries = sa.Table(
     sa.Column("settings", sa.JSON, nullable=False),
     sa.Column("extractor", sa.Text, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
+    # A deleted gallery's row stays, under a name that nobody can ask for, until it has no people.
+    sa.Column("deleted", sa.Boolean, nullable=False, server_default=sa.false()),
     _counter("people"),
     _counter("faces"),
     _counter("revision"),
     # The last Train call and the last deletion. After either, no older factors are reused.
     _counter("train_revision"),
     _counter("deletion_revision"),
-    # Up to here, nothing that was deleted is left in a model, the cache or the write-ahead log.
+    # Up to here, nothing that was deleted is left in a model, the cache or SQLite's files.
     _counter("erased_revision"),
     sa.Column("changed_at", sa.Double, nullable=False),
     sa.Column("stale_since", sa.Double),
@@ -111,7 +113,7 @@ faces = sa.Table(
     sqlite_autoincrement=True,
 )
 
-# Tells replicas whom to mask. It keeps a number, and nothing about the person.
+# Tells replicas whom to mask, until the erasure ends. It keeps nothing about the person.
 removals = sa.Table(
     "removals",
     metadata,
@@ -130,12 +132,13 @@ model_chunks = sa.Table(
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
-# Remembered so that whatever a slow process caches for one of them later is still swept away.
+# Remembered for a week, so that what a slow process caches for one of them is still swept away.
 deleted_galleries = sa.Table(
     "deleted_galleries",
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("erased", sa.Boolean, nullable=False),
+    sa.Column("deleted_at", sa.Double, nullable=False, server_default="0"),
 )
 
 api_keys = sa.Table(

@@ -91,3 +91,15 @@ def test_composed_and_decomposed_ids_are_one_person(connection, gallery):
 def test_unusable_ids_are_refused(connection, gallery, person_id):
     with pytest.raises(InvalidText):
         people.create(connection, gallery, person_id)
+
+
+def test_adopted_faces_are_deleted_only_from_their_gallery(connection, gallery):
+    enrol(connection, gallery, "a", 1)
+    new = [faces.NewFace(name, b"crop", "lengths", np.ones(4), adopted=True) for name in "xy"]
+    ids, _ = faces.add(connection, gallery, people.get(connection, gallery, "a"), new)
+    assert sorted(faces.adopted(connection, gallery, None)) == ids
+    other = galleries.create(connection, "other", GallerySettings(), "x")
+    assert faces.delete_many(connection, other, ids) == []
+    assert faces.delete_many(connection, gallery, ids[:1]) == ids[:1]
+    assert faces.delete_many(connection, gallery, ids) == ids[1:]
+    assert people.get(connection, gallery, "a").faces == 1

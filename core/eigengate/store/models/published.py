@@ -42,11 +42,14 @@ def load(
 def share(database: Database, cache: Cache, gallery: Gallery, blob: Blob) -> None:
     """Caches a model. It may have been replaced and erased meanwhile, hence the sweep."""
     cache.put(gallery.id, blob)
-    sweep(database, cache)
+    sweep(database, cache, gallery.id)
 
 
-def sweep(database: Database, cache: Cache) -> bool:
-    """Deletes every cached model of this database but the published ones. False without Redis."""
+def sweep(database: Database, cache: Cache, *ours: str) -> bool:
+    """Deletes every cached model of this database but the published ones. False without Redis.
+
+    `ours` are ids of its galleries that the database may have forgotten.
+    """
     if (cached := cache.models()) is None:
         return False
     # Read after the listing, so that no model listed can be newer than these.
@@ -55,7 +58,7 @@ def sweep(database: Database, cache: Cache) -> bool:
         rows = connection.execute(
             sa.select(galleries.c.id, galleries.c.model_digest).union_all(ids)
         )
-        current = {gallery_id: digest for gallery_id, digest in rows}  # noqa: C416
+        current = dict.fromkeys(ours) | {row[0]: row[1] for row in rows}
     return cache.delete(
         key
         for (gallery_id, digest), keys in cached.items()

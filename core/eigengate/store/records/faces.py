@@ -21,6 +21,8 @@ from eigengate.vision.extractor import Extractor, Vector
 
 _STORED = np.dtype("<f2")
 _CROPS_A_READ = 50
+DELETIONS_A_TRANSACTION = 32
+"""SQLite overwrites each face that it deletes, while all other writes wait."""
 
 
 @dataclass(frozen=True)
@@ -146,14 +148,21 @@ def count_adopted(connection: sa.Connection, person: Person) -> int:
     return connection.execute(query).scalar_one()
 
 
-def delete_adopted(connection: sa.Connection, gallery: Gallery, person: Person | None) -> list[int]:
-    """Deletes the adopted faces of one person or of everyone, and returns their ids."""
+def adopted(connection: sa.Connection, gallery: Gallery, person: Person | None) -> list[int]:
+    """The ids of the adopted faces of one person or of everyone."""
     query = _FACES.where(people_table.c.gallery_id == gallery.id, table.c.adopted)
-    found = connection.execute(query.where(table.c.person_key == person.key) if person else query)
-    adopted = [_record(row) for row in found]
-    for face in adopted:
+    query = query.where(table.c.person_key == person.key) if person else query
+    return list(connection.scalars(query))
+
+
+def delete_many(connection: sa.Connection, gallery: Gallery, ids: Collection[int]) -> list[int]:
+    """Deletes those of a few faces that the gallery still has, and returns their ids."""
+    query = _FACES.add_columns(people_table.c.gallery_id).where(table.c.id.in_(ids))
+    # As in `owners`, the gallery is compared here.
+    found = [_record(row) for row in connection.execute(query) if row.gallery_id == gallery.id]
+    for face in found:
         delete(connection, gallery, face)
-    return [face.id for face in adopted]
+    return [face.id for face in found]
 
 
 def some(connection: sa.Connection, gallery: Gallery, count: int) -> list[bytes]:

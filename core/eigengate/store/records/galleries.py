@@ -112,13 +112,29 @@ def again(connection: sa.Connection, gallery: Gallery, *, lock: bool = False) ->
 def page(
     connection: sa.Connection, wanted: paging.Paging, only: Collection[str] = ()
 ) -> paging.Page[Gallery]:
-    query = table.select().where(table.c.name.in_(only)) if only else table.select()
+    query = table.select().where(~table.c.deleted)
+    if only:
+        query = query.where(table.c.name.in_(only))
     return paging.fetch(connection, query, table.c.name, wanted, record)
 
 
 def delete(connection: sa.Connection, gallery: Gallery) -> None:
-    connection.execute(table.delete().where(table.c.id == gallery.id))
-    connection.execute(deleted_galleries.insert().values(id=gallery.id, erased=False))
+    """Hides a gallery and frees its name. `erasure` removes its rows, a few at a time."""
+    _set(
+        connection,
+        gallery,
+        deleted=True,
+        name=gallery.id.ljust(text.MAX_LENGTH + 1, "-"),  # Too long to be anyone's.
+        # No refit or erasure is due, a fit under way loses its claim, and no model is in use.
+        revision=0,
+        deletion_revision=0,
+        fit_token=table.c.fit_token + 1,
+        lease_until=None,
+        model_token=0,
+        model_digest=None,
+    )
+    remembered = {"id": gallery.id, "erased": False, "deleted_at": time.time()}
+    connection.execute(deleted_galleries.insert(), remembered)
 
 
 _BUMP = (

@@ -126,8 +126,8 @@ def set_failures(connection: sa.Connection, person: Person, failures: Failures) 
 def without_consent(connection: sa.Connection, limit: int = 100) -> list[tuple[str, int]]:
     """The gallery's name and the key of people whose consent has run out."""
     query = sa.select(tables.galleries.c.name, table.c.key).join_from(table, tables.galleries)
-    due = query.where(table.c.consent_until <= time.time()).limit(limit)
-    return [(row.name, row.key) for row in connection.execute(due)]
+    due = query.where(table.c.consent_until <= time.time(), ~tables.galleries.c.deleted)
+    return [(row.name, row.key) for row in connection.execute(due.limit(limit))]
 
 
 def page(

@@ -52,10 +52,14 @@ def delete(call: Call, name: str, face_id: int) -> int:
 
 def delete_adopted(call: Call, name: str, person_id: str) -> int:
     """Deletes the adopted faces of one person, or of everyone if `person_id` is empty."""
-    with call.changing(name) as (connection, gallery):
+    with call.reading(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id) if person_id else None
-        ids = faces.delete_adopted(connection, gallery, person)
-        if ids:
-            whose = {"gallery": gallery.name, "person_key": person.key if person else None}
-            call.record(connection, Kind.FACES_DELETED, {"face_ids": ids}, **whose)
-    return len(ids)
+        adopted = faces.adopted(connection, gallery, person)
+    deleted, few = 0, faces.DELETIONS_A_TRANSACTION
+    for first in range(0, len(adopted), few):
+        with call.changing(name) as (connection, gallery):
+            if ids := faces.delete_many(connection, gallery, adopted[first : first + few]):
+                whose = {"gallery": gallery.name, "person_key": person.key if person else None}
+                call.record(connection, Kind.FACES_DELETED, {"face_ids": ids}, **whose)
+        deleted += len(ids)
+    return deleted

@@ -2,8 +2,8 @@
 
 import time
 
-from eigengate.store import erasure
 from eigengate.store.database import Database
+from eigengate.store.erasure import Eraser
 from eigengate.store.models import published
 from eigengate.store.models.cache import Cache
 from eigengate.store.polling import Loop
@@ -14,12 +14,12 @@ _SWEEP_SECONDS = 60
 
 def upkeep(database: Database, cache: Cache | None, audit_days: float) -> Loop:
     """With `audit_days` 0, events are kept for ever."""
-    sweep_at = 0.0
+    eraser, sweep_at = Eraser(database, cache), 0.0
 
     def step() -> bool:
         nonlocal sweep_at
+        clearing = eraser.step()
         retention.erase_expired_people(database)
-        clearing = erasure.finish(database, cache)
         # For what a process cached just before it died.
         if cache and time.monotonic() > sweep_at and published.sweep(database, cache):
             sweep_at = time.monotonic() + _SWEEP_SECONDS
