@@ -1,0 +1,123 @@
+"""Opens a file at little cost, whatever its header holds.
+
+Pillow parses headers in Python, inflates their text, and paints an animation's first canvas, all
+before a picture's size can be checked.
+"""
+
+import io
+import re
+import warnings
+from typing import IO, cast
+
+from PIL import Image, TiffImagePlugin
+from pillow_heif import register_heif_opener
+
+from eigengate.vision.errors import Flaw, PictureError
+from eigengate.vision.pictures import limits
+
+_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "HEIF", "JPEG2000")
+_EXIF_ITEM = re.compile(rb"(infe\x02.{7})Exif", re.DOTALL)
+_PNG_PIXELS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
+_PNG_ORIENTATION = re.compile(rb"eXIf|..Xt(?:exif|Raw profile type exif|XML:com\.adobe\.xmp)\0")
+# Pillow reads a part's name, length and content one by one.
+_MAX_READS = 3 * limits.MAX_PARTS
+_MAX_TAG_BYTES = 1 << 20
+
+
+def opened(data: bytes) -> Image.Image:
+    """The file with its header read, and no pixels yet."""
+    if not data:
+        raise PictureError(Flaw.UNREADABLE, "the file is empty")
+    if len(data) > limits.MAX_BYTES:
+        raise limits.too_large(f"the file has {len(data):,} bytes; the limit is 32 MiB")
+    if data.startswith(b"\x89PNG"):
+        data = _bare_png(data)
+    elif data.startswith(b"GIF8"):
+        data = _bare_gif(data)
+    elif data[4:11] == b"ftypavi":
+        # libavif refuses a whole file for damaged EXIF, but skips an item of unknown type.
+        # AVIF keeps its orientation elsewhere.
+        data = _EXIF_ITEM.sub(rb"\1skip", data, count=1)
+    stream = _CountedReads(data) if len(data) > _MAX_READS else io.BytesIO(data)
+    file = Image.open(stream, formats=_FORMATS)
+    if max(file.size) > limits.MAX_SIDE:
+        message = f"a side has {max(file.size):,} pixels; the limit is {limits.MAX_SIDE:,}"
+        raise limits.too_large(message)
+    if file.width * file.height > limits.MAX_PIXELS:
+        raise Image.DecompressionBombError
+    return file
+
+
+def _bare_png(data: bytes) -> bytes:
+    """A PNG without animation, profiles or text, except the first note of its orientation."""
+    kept, seen, start, position = [], set(), 0, 8
+    for _ in limits.parts():
+        kind = data[position + 4 : position + 8]
+        if len(kind) < 4 or kind == b"IEND":
+            break
+        end = position + 12 + int.from_bytes(data[position : position + 4])
+        if kind not in _PNG_PIXELS:
+            if (note := _PNG_ORIENTATION.match(data, position + 4)) and note[0] not in seen:
+                seen.add(note[0])
+            else:
+                kept.append(data[start:position])
+                start = end
+        position = end
+    return b"".join([*kept, data[start:]])
+
+
+def _bare_gif(data: bytes) -> bytes:
+    """A GIF whose first picture has no extension before it but that of its transparent colour."""
+    flags = int.from_bytes(data[10:11])
+    position = start = 13 + (6 << (flags & 7) if flags & 0x80 else 0)
+    control, in_extension = b"", False
+    for _ in limits.parts():
+        block = data[position : position + 7]
+        if len(block) < 7 or (not in_extension and block[0] in b",;"):
+            break
+        if in_extension:
+            in_extension = block[0] > 0
+            position += 1 + block[0]
+        elif block.startswith(b"!"):
+            if block.startswith(b"!\xf9\x04"):
+                control = b"!\xf9\x04%c\0\0%c\0" % (block[3] & 1, block[6])
+            in_extension = True
+            position += 2
+        else:
+            position += 1
+    return data[:start] + control + data[position:]
+
+
+class _CountedReads(io.BytesIO):
+    _reads = 0
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        self._reads += 1
+        if self._reads > _MAX_READS:
+            raise limits.too_many_parts()
+        return super().read(size)
+
+
+class _TagStream:
+    """Ends a TIFF or EXIF directory early. Thousands of its tags may each claim the whole file."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._left = stream, _MAX_TAG_BYTES
+        self.seek, self.tell = stream.seek, stream.tell
+
+    def read(self, size: int) -> bytes:
+        self._left -= size
+        return self._stream.read(size) if self._left >= 0 else b""
+
+
+def _load_tags(self: TiffImagePlugin.ImageFileDirectory_v2, fp: IO[bytes]) -> None:
+    _load_all_tags(self, cast(IO[bytes], _TagStream(fp)))
+
+
+# Pillow has no setting for this, and reads tags while it opens a JPEG, a TIFF or an AVIF.
+_load_all_tags = TiffImagePlugin.ImageFileDirectory_v2.load
+TiffImagePlugin.ImageFileDirectory_v2.load = _load_tags  # type: ignore[method-assign]
+register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+# Pillow only warns up to twice its limit, and `opened` refuses those pictures.
+Image.MAX_IMAGE_PIXELS = limits.MAX_PIXELS
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)

@@ -1,0 +1,157 @@
+"""Files that are small to send and costly to decode."""
+
+import io
+import struct
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image, PngImagePlugin
+
+from eigengate.vision.errors import Flaw, PictureError
+from eigengate.vision.pictures import budget, decode, headers, limits, reduction
+
+Y, X = np.mgrid[:48, :64]
+RGB = np.dstack([X * 4, Y * 5, X + Y]).astype(np.uint8)
+SMALL = Image.fromarray(RGB)
+
+
+def saved(image, kind, **options):
+    out = io.BytesIO()
+    image.save(out, kind, **options)
+    return out.getvalue()
+
+
+def patched(data, marker, offset, layout, *values):
+    data = bytearray(data)
+    struct.pack_into(layout, data, data.index(marker) + offset, *values)
+    return bytes(data)
+
+
+def chunk(kind, body):
+    return len(body).to_bytes(4) + kind + body + zlib.crc32(kind + body).to_bytes(4)
+
+
+def tiff(*tags):
+    entries = b"".join(struct.pack("<HHII", *tag) for tag in tags)
+    return b"II*\0\x08\0\0\0" + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
+def progressive(width, height, more_scans=0, **options):
+    data = saved(SMALL, "JPEG", progressive=True, **options)
+    data = data[:-2] + data[data.rindex(b"\xff\xda") : -2] * more_scans + data[-2:]
+    return patched(data, b"\xff\xc2", 5, ">HH", height, width)
+
+
+def j2k(side, tile, **options):
+    data = saved(SMALL, "JPEG2000", no_jp2=True, **options)
+    return patched(data, b"\xff\x51", 6, ">6I", side, side, 0, 0, tile, tile)
+
+
+PNG, JPEG = saved(SMALL, "PNG"), saved(SMALL, "JPEG")
+RLE = patched(saved(SMALL.convert("P"), "BMP"), b"BM", 18, "<iiHHI", 12000, 10000, 1, 8, 1)
+TILE = {256: 16, 257: 16, 258: 8, 259: 8, 262: 1, 322: 32768, 323: 32768, 324: 8, 325: 8}
+COSTLY = {
+    "scans": (progressive(12000, 10000, 20), "30 scans"),
+    "scans of a small picture": (progressive(64, 48, 200), "210 scans"),
+    "coefficients": (progressive(12000, 10000, subsampling=0), "448 MiB"),
+    "junk in a header": (JPEG[:20] + bytes(400_000) + JPEG[20:], "parts"),
+    "tall": (saved(Image.new("1", (1, 70_000)), "PNG"), "65,535"),
+    "chunks": (PNG[:33] + chunk(b"abCd", b"") * 100_000 + PNG[33:], "parts"),
+    "run lengths": (RLE, "448 MiB"),
+    "tile": (tiff(*((tag, 4, 1, value) for tag, value in TILE.items())), "448 MiB"),
+    "JPEG 2000": (j2k(10000, 10000), "448 MiB"),
+    "JPEG 2000 tiles": (j2k(1000, 4), "10 s"),
+    "JPEG 2000 blocks": (j2k(3000, 3000, codeblock_size=(4, 4)), "448 MiB"),
+    "JPEG 2000 that only Pillow reads": (j2k(2000, 2000, signed=True), "0.1 s"),
+}
+
+
+@pytest.mark.parametrize("kind", COSTLY)
+def test_a_costly_file_is_refused_by_its_header(kind):
+    data, limit = COSTLY[kind]
+    with pytest.raises(PictureError, match=limit) as caught:
+        decode(data, 1280)
+    assert caught.value.flaw == Flaw.TOO_LARGE
+
+
+def test_a_phone_s_largest_jpeg_is_read():
+    picture = decode(patched(JPEG, b"\xff\xc0", 5, ">HH", 9000, 12000), 1280)
+    assert (picture.width, picture.pixels.shape) == (12000, (960, 1280, 3))
+
+
+def test_what_follows_a_jpeg_is_not_counted_as_scans():
+    assert decode(progressive(64, 48) + b"\xff\xda\0\2" * 500).width == 64
+
+
+def test_a_png_s_text_is_not_inflated_but_still_turns_it():
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Comment", "a" * 5_000_000, zip=True)
+    notes.add_itxt("XML:com.adobe.xmp", '<x tiff:Orientation="3"/>')
+    assert np.array_equal(decode(saved(SMALL, "PNG", pnginfo=notes)).pixels, RGB[::-1, ::-1])
+
+
+@pytest.mark.parametrize(("kind", "disposal"), [("GIF", 2), ("PNG", 1)])
+def test_opening_an_animation_paints_no_canvas(kind, disposal):
+    data = saved(SMALL, kind, save_all=True, append_images=[SMALL.rotate(9)], disposal=disposal)
+    assert not getattr(headers.opened(data), "dispose", None)
+    assert np.array_equal(decode(data).pixels, Image.open(io.BytesIO(data)).convert("RGB"))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_tags_cannot_multiply_the_file():
+    exif = b"Exif\0\0" + tiff(*((tag, 7, 12_000, 8) for tag in range(1000, 2000)))
+    assert len(headers.opened(saved(SMALL, "JPEG", exif=exif)).getexif()) < 100
+
+
+@pytest.mark.parametrize("options", [{}, {"no_jp2": True}, {"signed": True}, {"mct": 1}])
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
+def test_jpeg_2000_is_read_as_pillow_reads_it(mode, options):
+    data = saved(SMALL.convert(mode), "JPEG2000", **options)
+    expected = reduction.reduced(Image.open(io.BytesIO(data)), SMALL.size, SMALL.size)
+    assert np.array_equal(decode(data).pixels, expected)
+    with pytest.raises(PictureError, match="damaged"):
+        decode(data[: len(data) * 3 // 4])
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (b"P1 3 1\n01 0", [255, 0, 255]),
+        (b"P2 3 1 15\n0 # note\n5 3", [0, 85, 51]),
+        (b"P3 1 1 300\n300 100 0", [[255, 85, 0]]),
+        (b"P6 1 1 15\n\x0f\x05\0", [[255, 85, 0]]),
+    ],
+)
+def test_plain_and_unusual_netpbm_is_read_whole_or_not_at_all(data, expected):
+    assert decode(data).pixels.tolist() == [expected]
+    with pytest.raises(PictureError, match="damaged"):
+        decode(data[:-1])
+
+
+@pytest.mark.parametrize("longest", [None, 40, 21])
+@pytest.mark.parametrize("mode", ["RGB", "P", "LA", "I;16"])
+def test_bands_leave_no_seams(monkeypatch, mode, longest):
+    image = SMALL.convert("L" if mode == "I;16" else mode).convert(mode)
+    data = saved(image, "PNG", **({"transparency": 3} if mode == "P" else {}))
+    whole = decode(data, longest).pixels
+    monkeypatch.setattr(reduction, "_BAND", 500)
+    assert np.abs(decode(data, longest).pixels.astype(int) - whole).max() <= 1
+
+
+def test_large_pictures_wait_for_memory_and_camera_frames_do_not():
+    large, frame = (saved(Image.new("RGB", size), "JPEG") for size in ((4000, 3000), (3840, 2160)))
+    with ThreadPoolExecutor(2) as pool:
+        with budget.LARGE.lend(limits.MAX_MEMORY):
+            waiting = pool.submit(decode, large, 1280)
+            assert pool.submit(decode, frame, 4096).result(30).width == 3840
+            assert not waiting.done()
+        assert waiting.result(30).width == 4000
+
+
+def test_a_failure_returns_its_memory():
+    memory = budget.Budget(10)
+    for _ in range(2):
+        with pytest.raises(KeyError), memory.lend(10):
+            raise KeyError
