@@ -64,7 +64,8 @@ def lanes(cores: int, queue: int) -> dict[Work, Lane]:
         Work.DECIDING: doors,
         Work.MATCHING: Lane(2 * cores, queue, doors),
         Work.ENROLLING: Lane(cores + 1, queue, doors),
-        Work.COMPRESSING: Lane(max(1, cores // 2), queue // 4, doors),
+        # One can take 600 MiB.
+        Work.COMPRESSING: Lane(max(1, cores // 4), queue // 4, doors),
         Work.RECORDS: Lane(8, queue),
         # Streams, which mostly sleep.
         Work.TRAINING: Lane(streams, 0),
