@@ -2,15 +2,20 @@
 
 import numpy as np
 
+from eigengate.factor.codec import checkpoints
 from eigengate.factor.codec.container import Layout, QuantizedFactors, unpack
 from eigengate.factor.codec.exact import Pixels
 from eigengate.factor.codec.tiles import render_tiles
 from eigengate.factor.codec.whole import render_whole
 
 
-def decompress(data: bytes) -> Pixels:
-    """The uint8 pixels, H x W or H x W x 3, of bytes that `compress` made."""
-    pixels = render(unpack(data))
+def decompress(data: bytes, *, checkpoint: checkpoints.Checkpoint | None = None) -> Pixels:
+    """The uint8 pixels, H x W or H x W x 3, of bytes that `compress` made.
+
+    `checkpoint` is called between steps, and may raise to stop the work.
+    """
+    with checkpoints.calling(checkpoint):
+        pixels = render(unpack(data))
     return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 

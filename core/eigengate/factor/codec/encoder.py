@@ -1,12 +1,13 @@
 """Choose a factorization, a rank and a step for the caller's target."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
-from eigengate.factor.codec import search
+from eigengate.factor.codec import checkpoints, search
 from eigengate.factor.codec.container import TILE, Layout, QuantizedFactors, pack
 from eigengate.factor.codec.decoder import render
 from eigengate.factor.codec.exact import Floats, Pixels
@@ -67,10 +68,25 @@ def compress(
     psnr: float | None = None,
     max_bytes: int | None = None,
     solver: Solver = Solver.HALS,
+    checkpoint: checkpoints.Checkpoint | None = None,
 ) -> Compressed:
-    """Compress uint8 pixels, H x W or H x W x 3, to one target: a rank, a PSNR or a size."""
+    """Compress uint8 pixels, H x W or H x W x 3, to one target: a rank, a PSNR or a size.
+
+    `checkpoint` is called between steps, and may raise to stop the work.
+    """
     _check(pixels, rank, psnr, max_bytes)
-    pixels = np.atleast_3d(pixels)
+    with checkpoints.calling(checkpoint):
+        return _to_target(np.atleast_3d(pixels), method, rank, psnr, max_bytes, solver)
+
+
+def _to_target(
+    pixels: Pixels,
+    method: Factorization,
+    rank: int | None,
+    psnr: float | None,
+    max_bytes: int | None,
+    solver: Solver,
+) -> Compressed:
     if rank is not None:
         return _at_rank(pixels, method, rank, solver)
     is_svd = method == Factorization.SVD
@@ -101,7 +117,7 @@ def _check(pixels: Pixels, rank: int | None, psnr: float | None, max_bytes: int 
     if pixels.dtype != np.uint8 or not shaped:
         message = f"expected uint8 pixels, H × W or H × W × 3, got {pixels.dtype} {pixels.shape}"
         raise FactorError("INVALID_REQUEST", message)
-    check_size(len(pixels), pixels.shape[1], "PICTURE_TOO_LARGE")
+    check_size(len(pixels), pixels.shape[1])
 
 
 def _ratio(m: int, n: int, rank: int) -> float:
@@ -131,8 +147,10 @@ def _error(factors: QuantizedFactors, pixels: Pixels) -> float:
     return search.mean_squared_error(render(factors), pixels)
 
 
-def _planes(pixels: Pixels) -> list[Pixels]:
-    return list(np.moveaxis(pixels, 2, 0))
+def _planes(pixels: Pixels) -> Iterator[Pixels]:
+    for plane in np.moveaxis(pixels, 2, 0):
+        checkpoints.reach()
+        yield plane
 
 
 def _fit_svd(pixels: Pixels, rank: int) -> _Fit:
@@ -145,7 +163,13 @@ def _fit_svd(pixels: Pixels, rank: int) -> _Fit:
 def _fit_nmf(pixels: Pixels, rank: int, solver: Solver) -> _Fit:
     rounds = int(min(max(_NMF_WORK / (pixels[..., 0].size * rank), 20), 500))
     fits = [
-        nmf(plane.astype(np.float32), rank, solver=solver, max_iterations=rounds)
+        nmf(
+            plane.astype(np.float32),
+            rank,
+            solver=solver,
+            max_iterations=rounds,
+            on_step=lambda *_: checkpoints.reach(),
+        )
         for plane in _planes(pixels)
     ]
     pairs = [(fit.W.astype(float), fit.H.astype(float)) for fit in fits]

@@ -16,7 +16,7 @@ def max_rank(height: int, width: int, planes: int) -> int:
     return min(height, width, _MAX_PRODUCT // (height * width * planes), by_tokens)
 
 
-def check_size(height: int, width: int, reason: str) -> None:
+def check_size(height: int, width: int, reason: str = "PICTURE_TOO_LARGE") -> None:
     if height * width > MAX_PIXELS or max(height, width) > MAX_SIDE:
         raise FactorError(
             reason,

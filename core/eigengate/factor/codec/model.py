@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eigengate.factor.codec import checkpoints
 from eigengate.factor.codec.exact import Integers
 from eigengate.factor.codec.streams import TOTAL, Longs, Reader, Writer
 
@@ -89,6 +90,7 @@ class TokenCounts:
             tokens, magnitudes = np.empty((2, len(cells)), np.int64)
             start = 0
             while start < len(cells):
+                checkpoints.reach()
                 run = slice(start, 3 * start + _FIRST_RUN if layer < 2 else len(cells))
                 yield layer, cells[run], contexts[run], tokens[run], magnitudes[run]
                 self._learn(contexts[run], tokens[run])

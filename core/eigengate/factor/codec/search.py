@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from eigengate.factor.codec import checkpoints
 from eigengate.factor.codec.container import MAX_STEP_CODE, QuantizedFactors, pack
 from eigengate.factor.codec.decoder import render
 from eigengate.factor.codec.exact import Pixels
@@ -75,6 +76,7 @@ def _search(
     low, high = 0, MAX_STEP_CODE
     best, last, slope, tries = None, None, sign / 230, 0
     while low <= high:
+        checkpoints.reach()
         cost, result = attempt(code)
         tries += 1
         if cost <= limit:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 import numpy as np
 from numpy.typing import NDArray
 
+from eigengate.factor.codec import checkpoints
 from eigengate.factor.codec.limits import MAX_TOKENS, damaged
 
 Longs = NDArray[np.int64]
@@ -16,13 +17,13 @@ _LOW = 1 << 23
 
 class Writer:
     def __init__(self) -> None:
-        self._ranges: list[tuple[Longs, Longs]] = []
+        self._ranges: list[NDArray[np.uint16]] = []
         self._bits = [np.zeros(0, np.uint8)]
 
     def put_tokens(self, bounds: Longs, contexts: Longs, tokens: Longs) -> None:
         """`bounds` holds a row of cumulative frequencies for each context."""
         starts = bounds[contexts, tokens]
-        self._ranges.append((starts, bounds[contexts, tokens + 1] - starts))
+        self._ranges.append(np.array([starts, bounds[contexts, tokens + 1] - starts], np.uint16))
 
     def put_bits(self, values: Longs, widths: Longs) -> None:
         ends = np.cumsum(widths)
@@ -33,6 +34,7 @@ class Writer:
         """The rANS bytes, then the raw bits' bytes backwards, so that neither needs a length."""
         state, out = _LOW, bytearray()
         for starts, sizes in reversed(self._ranges):
+            checkpoints.reach()
             for start, size in zip(starts[::-1].tolist(), sizes[::-1].tolist(), strict=True):
                 while state >> 16 >= size:
                     out.append(state & 255)

@@ -9,6 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from eigengate.factor.codec import checkpoints
 from eigengate.factor.codec.container import TILE, Layout, QuantizedFactors, step_size
 from eigengate.factor.codec.exact import ONE, Floats, Integers, Pixels, cosines, product, to_pixels
 from eigengate.factor.codec.limits import damaged
@@ -37,13 +38,13 @@ class TileSVD:
         )
         self._grid = len(padded) // TILE, padded.shape[1] // TILE
         tiles = padded.reshape(self._grid[0], TILE, -1, TILE, count).transpose(4, 1, 3, 0, 2)
-        centred = tiles.reshape(count, -1).astype(np.float32) - 128
-        planes = (_COLOURS[count].astype(np.float32) @ centred).reshape(count, _AREA, -1)
-        self._planes = [_factorize(X) for X in planes]
+        samples = tiles.reshape(count, -1)
+        self._planes = [_factorize(_plane(samples, mix)) for mix in _COLOURS[count]]
 
     def quantize(self, step_code: int) -> QuantizedFactors:
         step, planes = step_size(step_code), []
         for vectors, weights, peaks in self._planes:
+            checkpoints.reach()
             depth = np.flatnonzero(peaks > (1 - _ROUNDING) * step).max(initial=0) + 1
             levels = np.empty((depth, weights.shape[1]), np.int32)
             for start in range(0, weights.shape[1], _BAND):
@@ -65,6 +66,7 @@ def render_tiles(factors: QuantizedFactors) -> Pixels:
     pixels = np.empty((rows, TILE, columns, TILE * count), np.uint8)
     stride = max(_BAND // columns, 1)
     for top in range(0, rows, stride):
+        checkpoints.reach()
         levels = np.concatenate([right[:, top : top + stride] for _, right in factors.planes])
         band = product(basis, levels.reshape(len(levels), levels.shape[1] * columns).astype(float))
         band *= step_size(factors.step_code) / ONE
@@ -72,6 +74,16 @@ def render_tiles(factors: QuantizedFactors) -> Pixels:
         tiles = to_pixels(band).reshape(TILE, TILE * count, -1, columns)
         pixels[top : top + stride] = tiles.transpose(2, 0, 3, 1)
     return pixels.reshape(rows * TILE, -1, count)[: factors.height, : factors.width]
+
+
+def _plane(samples: Pixels, mix: Floats) -> Singles:
+    """One mix of the centred channels, with a tile in each column."""
+    checkpoints.reach()
+    plane, band = np.empty(samples.shape[1], np.float32), _AREA * _BAND
+    for start in range(0, len(plane), band):
+        centred = samples[:, start : start + band].astype(np.float32) - 128
+        plane[start : start + band] = mix.astype(np.float32) @ centred
+    return plane.reshape(_AREA, -1)
 
 
 def _factorize(X: Singles) -> tuple[Integers, Singles, Singles]:

@@ -6,6 +6,7 @@ and are stored as the DCT of their segments.
 
 import numpy as np
 
+from eigengate.factor.codec import checkpoints
 from eigengate.factor.codec.container import SEGMENT, Layout, QuantizedFactors, step_size
 from eigengate.factor.codec.exact import ONE, Floats, Integers, Pixels, cosines, product, to_pixels
 
@@ -35,6 +36,7 @@ class WholeFactors:
 def render_whole(factors: QuantizedFactors) -> Pixels:
     planes = []
     for left, right in factors.planes:
+        checkpoints.reach()
         Wt, H = _vectors(left, factors.height, factors), _vectors(right, factors.width, factors)
         # A cumulative sum adds in a fixed order.
         norms = np.sqrt(np.cumsum(Wt * Wt, axis=1)[:, -1:])

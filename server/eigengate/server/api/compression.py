@@ -24,9 +24,15 @@ def compress(call: Call, request: pb.CompressRequest) -> pb.CompressResponse:
         raise invalid("give one of rank, psnr and max_bytes")
     solver = _SOLVERS.member(request.solver or gallery_pb2.SOLVER_HALS)
     method = _METHODS.member(request.method or gallery_pb2.METHOD_SVD)
+    width, height = pictures.size(request.image)
+    codec.check_size(height, width)
     picture = pictures.decode(request.image)
     small = codec.compress(
-        picture.pixels, method, solver=solver, **{target: getattr(request, target)}
+        picture.pixels,
+        method,
+        solver=solver,
+        checkpoint=call.checkpoint,
+        **{target: getattr(request, target)},
     )
     return pb.CompressResponse(
         **vars(small), psnr=small.psnr, width=picture.width, height=picture.height
@@ -35,4 +41,5 @@ def compress(call: Call, request: pb.CompressRequest) -> pb.CompressResponse:
 
 @service.rpc(Scope.IDENTIFY, Scope.ENROL, work=Work.COMPRESSING, confines_itself=True)
 def decompress(call: Call, request: pb.DecompressRequest) -> pb.DecompressResponse:
-    return pb.DecompressResponse(image=pictures.png(codec.decompress(request.data)))
+    pixels = codec.decompress(request.data, checkpoint=call.checkpoint)
+    return pb.DecompressResponse(image=pictures.png(pixels))
