@@ -10,7 +10,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from eigengate.vision.pictures.limits import MAX_MEMORY
 
 _NEGLIGIBLE = 2 << 20
-_WORTH_RETURNING = 64 << 20
 # glibc keeps freed memory in each thread's arena unless it is asked to return it.
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
@@ -60,5 +59,5 @@ def _reserve_large(memory: int) -> Iterator[None]:
         try:
             yield
         finally:
-            if _trim and memory > _WORTH_RETURNING:
+            if _trim:
                 _trim(ctypes.c_size_t(0))

@@ -50,7 +50,7 @@ def _scale(file: JpegImagePlugin.JpegImageFile) -> int:
 def _drafted(data: bytes, mode: str | None, scale: int) -> Image.Image:
     image = Image.open(io.BytesIO(data), formats=["JPEG"])
     image.draft(mode, (image.width // scale, image.height // scale))
-    image.decodermaxblock = len(data)  # type: ignore[attr-defined]
+    image.decodermaxblock = len(data)
     image.load()
     return image
 
