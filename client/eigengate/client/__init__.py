@@ -4,7 +4,7 @@ from eigengate.client._client import Client
 from eigengate.client._connection import Tls, is_loopback
 from eigengate.client._door import Door
 from eigengate.client._gallery import Gallery
-from eigengate.client._pictures import Picture
+from eigengate.client._pictures import Picture, VideoFrame
 from eigengate.client._requests.rpc import to_utc
 from eigengate.client._watch import EventWatch
 from eigengate.client.aio._client import AsyncClient
@@ -46,11 +46,14 @@ from eigengate.client.results import (
     Import,
     ImportProblem,
     Key,
+    Liveness,
+    LivenessRule,
     Method,
     Model,
     ModelPictures,
     NewKey,
     NewWebhook,
+    Passage,
     Person,
     PersonOptions,
     PersonResult,
@@ -65,6 +68,8 @@ from eigengate.client.results import (
     Sighting,
     Solver,
     Threshold,
+    TrackedFace,
+    Tracking,
     Verdict,
     Verification,
     Webhook,
@@ -110,12 +115,15 @@ __all__ = [
     "ImportProblem",
     "InvalidRequestError",
     "Key",
+    "Liveness",
+    "LivenessRule",
     "Method",
     "Model",
     "ModelPictures",
     "NewKey",
     "NewWebhook",
     "NotFoundError",
+    "Passage",
     "PermissionDeniedError",
     "Person",
     "PersonOptions",
@@ -133,9 +141,12 @@ __all__ = [
     "Solver",
     "Threshold",
     "Tls",
+    "TrackedFace",
+    "Tracking",
     "UnavailableError",
     "Verdict",
     "Verification",
+    "VideoFrame",
     "Webhook",
     "Weekday",
     "Window",

@@ -1,11 +1,11 @@
 """The calls that concern one door."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from typing import Unpack
 
 from eigengate.client import results
-from eigengate.client._pictures import Picture
-from eigengate.client._requests import doors
+from eigengate.client._pictures import Picture, VideoFrame
+from eigengate.client._requests import doors, streams
 from eigengate.client._transport import Transport
 
 
@@ -40,3 +40,11 @@ class Door:
         Retries share one request id, which is random unless given, so they are decided once.
         """
         return self._transport.run(doors.decide(self.name, frames, card, request_id, timeout))
+
+    def track(self, frames: Iterable[VideoFrame]) -> Generator[results.Tracking, None, None]:
+        """Follow the faces before the door, naming nobody, to choose the frames to decide on."""
+        return self._transport.exchange(streams.Following(door=self.name), frames)
+
+    def report_camera(self, up: bool) -> None:
+        """Say whether the door's camera works. A change is an event."""
+        self._transport.run(doors.report_camera(self.name, up))

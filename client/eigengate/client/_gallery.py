@@ -6,7 +6,7 @@ from functools import partial
 from typing import Unpack
 
 from eigengate.client import _waiting, results
-from eigengate.client._pictures import Picture, each
+from eigengate.client._pictures import Picture, VideoFrame, each
 from eigengate.client._requests import enrollment, galleries, people, streams
 from eigengate.client._transport import Transport
 
@@ -83,9 +83,15 @@ class Gallery:
         """Identify a camera's frames. While the server is busy, it drops all but the newest."""
         return self._transport.exchange(streams.Identifying(self.name, top), each(frames))
 
-    def verify(self, person_id: str, picture: Picture) -> results.Verification:
-        """Compare the largest face in a picture with one person."""
-        return self._transport.run(galleries.verify(self.name, person_id, picture))
+    def track(self, frames: Iterable[VideoFrame]) -> Generator[results.Tracking, None, None]:
+        """Follow the faces in a video, with one verdict for each passage. No frame is dropped."""
+        return self._transport.exchange(streams.Following(gallery=self.name), frames)
+
+    def verify(
+        self, person_id: str, picture: Picture, *, liveness: bool = False
+    ) -> results.Verification:
+        """Compare the largest face with one person. With `liveness`, it must also pass as live."""
+        return self._transport.run(galleries.verify(self.name, person_id, picture, liveness))
 
     def people(self, *, search: str = "") -> Iterator[results.Person]:
         """Iterate by id over the people whose id or name contains `search`, in any case."""

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union, cast
 
@@ -20,6 +21,15 @@ Picture: TypeAlias = Union[
 MAX_PICTURE_BYTES = 32 << 20
 TOO_LARGE = "PICTURE_TOO_LARGE"
 _PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B"}
+
+
+@dataclass(frozen=True, slots=True)
+class VideoFrame:
+    """A frame with its number and its time in its video. With no `picture`, nothing has moved."""
+
+    picture: Picture | None
+    number: int
+    seconds: float
 
 
 def each(pictures: Picture | Iterable[Picture]) -> Iterable[Picture]:

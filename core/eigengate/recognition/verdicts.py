@@ -28,6 +28,8 @@ _SURE = 0.01
 _LIKELY = 0.03
 # Of a door's frames, those below this share of the best one's quality are left out.
 _USABLE = 0.5
+# The mean chance of life, over a probe's frames, from which it passes.
+_LIVE = 0.7
 
 
 class Verdict(StrEnum):
@@ -35,6 +37,13 @@ class Verdict(StrEnum):
     UNKNOWN = "unknown"
     NO_FACE = "no_face"
     POOR_QUALITY = "poor_quality"
+    NOT_LIVE = "not_live"
+
+
+class Liveness(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_CHECKED = "not_checked"
 
 
 @dataclass(frozen=True)
@@ -49,16 +58,29 @@ class Answer:
 
 @dataclass(frozen=True)
 class Finding:
-    """Whom a door's frames show. `is_another` says that it is someone other than the holder."""
+    """Whom a door's frames show. `is_another` says that it seems to be someone other than the
+    card's holder, and `other` is that person if a search would name them."""
 
     person: Candidate | None
     score: float | None
     is_another: bool = False
+    other: Candidate | None = None
 
 
 def is_match(score: Any, rival: Any, threshold: float, lead: float = 0) -> Any:
     """Whether a score reaches the threshold, and has the `lead` over a rival that does too."""
     return (score >= threshold) & ((rival < threshold) | (score - rival >= lead))
+
+
+def usable(qualities: Sequence[float]) -> list[int]:
+    """Which of one person's frames are good enough beside the best."""
+    return [at for at, quality in enumerate(qualities) if quality >= _USABLE * max(qualities)]
+
+
+def liveness(chances: Sequence[float]) -> Liveness:
+    if not chances:
+        return Liveness.NOT_CHECKED
+    return Liveness.PASSED if np.mean(chances) >= _LIVE else Liveness.FAILED
 
 
 def search_threshold(
@@ -137,12 +159,11 @@ class Judge:
         score = self._matcher.against(self._matcher.probe(features), person)
         return bool(is_match(score, -math.inf, threshold))
 
-    def at_door(self, frames: Floats, qualities: Sequence[float], holder: str | None) -> Finding:
+    def at_door(self, frames: Floats, holder: str | None) -> Finding:
         """Whether frames (n, d) show the card's holder, or with no holder, whom they show.
 
         Their mean is one probe, so more frames are no more chances for an impostor.
         """
-        frames = frames[np.array(qualities) >= _USABLE * max(qualities)]
         mean = frames.mean(axis=0)
         answer = self.identify(mean, 1) if holder is None else self.verify(mean, holder)
         best = answer.candidates[0] if answer.candidates else None
@@ -158,7 +179,8 @@ class Judge:
         likely = self._searching(_LIKELY)
         probes = map(self._matcher.probe, (mean, *frames) if len(frames) > 1 else frames)
         another = holder is not None and any(self._rival(x, holder, likely) for x in probes)
-        return Finding(None, score, another)
+        named = self.at_door(frames, None).person if another else None
+        return Finding(None, score, another, named if named and named.person_id != holder else None)
 
     def _all_show(self, frames: Floats, person_id: str) -> bool:
         """Whether each frame resembles the person, or else matches the frames that do."""

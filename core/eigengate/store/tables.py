@@ -87,6 +87,7 @@ people = sa.Table(
     sa.Column("consent_reference", sa.Text),
     sa.Column("consent_until", sa.Double),
     *_failures(),
+    sa.Column("card_only", sa.Boolean),
     sa.UniqueConstraint("gallery_id", "person_id"),
     sa.Index("people_by_card", "gallery_id", "card", unique=True),
     sa.Index("people_by_consent", "consent_until"),
@@ -165,6 +166,7 @@ doors = sa.Table(
     sa.Column("rules", sa.JSON, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     *_failures(),
+    sa.Column("camera_up", sa.Boolean),
 )
 
 # Rows are only ever added, and removed by age. No foreign key: an event outlives what it names.
@@ -186,6 +188,10 @@ events = sa.Table(
     # A decision's request id, and a hash of its frames and card, to recognize a retry.
     sa.Column("request_id", sa.Text),
     sa.Column("fingerprint", sa.Text),
+    sa.Column("holder_key", sa.BigInteger),
+    sa.Column("liveness", sa.Text),
+    sa.Column("other_faces", sa.Integer),
+    sa.Index("events_by_holder", "holder_key"),
     sa.Index("events_by_time", "time"),
     sa.Index("events_by_kind", "kind", "gallery", "id"),
     sa.Index("events_by_person", "person_key"),

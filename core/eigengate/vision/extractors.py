@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractor import Features, Framing
+from eigengate.vision.networks import runtime
 from eigengate.vision.networks.catalog import YUNET
 from eigengate.vision.networks.weights import survey
 
 if TYPE_CHECKING:
+    from eigengate.vision.liveness import AttackDetector
     from eigengate.vision.pipeline import Pipeline
 
 _ADVICE = "run `eigengate models pull`, or start with `--models DIR`"
@@ -40,10 +42,18 @@ class Vision:
         lacking += [] if self._weights.embedders else ["an embedder"]
         raise ExtractorMissing(f"neural features need {' and '.join(lacking)}: {_ADVICE}")
 
+    @cached_property
+    def attack_detector(self) -> "AttackDetector | None":
+        from eigengate.vision.liveness import AttackDetector  # OpenCV is slow to load.
+
+        return AttackDetector(self._weights.liveness) if self._weights.liveness else None
+
     def warm_up(self) -> None:
         """Loads the networks of new galleries."""
         if self._weights.yunet and self._weights.embedders:
             self.choose(Framing.DETECT, Features.NEURAL).warm_up()
+        if self._weights.liveness:
+            runtime.load(self._weights.liveness)
 
     def named(self, name: str) -> "Pipeline":
         """The pipeline of an extractor. A model of version 1 is served by its successor."""

@@ -28,6 +28,15 @@ class Box:
 
 
 @dataclass(frozen=True)
+class Scene:
+    """A picture, with the top left and bottom right of a face's box in it, and the face's roll."""
+
+    pixels: Pixels
+    corners: NDArray[np.float64]
+    roll: float
+
+
+@dataclass(frozen=True)
 class FaceCrop:
     """`box` is in the upright picture's pixels, and `landmarks` are in those of `crop`.
 
@@ -41,6 +50,7 @@ class FaceCrop:
     landmarks: Landmarks | None = None
     placed_by: str = ""
     whole: bool = True
+    scene: Scene | None = None
 
 
 def pack(face: FaceCrop) -> bytes:

@@ -10,7 +10,7 @@ from eigengate.vision import pictures, roll, search
 from eigengate.vision.alignment import grey, resized, scale_of, to_portrait, warp
 from eigengate.vision.close_ups import CloseUp, Region, extent, refined
 from eigengate.vision.detectors import Detection, Detector
-from eigengate.vision.face import PIXELS_SHAPE, Box, FaceCrop, Landmarks
+from eigengate.vision.face import PIXELS_SHAPE, Box, FaceCrop, Landmarks, Scene
 from eigengate.vision.pictures import Picture, Pixels
 
 _TIGHT = np.array([(0.2, 0.22), (0.8, 0.22), (0.5, 0.5), (0.26, 0.78), (0.74, 0.78)])
@@ -151,4 +151,5 @@ class Detected:
             landmarks=roll.mapped(region.inward(detection).landmarks, affine),
             placed_by=self._placed_by,
             whole=whole,
+            scene=Scene(pixels, search.clipped(detection, pixels), turn),
         )

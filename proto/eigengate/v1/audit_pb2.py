@@ -23,30 +23,31 @@ _sym_db = _symbol_database.Default()
 
 
 from eigengate.v1 import doors_pb2 as eigengate_dot_v1_dot_doors__pb2
+from eigengate.v1 import recognition_pb2 as eigengate_dot_v1_dot_recognition__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65igengate/v1/audit.proto\x12\x0c\x65igengate.v1\x1a\x18\x65igengate/v1/doors.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd0\x02\n\x05\x45vent\x12\x10\n\x08\x65vent_id\x18\x01 \x01(\x03\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x04kind\x18\x03 \x01(\x0e\x32\x17.eigengate.v1.EventKind\x12\x0e\n\x06key_id\x18\x04 \x01(\t\x12\x0f\n\x07gallery\x18\x05 \x01(\t\x12\x0c\n\x04\x64oor\x18\x06 \x01(\t\x12\x11\n\tperson_id\x18\x07 \x01(\t\x12\x15\n\rperson_number\x18\x08 \x01(\x03\x12\x14\n\x07\x61llowed\x18\t \x01(\x08H\x00\x88\x01\x01\x12,\n\x06reason\x18\n \x01(\x0e\x32\x1c.eigengate.v1.DecisionReason\x12\x12\n\x05score\x18\x0b \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05model\x18\x0c \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\r \x01(\tB\n\n\x08_allowedB\x08\n\x06_score\"\xdf\x01\n\x0b\x45ventFilter\x12&\n\x05kinds\x18\x01 \x03(\x0e\x32\x17.eigengate.v1.EventKind\x12\x0f\n\x07gallery\x18\x02 \x01(\t\x12\x0c\n\x04\x64oor\x18\x03 \x01(\t\x12\x11\n\tperson_id\x18\x04 \x01(\t\x12\x14\n\x07\x61llowed\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\n\n\x08_allowed\"{\n\x11ListEventsRequest\x12)\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x19.eigengate.v1.EventFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cnewest_first\x18\x04 \x01(\x08\"R\n\x12ListEventsResponse\x12#\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x13.eigengate.v1.Event\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"]\n\x12WatchEventsRequest\x12)\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x19.eigengate.v1.EventFilter\x12\x12\n\x05\x61\x66ter\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x08\n\x06_after\"I\n\x13WatchEventsResponse\x12\"\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x13.eigengate.v1.Event\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x03*\xb6\x04\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x45VENT_KIND_DECISION\x10\x01\x12\x17\n\x13\x45VENT_KIND_ENROLLED\x10\x02\x12\x1b\n\x17\x45VENT_KIND_FACE_ADOPTED\x10\x03\x12\x1c\n\x18\x45VENT_KIND_FACES_DELETED\x10\x04\x12\x1d\n\x19\x45VENT_KIND_PERSON_CREATED\x10\x05\x12\x1d\n\x19\x45VENT_KIND_PERSON_UPDATED\x10\x06\x12\x1d\n\x19\x45VENT_KIND_PERSON_DELETED\x10\x07\x12\x1e\n\x1a\x45VENT_KIND_GALLERY_CREATED\x10\x08\x12\x1e\n\x1a\x45VENT_KIND_GALLERY_TRAINED\x10\t\x12\x1e\n\x1a\x45VENT_KIND_GALLERY_DELETED\x10\n\x12\x1b\n\x17\x45VENT_KIND_DOOR_CREATED\x10\x0b\x12\x1b\n\x17\x45VENT_KIND_DOOR_UPDATED\x10\x0c\x12\x1b\n\x17\x45VENT_KIND_DOOR_DELETED\x10\r\x12\x1a\n\x16\x45VENT_KIND_KEY_CREATED\x10\x0e\x12\x1a\n\x16\x45VENT_KIND_KEY_REVOKED\x10\x0f\x12\x1e\n\x1a\x45VENT_KIND_WEBHOOK_CREATED\x10\x10\x12\x1e\n\x1a\x45VENT_KIND_WEBHOOK_DELETED\x10\x11\x12\x14\n\x10\x45VENT_KIND_ALARM\x10\x12\x32\xb5\x01\n\x0c\x41uditService\x12O\n\nListEvents\x12\x1f.eigengate.v1.ListEventsRequest\x1a .eigengate.v1.ListEventsResponse\x12T\n\x0bWatchEvents\x12 .eigengate.v1.WatchEventsRequest\x1a!.eigengate.v1.WatchEventsResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65igengate/v1/audit.proto\x12\x0c\x65igengate.v1\x1a\x18\x65igengate/v1/doors.proto\x1a\x1e\x65igengate/v1/recognition.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x03\n\x05\x45vent\x12\x10\n\x08\x65vent_id\x18\x01 \x01(\x03\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x04kind\x18\x03 \x01(\x0e\x32\x17.eigengate.v1.EventKind\x12\x0e\n\x06key_id\x18\x04 \x01(\t\x12\x0f\n\x07gallery\x18\x05 \x01(\t\x12\x0c\n\x04\x64oor\x18\x06 \x01(\t\x12\x11\n\tperson_id\x18\x07 \x01(\t\x12\x15\n\rperson_number\x18\x08 \x01(\x03\x12\x14\n\x07\x61llowed\x18\t \x01(\x08H\x00\x88\x01\x01\x12,\n\x06reason\x18\n \x01(\x0e\x32\x1c.eigengate.v1.DecisionReason\x12\x12\n\x05score\x18\x0b \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05model\x18\x0c \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\r \x01(\t\x12\x11\n\tholder_id\x18\x0e \x01(\t\x12\x15\n\rholder_number\x18\x0f \x01(\x03\x12(\n\x08liveness\x18\x10 \x01(\x0e\x32\x16.eigengate.v1.Liveness\x12\x18\n\x0bother_faces\x18\x11 \x01(\x05H\x02\x88\x01\x01\x42\n\n\x08_allowedB\x08\n\x06_scoreB\x0e\n\x0c_other_faces\"\xdf\x01\n\x0b\x45ventFilter\x12&\n\x05kinds\x18\x01 \x03(\x0e\x32\x17.eigengate.v1.EventKind\x12\x0f\n\x07gallery\x18\x02 \x01(\t\x12\x0c\n\x04\x64oor\x18\x03 \x01(\t\x12\x11\n\tperson_id\x18\x04 \x01(\t\x12\x14\n\x07\x61llowed\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\n\n\x08_allowed\"{\n\x11ListEventsRequest\x12)\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x19.eigengate.v1.EventFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cnewest_first\x18\x04 \x01(\x08\"R\n\x12ListEventsResponse\x12#\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x13.eigengate.v1.Event\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"]\n\x12WatchEventsRequest\x12)\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x19.eigengate.v1.EventFilter\x12\x12\n\x05\x61\x66ter\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x08\n\x06_after\"I\n\x13WatchEventsResponse\x12\"\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x13.eigengate.v1.Event\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x03*\xec\x04\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x45VENT_KIND_DECISION\x10\x01\x12\x17\n\x13\x45VENT_KIND_ENROLLED\x10\x02\x12\x1b\n\x17\x45VENT_KIND_FACE_ADOPTED\x10\x03\x12\x1c\n\x18\x45VENT_KIND_FACES_DELETED\x10\x04\x12\x1d\n\x19\x45VENT_KIND_PERSON_CREATED\x10\x05\x12\x1d\n\x19\x45VENT_KIND_PERSON_UPDATED\x10\x06\x12\x1d\n\x19\x45VENT_KIND_PERSON_DELETED\x10\x07\x12\x1e\n\x1a\x45VENT_KIND_GALLERY_CREATED\x10\x08\x12\x1e\n\x1a\x45VENT_KIND_GALLERY_TRAINED\x10\t\x12\x1e\n\x1a\x45VENT_KIND_GALLERY_DELETED\x10\n\x12\x1b\n\x17\x45VENT_KIND_DOOR_CREATED\x10\x0b\x12\x1b\n\x17\x45VENT_KIND_DOOR_UPDATED\x10\x0c\x12\x1b\n\x17\x45VENT_KIND_DOOR_DELETED\x10\r\x12\x1a\n\x16\x45VENT_KIND_KEY_CREATED\x10\x0e\x12\x1a\n\x16\x45VENT_KIND_KEY_REVOKED\x10\x0f\x12\x1e\n\x1a\x45VENT_KIND_WEBHOOK_CREATED\x10\x10\x12\x1e\n\x1a\x45VENT_KIND_WEBHOOK_DELETED\x10\x11\x12\x14\n\x10\x45VENT_KIND_ALARM\x10\x12\x12\x1a\n\x16\x45VENT_KIND_CAMERA_DOWN\x10\x13\x12\x18\n\x14\x45VENT_KIND_CAMERA_UP\x10\x14\x32\xb5\x01\n\x0c\x41uditService\x12O\n\nListEvents\x12\x1f.eigengate.v1.ListEventsRequest\x1a .eigengate.v1.ListEventsResponse\x12T\n\x0bWatchEvents\x12 .eigengate.v1.WatchEventsRequest\x1a!.eigengate.v1.WatchEventsResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'eigengate.v1.audit_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EVENTKIND']._serialized_start=1046
-  _globals['_EVENTKIND']._serialized_end=1612
-  _globals['_EVENT']._serialized_start=102
-  _globals['_EVENT']._serialized_end=438
-  _globals['_EVENTFILTER']._serialized_start=441
-  _globals['_EVENTFILTER']._serialized_end=664
-  _globals['_LISTEVENTSREQUEST']._serialized_start=666
-  _globals['_LISTEVENTSREQUEST']._serialized_end=789
-  _globals['_LISTEVENTSRESPONSE']._serialized_start=791
-  _globals['_LISTEVENTSRESPONSE']._serialized_end=873
-  _globals['_WATCHEVENTSREQUEST']._serialized_start=875
-  _globals['_WATCHEVENTSREQUEST']._serialized_end=968
-  _globals['_WATCHEVENTSRESPONSE']._serialized_start=970
-  _globals['_WATCHEVENTSRESPONSE']._serialized_end=1043
-  _globals['_AUDITSERVICE']._serialized_start=1615
-  _globals['_AUDITSERVICE']._serialized_end=1796
+  _globals['_EVENTKIND']._serialized_start=1204
+  _globals['_EVENTKIND']._serialized_end=1824
+  _globals['_EVENT']._serialized_start=134
+  _globals['_EVENT']._serialized_end=596
+  _globals['_EVENTFILTER']._serialized_start=599
+  _globals['_EVENTFILTER']._serialized_end=822
+  _globals['_LISTEVENTSREQUEST']._serialized_start=824
+  _globals['_LISTEVENTSREQUEST']._serialized_end=947
+  _globals['_LISTEVENTSRESPONSE']._serialized_start=949
+  _globals['_LISTEVENTSRESPONSE']._serialized_end=1031
+  _globals['_WATCHEVENTSREQUEST']._serialized_start=1033
+  _globals['_WATCHEVENTSREQUEST']._serialized_end=1126
+  _globals['_WATCHEVENTSRESPONSE']._serialized_start=1128
+  _globals['_WATCHEVENTSRESPONSE']._serialized_end=1201
+  _globals['_AUDITSERVICE']._serialized_start=1827
+  _globals['_AUDITSERVICE']._serialized_end=2008
 # @@protoc_insertion_point(module_scope)

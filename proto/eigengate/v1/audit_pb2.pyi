@@ -6,6 +6,7 @@ isort:skip_file
 import builtins
 import collections.abc
 import eigengate.v1.doors_pb2
+import eigengate.v1.recognition_pb2
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
@@ -65,6 +66,10 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """A webhook was deleted."""
     EVENT_KIND_ALARM: _EventKind.ValueType  # 18
     """A door has had `door_failures` failures in a row."""
+    EVENT_KIND_CAMERA_DOWN: _EventKind.ValueType  # 19
+    """A door's camera went away, or froze."""
+    EVENT_KIND_CAMERA_UP: _EventKind.ValueType  # 20
+    """A door's camera gives pictures."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """What happened."""
@@ -107,6 +112,10 @@ EVENT_KIND_WEBHOOK_DELETED: EventKind.ValueType  # 17
 """A webhook was deleted."""
 EVENT_KIND_ALARM: EventKind.ValueType  # 18
 """A door has had `door_failures` failures in a row."""
+EVENT_KIND_CAMERA_DOWN: EventKind.ValueType  # 19
+"""A door's camera went away, or froze."""
+EVENT_KIND_CAMERA_UP: EventKind.ValueType  # 20
+"""A door's camera gives pictures."""
 Global___EventKind: typing_extensions.TypeAlias = EventKind
 
 @typing.final
@@ -128,6 +137,10 @@ class Event(google.protobuf.message.Message):
     SCORE_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     DETAIL_FIELD_NUMBER: builtins.int
+    HOLDER_ID_FIELD_NUMBER: builtins.int
+    HOLDER_NUMBER_FIELD_NUMBER: builtins.int
+    LIVENESS_FIELD_NUMBER: builtins.int
+    OTHER_FACES_FIELD_NUMBER: builtins.int
     event_id: builtins.int
     """Grows in the order of commits, though not by exactly one."""
     kind: Global___EventKind.ValueType
@@ -139,7 +152,9 @@ class Event(google.protobuf.message.Message):
     door: builtins.str
     """The door concerned; empty if none."""
     person_id: builtins.str
-    """The person concerned, who in a denial may be only the card's holder; empty if none, or erased."""
+    """The person concerned: in a decision, whoever was recognized or needs only their card. Empty if
+    none, or erased.
+    """
     person_number: builtins.int
     """Stands for that person, also once they are erased; 0 if none."""
     allowed: builtins.bool
@@ -152,6 +167,14 @@ class Event(google.protobuf.message.Message):
     """The model that decided, as EXTRACTOR@REVISION; empty if none was asked."""
     detail: builtins.str
     """What changed, as JSON; empty if the other fields say it all."""
+    holder_id: builtins.str
+    """The holder of the card that a decision was given; empty if none, or erased."""
+    holder_number: builtins.int
+    """Stands for that holder, as `person_number` does; 0 if none."""
+    liveness: eigengate.v1.recognition_pb2.Liveness.ValueType
+    """Whether a decision's face passed as live."""
+    other_faces: builtins.int
+    """How many other faces were near the door; unset if no frame was looked at."""
     @property
     def time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it happened."""
@@ -172,11 +195,17 @@ class Event(google.protobuf.message.Message):
         score: builtins.float | None = ...,
         model: builtins.str = ...,
         detail: builtins.str = ...,
+        holder_id: builtins.str = ...,
+        holder_number: builtins.int = ...,
+        liveness: eigengate.v1.recognition_pb2.Liveness.ValueType = ...,
+        other_faces: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_allowed", b"_allowed", "_score", b"_score", "allowed", b"allowed", "score", b"score", "time", b"time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_allowed", b"_allowed", "_score", b"_score", "allowed", b"allowed", "detail", b"detail", "door", b"door", "event_id", b"event_id", "gallery", b"gallery", "key_id", b"key_id", "kind", b"kind", "model", b"model", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "time", b"time"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_allowed", b"_allowed", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "other_faces", b"other_faces", "score", b"score", "time", b"time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_allowed", b"_allowed", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "detail", b"detail", "door", b"door", "event_id", b"event_id", "gallery", b"gallery", "holder_id", b"holder_id", "holder_number", b"holder_number", "key_id", b"key_id", "kind", b"kind", "liveness", b"liveness", "model", b"model", "other_faces", b"other_faces", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "time", b"time"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_allowed", b"_allowed"]) -> typing.Literal["allowed"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_other_faces", b"_other_faces"]) -> typing.Literal["other_faces"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
 
@@ -200,7 +229,7 @@ class EventFilter(google.protobuf.message.Message):
     door: builtins.str
     """Of this door."""
     person_id: builtins.str
-    """Of this person."""
+    """Of this person, or of their card."""
     allowed: builtins.bool
     """Decisions with this outcome."""
     @property

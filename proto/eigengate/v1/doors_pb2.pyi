@@ -5,6 +5,7 @@ isort:skip_file
 
 import builtins
 import collections.abc
+import eigengate.v1.recognition_pb2
 import google.protobuf.descriptor
 import google.protobuf.field_mask_pb2
 import google.protobuf.internal.containers
@@ -135,6 +136,8 @@ class _DecisionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper.
     """The door's hours are cancelled by a holiday."""
     DECISION_REASON_OUTSIDE_HOURS: _DecisionReason.ValueType  # 19
     """The time is outside the door's hours."""
+    DECISION_REASON_NOT_LIVE: _DecisionReason.ValueType  # 20
+    """The face seems to be a print or a screen, or that had to be checked and could not be."""
 
 class DecisionReason(_DecisionReason, metaclass=_DecisionReasonEnumTypeWrapper):
     """Why a door allowed or denied. Of several causes, the first listed here is given."""
@@ -179,7 +182,37 @@ DECISION_REASON_HOLIDAY: DecisionReason.ValueType  # 18
 """The door's hours are cancelled by a holiday."""
 DECISION_REASON_OUTSIDE_HOURS: DecisionReason.ValueType  # 19
 """The time is outside the door's hours."""
+DECISION_REASON_NOT_LIVE: DecisionReason.ValueType  # 20
+"""The face seems to be a print or a screen, or that had to be checked and could not be."""
 Global___DecisionReason: typing_extensions.TypeAlias = DecisionReason
+
+class _LivenessRule:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _LivenessRuleEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_LivenessRule.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    LIVENESS_RULE_UNSPECIFIED: _LivenessRule.ValueType  # 0
+    """The default, which is auto."""
+    LIVENESS_RULE_AUTO: _LivenessRule.ValueType  # 1
+    """Whenever the server has the model."""
+    LIVENESS_RULE_REQUIRED: _LivenessRule.ValueType  # 2
+    """Always: a server without the model admits no face."""
+    LIVENESS_RULE_OFF: _LivenessRule.ValueType  # 3
+    """Never."""
+
+class LivenessRule(_LivenessRule, metaclass=_LivenessRuleEnumTypeWrapper):
+    """When a door checks that a face is live."""
+
+LIVENESS_RULE_UNSPECIFIED: LivenessRule.ValueType  # 0
+"""The default, which is auto."""
+LIVENESS_RULE_AUTO: LivenessRule.ValueType  # 1
+"""Whenever the server has the model."""
+LIVENESS_RULE_REQUIRED: LivenessRule.ValueType  # 2
+"""Always: a server without the model admits no face."""
+LIVENESS_RULE_OFF: LivenessRule.ValueType  # 3
+"""Never."""
+Global___LivenessRule: typing_extensions.TypeAlias = LivenessRule
 
 @typing.final
 class Window(google.protobuf.message.Message):
@@ -225,6 +258,7 @@ class DoorRules(google.protobuf.message.Message):
     CARD_FAILURES_FIELD_NUMBER: builtins.int
     DOOR_FAILURES_FIELD_NUMBER: builtins.int
     LOCKOUT_SECONDS_FIELD_NUMBER: builtins.int
+    LIVENESS_FIELD_NUMBER: builtins.int
     mode: Global___DoorMode.ValueType
     """What it asks for."""
     everyone: builtins.bool
@@ -239,6 +273,8 @@ class DoorRules(google.protobuf.message.Message):
     """How many failures that lock no card raise an alarm, and lock a face-only door out: 20 if 0."""
     lockout_seconds: builtins.int
     """How long a lockout lasts, and how long a failure is remembered: 60 if 0."""
+    liveness: Global___LivenessRule.ValueType
+    """When a face must pass as live."""
     @property
     def groups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """A person must be in one of these. With none, it admits nobody unless `everyone` is set."""
@@ -264,8 +300,9 @@ class DoorRules(google.protobuf.message.Message):
         card_failures: builtins.int = ...,
         door_failures: builtins.int = ...,
         lockout_seconds: builtins.int = ...,
+        liveness: Global___LivenessRule.ValueType = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["card_failures", b"card_failures", "door_failures", b"door_failures", "everyone", b"everyone", "groups", b"groups", "holidays", b"holidays", "lockdown", b"lockdown", "lockout_seconds", b"lockout_seconds", "mode", b"mode", "time_zone", b"time_zone", "windows", b"windows"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["card_failures", b"card_failures", "door_failures", b"door_failures", "everyone", b"everyone", "groups", b"groups", "holidays", b"holidays", "liveness", b"liveness", "lockdown", b"lockdown", "lockout_seconds", b"lockout_seconds", "mode", b"mode", "time_zone", b"time_zone", "windows", b"windows"]) -> None: ...
 
 Global___DoorRules: typing_extensions.TypeAlias = DoorRules
 
@@ -280,10 +317,13 @@ class Door(google.protobuf.message.Message):
     RULES_FIELD_NUMBER: builtins.int
     LOCKED_UNTIL_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
+    CAMERA_UP_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Unique on the server."""
     gallery: builtins.str
     """The gallery whose people it knows."""
+    camera_up: builtins.bool
+    """Whether its camera worked when its reader last said; unset if no reader has."""
     @property
     def rules(self) -> Global___DoorRules:
         """Its rules, with defaults filled in."""
@@ -304,9 +344,11 @@ class Door(google.protobuf.message.Message):
         rules: Global___DoorRules | None = ...,
         locked_until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        camera_up: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "locked_until", b"locked_until", "rules", b"rules"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "gallery", b"gallery", "locked_until", b"locked_until", "name", b"name", "rules", b"rules"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "locked_until", b"locked_until", "rules", b"rules"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "gallery", b"gallery", "locked_until", b"locked_until", "name", b"name", "rules", b"rules"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_camera_up", b"_camera_up"]) -> typing.Literal["camera_up"] | None: ...
 
 Global___Door: typing_extensions.TypeAlias = Door
 
@@ -330,8 +372,8 @@ class DecideRequest(google.protobuf.message.Message):
     """
     @property
     def frames(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
-        """From 1 to 8 pictures; the largest face in each counts. More frames raise the threshold, so
-        that they do not raise the false accept rate.
+        """Up to 8 pictures, whose largest faces must be one person's and count as one probe. With none,
+        there must be a card.
         """
 
     def __init__(
@@ -358,18 +400,24 @@ class DecideResponse(google.protobuf.message.Message):
     DISPLAY_NAME_FIELD_NUMBER: builtins.int
     CARD_FIELD_NUMBER: builtins.int
     EVENT_ID_FIELD_NUMBER: builtins.int
+    LIVENESS_FIELD_NUMBER: builtins.int
+    OTHER_FACES_FIELD_NUMBER: builtins.int
     allowed: builtins.bool
     """Whether to open the door."""
     reason: Global___DecisionReason.ValueType
     """Why."""
     person_id: builtins.str
-    """Who was recognized; empty if nobody was."""
+    """Who was recognized, or needs only their card; otherwise empty."""
     display_name: builtins.str
     """Their display name, if they have one."""
     card: builtins.str
     """Their card number, for a panel to take over; empty unless allowed."""
     event_id: builtins.int
     """The decision in the audit trail."""
+    liveness: eigengate.v1.recognition_pb2.Liveness.ValueType
+    """Whether the face passed as live."""
+    other_faces: builtins.int
+    """The most other faces that one frame showed near the door: at least half as wide as the largest."""
     def __init__(
         self,
         *,
@@ -379,8 +427,10 @@ class DecideResponse(google.protobuf.message.Message):
         display_name: builtins.str = ...,
         card: builtins.str = ...,
         event_id: builtins.int = ...,
+        liveness: eigengate.v1.recognition_pb2.Liveness.ValueType = ...,
+        other_faces: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["allowed", b"allowed", "card", b"card", "display_name", b"display_name", "event_id", b"event_id", "person_id", b"person_id", "reason", b"reason"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allowed", b"allowed", "card", b"card", "display_name", b"display_name", "event_id", b"event_id", "liveness", b"liveness", "other_faces", b"other_faces", "person_id", b"person_id", "reason", b"reason"]) -> None: ...
 
 Global___DecideResponse: typing_extensions.TypeAlias = DecideResponse
 
@@ -600,3 +650,37 @@ class DeleteDoorResponse(google.protobuf.message.Message):
     ) -> None: ...
 
 Global___DeleteDoorResponse: typing_extensions.TypeAlias = DeleteDoorResponse
+
+@typing.final
+class ReportCameraRequest(google.protobuf.message.Message):
+    """Request of ReportCamera."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DOOR_FIELD_NUMBER: builtins.int
+    UP_FIELD_NUMBER: builtins.int
+    door: builtins.str
+    """The door's name."""
+    up: builtins.bool
+    """Whether its camera gives pictures."""
+    def __init__(
+        self,
+        *,
+        door: builtins.str = ...,
+        up: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["door", b"door", "up", b"up"]) -> None: ...
+
+Global___ReportCameraRequest: typing_extensions.TypeAlias = ReportCameraRequest
+
+@typing.final
+class ReportCameraResponse(google.protobuf.message.Message):
+    """Reply of ReportCamera."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___ReportCameraResponse: typing_extensions.TypeAlias = ReportCameraResponse

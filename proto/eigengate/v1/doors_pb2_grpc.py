@@ -65,6 +65,11 @@ class DoorServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_doors__pb2.DeleteDoorRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_doors__pb2.DeleteDoorResponse.FromString,
                 _registered_method=True)
+        self.ReportCamera = channel.unary_unary(
+                '/eigengate.v1.DoorService/ReportCamera',
+                request_serializer=eigengate_dot_v1_dot_doors__pb2.ReportCameraRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_doors__pb2.ReportCameraResponse.FromString,
+                _registered_method=True)
 
 
 class DoorServiceServicer(object):
@@ -114,6 +119,13 @@ class DoorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReportCamera(self, request, context):
+        """Says whether a door's camera works. A change is an event. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DoorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -146,6 +158,11 @@ def add_DoorServiceServicer_to_server(servicer, server):
                     servicer.DeleteDoor,
                     request_deserializer=eigengate_dot_v1_dot_doors__pb2.DeleteDoorRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_doors__pb2.DeleteDoorResponse.SerializeToString,
+            ),
+            'ReportCamera': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReportCamera,
+                    request_deserializer=eigengate_dot_v1_dot_doors__pb2.ReportCameraRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_doors__pb2.ReportCameraResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -311,6 +328,33 @@ class DoorService(object):
             '/eigengate.v1.DoorService/DeleteDoor',
             eigengate_dot_v1_dot_doors__pb2.DeleteDoorRequest.SerializeToString,
             eigengate_dot_v1_dot_doors__pb2.DeleteDoorResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportCamera(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.DoorService/ReportCamera',
+            eigengate_dot_v1_dot_doors__pb2.ReportCameraRequest.SerializeToString,
+            eigengate_dot_v1_dot_doors__pb2.ReportCameraResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -121,7 +121,23 @@ _DoorServiceDeleteDoorType = typing_extensions.TypeVar(
     ],
 )
 
-class DoorServiceStub(typing.Generic[_DoorServiceDecideType, _DoorServiceCreateDoorType, _DoorServiceGetDoorType, _DoorServiceListDoorsType, _DoorServiceUpdateDoorType, _DoorServiceDeleteDoorType]):
+_DoorServiceReportCameraType = typing_extensions.TypeVar(
+    '_DoorServiceReportCameraType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.doors_pb2.ReportCameraRequest,
+        eigengate.v1.doors_pb2.ReportCameraResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.doors_pb2.ReportCameraRequest,
+        eigengate.v1.doors_pb2.ReportCameraResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.doors_pb2.ReportCameraRequest,
+        eigengate.v1.doors_pb2.ReportCameraResponse,
+    ],
+)
+
+class DoorServiceStub(typing.Generic[_DoorServiceDecideType, _DoorServiceCreateDoorType, _DoorServiceGetDoorType, _DoorServiceListDoorsType, _DoorServiceUpdateDoorType, _DoorServiceDeleteDoorType, _DoorServiceReportCameraType]):
     """Doors, and decisions at them."""
 
     @typing.overload
@@ -149,6 +165,10 @@ class DoorServiceStub(typing.Generic[_DoorServiceDecideType, _DoorServiceCreateD
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.doors_pb2.DeleteDoorRequest,
             eigengate.v1.doors_pb2.DeleteDoorResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.doors_pb2.ReportCameraRequest,
+            eigengate.v1.doors_pb2.ReportCameraResponse,
         ],
     ], channel: grpc.Channel) -> None: ...
 
@@ -178,6 +198,10 @@ class DoorServiceStub(typing.Generic[_DoorServiceDecideType, _DoorServiceCreateD
             eigengate.v1.doors_pb2.DeleteDoorRequest,
             eigengate.v1.doors_pb2.DeleteDoorResponse,
         ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.doors_pb2.ReportCameraRequest,
+            eigengate.v1.doors_pb2.ReportCameraResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     Decide: _DoorServiceDecideType
@@ -199,6 +223,9 @@ class DoorServiceStub(typing.Generic[_DoorServiceDecideType, _DoorServiceCreateD
 
     DeleteDoor: _DoorServiceDeleteDoorType
     """Deletes a door, and revokes the keys bound to it."""
+
+    ReportCamera: _DoorServiceReportCameraType
+    """Says whether a door's camera works. A change is an event. Safe to repeat."""
 
 DoorServiceAsyncStub: typing_extensions.TypeAlias = DoorServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
@@ -224,6 +251,10 @@ DoorServiceAsyncStub: typing_extensions.TypeAlias = DoorServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.doors_pb2.DeleteDoorRequest,
         eigengate.v1.doors_pb2.DeleteDoorResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.doors_pb2.ReportCameraRequest,
+        eigengate.v1.doors_pb2.ReportCameraResponse,
     ],
 ]
 
@@ -279,5 +310,13 @@ class DoorServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.doors_pb2.DeleteDoorResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.DeleteDoorResponse]]:
         """Deletes a door, and revokes the keys bound to it."""
+
+    @abc.abstractmethod
+    def ReportCamera(
+        self,
+        request: eigengate.v1.doors_pb2.ReportCameraRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.doors_pb2.ReportCameraResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.ReportCameraResponse]]:
+        """Says whether a door's camera works. A change is an event. Safe to repeat."""
 
 def add_DoorServiceServicer_to_server(servicer: DoorServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

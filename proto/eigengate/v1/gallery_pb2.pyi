@@ -413,12 +413,15 @@ class PersonDetails(google.protobuf.message.Message):
     VALID_UNTIL_FIELD_NUMBER: builtins.int
     CONSENT_REFERENCE_FIELD_NUMBER: builtins.int
     CONSENT_UNTIL_FIELD_NUMBER: builtins.int
+    CARD_ONLY_FIELD_NUMBER: builtins.int
     display_name: builtins.str
     """A name to show."""
     card: builtins.str
     """Their card number as text, in which leading zeros count; unique in the gallery."""
     consent_reference: builtins.str
     """Where their consent is on record."""
+    card_only: builtins.bool
+    """Whether card-and-face doors admit them on their card alone. Only an admin key may set it."""
     @property
     def groups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Up to 100 groups, which doors admit by."""
@@ -445,9 +448,10 @@ class PersonDetails(google.protobuf.message.Message):
         valid_until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         consent_reference: builtins.str = ...,
         consent_until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        card_only: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["consent_until", b"consent_until", "valid_from", b"valid_from", "valid_until", b"valid_until"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["card", b"card", "consent_reference", b"consent_reference", "consent_until", b"consent_until", "display_name", b"display_name", "groups", b"groups", "valid_from", b"valid_from", "valid_until", b"valid_until"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["card", b"card", "card_only", b"card_only", "consent_reference", b"consent_reference", "consent_until", b"consent_until", "display_name", b"display_name", "groups", b"groups", "valid_from", b"valid_from", "valid_until", b"valid_until"]) -> None: ...
 
 Global___PersonDetails: typing_extensions.TypeAlias = PersonDetails
 

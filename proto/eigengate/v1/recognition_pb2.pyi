@@ -36,6 +36,8 @@ class _VerdictEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     """The picture shows no face."""
     VERDICT_POOR_QUALITY: _Verdict.ValueType  # 4
     """The face is too small, blurred or dark to judge."""
+    VERDICT_NOT_LIVE: _Verdict.ValueType  # 5
+    """Verify was asked for liveness, and the face did not pass as live."""
 
 class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
     """The answer for one face."""
@@ -50,7 +52,37 @@ VERDICT_NO_FACE: Verdict.ValueType  # 3
 """The picture shows no face."""
 VERDICT_POOR_QUALITY: Verdict.ValueType  # 4
 """The face is too small, blurred or dark to judge."""
+VERDICT_NOT_LIVE: Verdict.ValueType  # 5
+"""Verify was asked for liveness, and the face did not pass as live."""
 Global___Verdict: typing_extensions.TypeAlias = Verdict
+
+class _Liveness:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _LivenessEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Liveness.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    LIVENESS_UNSPECIFIED: _Liveness.ValueType  # 0
+    """Only in an event that is no decision."""
+    LIVENESS_PASSED: _Liveness.ValueType  # 1
+    """It seems live."""
+    LIVENESS_FAILED: _Liveness.ValueType  # 2
+    """It seems to be a print or a screen."""
+    LIVENESS_NOT_CHECKED: _Liveness.ValueType  # 3
+    """It was not asked for, or could not be judged."""
+
+class Liveness(_Liveness, metaclass=_LivenessEnumTypeWrapper):
+    """Whether a face is a living one, and no print or screen."""
+
+LIVENESS_UNSPECIFIED: Liveness.ValueType  # 0
+"""Only in an event that is no decision."""
+LIVENESS_PASSED: Liveness.ValueType  # 1
+"""It seems live."""
+LIVENESS_FAILED: Liveness.ValueType  # 2
+"""It seems to be a print or a screen."""
+LIVENESS_NOT_CHECKED: Liveness.ValueType  # 3
+"""It was not asked for, or could not be judged."""
+Global___Liveness: typing_extensions.TypeAlias = Liveness
 
 class _Pick:
     ValueType = typing.NewType("ValueType", builtins.int)
@@ -471,20 +503,24 @@ class VerifyRequest(google.protobuf.message.Message):
     GALLERY_FIELD_NUMBER: builtins.int
     PERSON_ID_FIELD_NUMBER: builtins.int
     IMAGE_FIELD_NUMBER: builtins.int
+    LIVENESS_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     person_id: builtins.str
     """Who the picture is claimed to show."""
     image: builtins.bytes
     """The picture."""
+    liveness: builtins.bool
+    """Whether the face must also pass as live. The call fails if the server lacks that model."""
     def __init__(
         self,
         *,
         gallery: builtins.str = ...,
         person_id: builtins.str = ...,
         image: builtins.bytes = ...,
+        liveness: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "image", b"image", "person_id", b"person_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "image", b"image", "liveness", b"liveness", "person_id", b"person_id"]) -> None: ...
 
 Global___VerifyRequest: typing_extensions.TypeAlias = VerifyRequest
 
@@ -500,6 +536,7 @@ class VerifyResponse(google.protobuf.message.Message):
     BOX_FIELD_NUMBER: builtins.int
     REVISION_FIELD_NUMBER: builtins.int
     QUALITY_FIELD_NUMBER: builtins.int
+    LIVENESS_FIELD_NUMBER: builtins.int
     verdict: Global___Verdict.ValueType
     """A match if the face is that person's."""
     score: builtins.float
@@ -510,6 +547,8 @@ class VerifyResponse(google.protobuf.message.Message):
     """The gallery revision that the answer reflects."""
     quality: builtins.float
     """How well the face shows, from 0 to 1; unset if none was found."""
+    liveness: Global___Liveness.ValueType
+    """Whether the face passed as live."""
     @property
     def box(self) -> Global___Box:
         """Where the face is; unset if none was found."""
@@ -523,9 +562,10 @@ class VerifyResponse(google.protobuf.message.Message):
         box: Global___Box | None = ...,
         revision: builtins.int = ...,
         quality: builtins.float | None = ...,
+        liveness: Global___Liveness.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_quality", b"_quality", "_score", b"_score", "box", b"box", "quality", b"quality", "score", b"score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_quality", b"_quality", "_score", b"_score", "box", b"box", "quality", b"quality", "revision", b"revision", "score", b"score", "threshold", b"threshold", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_quality", b"_quality", "_score", b"_score", "box", b"box", "liveness", b"liveness", "quality", b"quality", "revision", b"revision", "score", b"score", "threshold", b"threshold", "verdict", b"verdict"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_quality", b"_quality"]) -> typing.Literal["quality"] | None: ...
     @typing.overload
@@ -662,3 +702,144 @@ class EnrollStreamResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["failure", b"failure", "index", b"index", "response", b"response"]) -> None: ...
 
 Global___EnrollStreamResponse: typing_extensions.TypeAlias = EnrollStreamResponse
+
+@typing.final
+class TrackRequest(google.protobuf.message.Message):
+    """Request of Track: one frame. The first request's gallery or door holds for the stream."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    DOOR_FIELD_NUMBER: builtins.int
+    IMAGE_FIELD_NUMBER: builtins.int
+    FRAME_FIELD_NUMBER: builtins.int
+    SECONDS_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery in which to search, with an identify key; empty if a door is named."""
+    door: builtins.str
+    """The door whose camera this is, with a decide key; empty if a gallery is named."""
+    image: builtins.bytes
+    """The picture; empty if the scene has not changed since the last one."""
+    frame: builtins.int
+    """The frame's number in its video. Frames may be left out."""
+    seconds: builtins.float
+    """When it was taken, in seconds from any start; it never falls."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        door: builtins.str = ...,
+        image: builtins.bytes = ...,
+        frame: builtins.int = ...,
+        seconds: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["door", b"door", "frame", b"frame", "gallery", b"gallery", "image", b"image", "seconds", b"seconds"]) -> None: ...
+
+Global___TrackRequest: typing_extensions.TypeAlias = TrackRequest
+
+@typing.final
+class TrackedFace(google.protobuf.message.Message):
+    """A face in one frame."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TRACK_FIELD_NUMBER: builtins.int
+    BOX_FIELD_NUMBER: builtins.int
+    MERIT_FIELD_NUMBER: builtins.int
+    track: builtins.int
+    """The same for as long as that face is followed, and never reused in the stream."""
+    merit: builtins.float
+    """How well this frame shows it, from 0 to 1, to choose a track's best frames by."""
+    @property
+    def box(self) -> Global___Box:
+        """Where the face is."""
+
+    def __init__(
+        self,
+        *,
+        track: builtins.int = ...,
+        box: Global___Box | None = ...,
+        merit: builtins.float = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["box", b"box"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["box", b"box", "merit", b"merit", "track", b"track"]) -> None: ...
+
+Global___TrackedFace: typing_extensions.TypeAlias = TrackedFace
+
+@typing.final
+class Passage(google.protobuf.message.Message):
+    """One person's way past the camera."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TRACK_FIELD_NUMBER: builtins.int
+    VERDICT_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    FIRST_FRAME_FIELD_NUMBER: builtins.int
+    LAST_FRAME_FIELD_NUMBER: builtins.int
+    SCORE_FIELD_NUMBER: builtins.int
+    track: builtins.int
+    """Its track."""
+    verdict: Global___Verdict.ValueType
+    """The answer for its best frames together."""
+    person_id: builtins.str
+    """Empty unless the verdict is a match."""
+    first_frame: builtins.int
+    """The number of the first frame that showed it."""
+    last_frame: builtins.int
+    """The number of the last."""
+    score: builtins.float
+    """The best candidate's score; unset if nobody could be compared."""
+    def __init__(
+        self,
+        *,
+        track: builtins.int = ...,
+        verdict: Global___Verdict.ValueType = ...,
+        person_id: builtins.str = ...,
+        first_frame: builtins.int = ...,
+        last_frame: builtins.int = ...,
+        score: builtins.float | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_score", b"_score", "score", b"score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_score", b"_score", "first_frame", b"first_frame", "last_frame", b"last_frame", "person_id", b"person_id", "score", b"score", "track", b"track", "verdict", b"verdict"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
+
+Global___Passage: typing_extensions.TypeAlias = Passage
+
+@typing.final
+class TrackResponse(google.protobuf.message.Message):
+    """Reply of Track."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FRAME_FIELD_NUMBER: builtins.int
+    FACES_FIELD_NUMBER: builtins.int
+    PASSAGES_FIELD_NUMBER: builtins.int
+    FAILURE_FIELD_NUMBER: builtins.int
+    frame: builtins.int
+    """The number of the frame that it answers; unset in the reply after the last frame."""
+    @property
+    def faces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___TrackedFace]:
+        """The faces in that frame, largest first."""
+
+    @property
+    def passages(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Passage]:
+        """The passages that have now ended; always empty for a door."""
+
+    @property
+    def failure(self) -> Global___Failure:
+        """Set if the frame could not be read."""
+
+    def __init__(
+        self,
+        *,
+        frame: builtins.int | None = ...,
+        faces: collections.abc.Iterable[Global___TrackedFace] | None = ...,
+        passages: collections.abc.Iterable[Global___Passage] | None = ...,
+        failure: Global___Failure | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_frame", b"_frame", "failure", b"failure", "frame", b"frame"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_frame", b"_frame", "faces", b"faces", "failure", b"failure", "frame", b"frame", "passages", b"passages"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_frame", b"_frame"]) -> typing.Literal["frame"] | None: ...
+
+Global___TrackResponse: typing_extensions.TypeAlias = TrackResponse

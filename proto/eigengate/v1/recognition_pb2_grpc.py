@@ -66,6 +66,11 @@ class RecognitionServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_recognition__pb2.VerifyRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_recognition__pb2.VerifyResponse.FromString,
                 _registered_method=True)
+        self.Track = channel.stream_stream(
+                '/eigengate.v1.RecognitionService/Track',
+                request_serializer=eigengate_dot_v1_dot_recognition__pb2.TrackRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_recognition__pb2.TrackResponse.FromString,
+                _registered_method=True)
 
 
 class RecognitionServiceServicer(object):
@@ -115,6 +120,14 @@ class RecognitionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Track(self, request_iterator, context):
+        """Follows faces through a camera's frames, with one reply for each frame and one at the end.
+        For a gallery it gives one verdict for each person's passage. For a door it names nobody.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RecognitionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -147,6 +160,11 @@ def add_RecognitionServiceServicer_to_server(servicer, server):
                     servicer.Verify,
                     request_deserializer=eigengate_dot_v1_dot_recognition__pb2.VerifyRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_recognition__pb2.VerifyResponse.SerializeToString,
+            ),
+            'Track': grpc.stream_stream_rpc_method_handler(
+                    servicer.Track,
+                    request_deserializer=eigengate_dot_v1_dot_recognition__pb2.TrackRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_recognition__pb2.TrackResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -313,6 +331,33 @@ class RecognitionService(object):
             '/eigengate.v1.RecognitionService/Verify',
             eigengate_dot_v1_dot_recognition__pb2.VerifyRequest.SerializeToString,
             eigengate_dot_v1_dot_recognition__pb2.VerifyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Track(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/eigengate.v1.RecognitionService/Track',
+            eigengate_dot_v1_dot_recognition__pb2.TrackRequest.SerializeToString,
+            eigengate_dot_v1_dot_recognition__pb2.TrackResponse.FromString,
             options,
             channel_credentials,
             insecure,

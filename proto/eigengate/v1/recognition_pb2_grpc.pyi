@@ -121,7 +121,23 @@ _RecognitionServiceVerifyType = typing_extensions.TypeVar(
     ],
 )
 
-class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _RecognitionServiceTrainType, _RecognitionServiceIdentifyType, _RecognitionServiceIdentifyStreamType, _RecognitionServiceEnrollStreamType, _RecognitionServiceVerifyType]):
+_RecognitionServiceTrackType = typing_extensions.TypeVar(
+    '_RecognitionServiceTrackType',
+    grpc.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.TrackRequest,
+        eigengate.v1.recognition_pb2.TrackResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.TrackRequest,
+        eigengate.v1.recognition_pb2.TrackResponse,
+    ],
+    default=grpc.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.TrackRequest,
+        eigengate.v1.recognition_pb2.TrackResponse,
+    ],
+)
+
+class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _RecognitionServiceTrainType, _RecognitionServiceIdentifyType, _RecognitionServiceIdentifyStreamType, _RecognitionServiceEnrollStreamType, _RecognitionServiceVerifyType, _RecognitionServiceTrackType]):
     """Enrolment, training and matching. A picture is the bytes of an image file of at most 32 MiB;
     a request holds at most 64 MiB.
     """
@@ -152,6 +168,10 @@ class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _Reco
             eigengate.v1.recognition_pb2.VerifyRequest,
             eigengate.v1.recognition_pb2.VerifyResponse,
         ],
+        grpc.StreamStreamMultiCallable[
+            eigengate.v1.recognition_pb2.TrackRequest,
+            eigengate.v1.recognition_pb2.TrackResponse,
+        ],
     ], channel: grpc.Channel) -> None: ...
 
     @typing.overload
@@ -180,6 +200,10 @@ class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _Reco
             eigengate.v1.recognition_pb2.VerifyRequest,
             eigengate.v1.recognition_pb2.VerifyResponse,
         ],
+        grpc.aio.StreamStreamMultiCallable[
+            eigengate.v1.recognition_pb2.TrackRequest,
+            eigengate.v1.recognition_pb2.TrackResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     Enroll: _RecognitionServiceEnrollType
@@ -199,6 +223,11 @@ class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _Reco
 
     Verify: _RecognitionServiceVerifyType
     """Compares the largest face in a picture with one person."""
+
+    Track: _RecognitionServiceTrackType
+    """Follows faces through a camera's frames, with one reply for each frame and one at the end.
+    For a gallery it gives one verdict for each person's passage. For a door it names nobody.
+    """
 
 RecognitionServiceAsyncStub: typing_extensions.TypeAlias = RecognitionServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
@@ -224,6 +253,10 @@ RecognitionServiceAsyncStub: typing_extensions.TypeAlias = RecognitionServiceStu
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.recognition_pb2.VerifyRequest,
         eigengate.v1.recognition_pb2.VerifyResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        eigengate.v1.recognition_pb2.TrackRequest,
+        eigengate.v1.recognition_pb2.TrackResponse,
     ],
 ]
 
@@ -279,5 +312,15 @@ class RecognitionServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.recognition_pb2.VerifyResponse, collections.abc.Awaitable[eigengate.v1.recognition_pb2.VerifyResponse]]:
         """Compares the largest face in a picture with one person."""
+
+    @abc.abstractmethod
+    def Track(
+        self,
+        request_iterator: _MaybeAsyncIterator[eigengate.v1.recognition_pb2.TrackRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[eigengate.v1.recognition_pb2.TrackResponse], collections.abc.AsyncIterator[eigengate.v1.recognition_pb2.TrackResponse]]:
+        """Follows faces through a camera's frames, with one reply for each frame and one at the end.
+        For a gallery it gives one verdict for each person's passage. For a door it names nobody.
+        """
 
 def add_RecognitionServiceServicer_to_server(servicer: RecognitionServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

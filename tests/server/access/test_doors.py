@@ -241,3 +241,36 @@ def test_a_stream_has_no_gaps_with_several_servers_writing(start_server, postgre
     decisions = list(decisions)
     assert seen == sorted(decision.event_id for decision in decisions)
     assert all(decision.allowed for decision in decisions)
+
+
+def test_an_event_tells_the_cards_holder_from_the_face(client, front, grace, orl):
+    for face in (grace, orl["s6"][0], orl["s1"][0]):
+        front.decide(face, card="04711")
+    trail = client.events(door=front.name, person_id="s5")
+    assert [(e.holder_id, e.person_id) for e in trail] == [("s5", "s5"), ("s5", "s6"), ("s5", None)]
+
+
+def test_only_an_admin_lets_a_card_pass_alone(server, client, staff, front):
+    staff.import_people([{"person_id": "shy", "card": "7", "groups": "engineers"}])
+    with Client(server.address, client.create_key("hr", scopes="enrol").secret) as hr:
+        with pytest.raises(PermissionDeniedError):
+            hr.gallery(staff.name).update_person("shy", card_only=True)
+        assert front.decide([], card="7").reason == "no_face"
+        staff.update_person("shy", card_only=True)
+        assert hr.gallery(staff.name).update_person("shy", display_name="S").card_only
+        with pytest.raises(PermissionDeniedError):
+            hr.gallery(staff.name).update_person("shy", card="8")
+    assert front.decide([], card="7").person_id == "shy"
+    front.update(groups="sales")
+    assert front.decide([], card="7").reason == "wrong_group"
+
+
+def test_a_camera_that_goes_or_comes_is_one_event(client, front):
+    assert front.info().camera_up is None
+    for up in (True, True, False, False):
+        front.report_camera(up)
+    assert [event.kind for event in client.events(door=front.name)][1:] == [
+        "camera_up",
+        "camera_down",
+    ]
+    assert front.info().camera_up is False

@@ -9,7 +9,7 @@ def door_of(client, name, picture, *, force=False, **settings):
     gallery = client.create_gallery(name, **settings)
     if gallery.enroll("holder", picture, force=force).accepted:
         gallery.update_person("holder", card="1")
-    return gallery, client.create_door(name, name, everyone=True, card_failures=999)
+    return gallery, client.create_door(name, name, everyone=True, card_failures=999, liveness="off")
 
 
 @pytest.mark.parametrize("kind", ODD)

@@ -16,7 +16,7 @@ ALLOWED = {
     | {"UpdatePerson", "ImportPeople", "GetFace", "ListFaces", "DeleteFace", "DeleteAdoptedFaces"}
     | READS
     | CODEC,
-    "decide": {"Decide"},
+    "decide": {"Decide", "ReportCamera"},
     "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents"},
     "admin": {rpc.method.name for rpc in RPCS},
 }

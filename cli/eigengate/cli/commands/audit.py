@@ -26,6 +26,7 @@ _HEADERS = ("event", "time", "kind", "gallery", "door", "person", "outcome", "ke
 _EXPORTED = (
     *("event_id", "time_utc", "kind", "gallery", "door", "person_id", "person_number"),
     *("allowed", "reason", "score", "model", "key_id", "detail"),
+    *("holder_id", "holder_number", "liveness", "other_faces"),
 )
 
 
@@ -117,10 +118,18 @@ def _shown(event: "Event") -> tuple[object, ...]:
         event.kind,
         event.gallery,
         event.door,
-        event.person_id or (f"erased #{event.person_number}" if event.person_number else ""),
+        _who(event),
         f"denied: {event.reason}" if event.allowed is False else event.reason,
         event.key_id,
     )
+
+
+def _who(event: "Event") -> str:
+    person = event.person_id or (f"erased #{event.person_number}" if event.person_number else "")
+    if event.holder_number in (None, event.person_number):
+        return person
+    card = f"card of {event.holder_id or f'erased #{event.holder_number}'}"
+    return f"{person} with {card}" if person else card
 
 
 def _exported(event: "Event", column: str) -> object:

@@ -33,8 +33,9 @@ class RuleOptions(options.Explicit):
     holiday: Annotated[list[str] | None, Option(help="A YYYY-MM-DD off; repeatable.")] = None
     lockdown: Annotated[bool | None, Option(help="Deny everyone.")] = None
     card_failures: Annotated[int | None, Option(min=1, help="That lock a card out.")] = None
-    door_failures: Annotated[int | None, Option(min=1, help="That lock the door out.")] = None
+    door_failures: Annotated[int | None, Option(min=1, help="That raise an alarm.")] = None
     lockout_seconds: Annotated[int | None, Option(min=1, help="How long that lasts.")] = None
+    liveness: Annotated[str | None, Option(help="auto (default), required or off.")] = None
 
     def keywords(self) -> dict[str, Any]:
         """Inside `failures`, return those that were given as the SDK's keywords."""
@@ -111,6 +112,8 @@ def decide(
     with connect(link) as client:
         decision = client.door(door).decide(frames, card=card)
     outcome = f"allowed: {decision.person_id}" if decision.allowed else f"denied: {decision.reason}"
+    if decision.other_faces:
+        outcome += f", with {output.count(decision.other_faces, 'other face')} near"
     output.report(link.json, decision, f"{outcome} (event {decision.event_id})")
     if not decision.allowed:
         raise typer.Exit(Exit.NEGATIVE)
@@ -120,8 +123,8 @@ def _print(door: "DoorInfo", as_json: bool) -> None:
     rules = door.rules
     if rules.mode == "face_only":
         output.say(
-            f"warning: {door.name} asks for a face alone. There is no liveness check, "
-            "so a printed photo can open it.",
+            f"warning: {door.name} asks for a face alone. A mask can open it, and without "
+            "the liveness check so can a printed photo.",
             err=True,
         )
     rows = {
@@ -129,6 +132,8 @@ def _print(door: "DoorInfo", as_json: bool) -> None:
         "gallery": door.gallery,
         "state": _state(door),
         "mode": rules.mode,
+        "liveness": rules.liveness,
+        "camera": {True: "up", False: "down", None: ""}[door.camera_up],
         "admits": _admits(rules),
         "hours": "; ".join(map(window_text, rules.windows)) or "all",
         "time zone": rules.time_zone,

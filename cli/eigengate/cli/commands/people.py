@@ -89,6 +89,7 @@ def update(
     valid_until: Annotated[str | None, typer.Option(help="A date includes its day.")] = None,
     consent_reference: Annotated[str | None, typer.Option(help="Where it is on record.")] = None,
     consent_until: Annotated[str | None, typer.Option(help="They are erased after it.")] = None,
+    card_only: Annotated[bool | None, typer.Option(help="Admit on the card alone.")] = None,
     time_zone: TimeZone = None,
     link: options.Link,
 ) -> None:
@@ -100,6 +101,8 @@ def update(
             **{name: text or None for name, text in texts.items() if text is not None},
             **Calendar.of(time_zone).options(times),
         }
+        if card_only is not None:
+            changes["card_only"] = card_only
         if group is not None:
             changes["groups"] = [name for name in group if name]
         changed = client.gallery(gallery).update_person(person, **changes)
@@ -112,6 +115,7 @@ def _print_details(person: "Person") -> None:
     details = {
         "name": person.display_name,
         "card": person.card,
+        "card only": "yes" if person.card_only else "",
         "groups": ", ".join(person.groups),
         "valid from": output.moment(person.valid_from),
         "valid until": output.moment(person.valid_until),

@@ -52,12 +52,13 @@ def verify(
     gallery: options.GalleryName,
     person: options.PersonId,
     picture: options.PictureFile,
+    liveness: Annotated[bool, typer.Option("--liveness", help="It must pass as live.")] = False,
     *,
     link: options.Link,
 ) -> None:
     """Check a picture against one person. Exits with 1 unless it is a match."""
     with connect(link) as client:
-        check = client.gallery(gallery).verify(person, picture)
+        check = client.gallery(gallery).verify(person, picture, liveness=liveness)
     line = str(check.verdict)
     if check.score is not None:
         line += f" (score {check.score:.3f}, threshold {check.threshold:.3f})"

@@ -8,7 +8,7 @@ from typing import Any
 
 from eigengate.client import _pictures, results
 from eigengate.client._pictures import Picture
-from eigengate.client._requests.enums import DOOR_MODE, WEEKDAY
+from eigengate.client._requests.enums import DOOR_MODE, LIVENESS_RULE, WEEKDAY
 from eigengate.client._requests.replies import read
 from eigengate.client._requests.rpc import (
     MAX_PAYLOAD_BYTES,
@@ -38,6 +38,7 @@ def _rules(rules: results.RulesOptions) -> doors_pb2.DoorRules:
     check_names(rules, results.RulesOptions.__annotations__)
     converted = {
         "mode": DOOR_MODE.to_wire(rules.get("mode"), "INVALID_REQUEST"),
+        "liveness": LIVENESS_RULE.to_wire(rules.get("liveness"), "INVALID_REQUEST"),
         "groups": several(rules.get("groups")),
         "windows": [_window(window) for window in several(rules.get("windows"))],
         "holidays": [str(day) for day in several(rules.get("holidays"))],
@@ -79,6 +80,11 @@ def update_door(door: str, rules: results.RulesOptions) -> Request[results.DoorI
 
 def delete_door(door: str) -> Request[None]:
     return Request("DeleteDoor", message(doors_pb2.DeleteDoorRequest, door=door), nothing)
+
+
+def report_camera(door: str, up: bool) -> Request[None]:
+    request = message(doors_pb2.ReportCameraRequest, door=door, up=up)
+    return Request("ReportCamera", request, nothing, retry_safe=True)
 
 
 def decide(

@@ -149,8 +149,14 @@ def identify(gallery: str, picture: Picture, top: int) -> Request[results.Identi
     return Request("Identify", request, partial(read, results.Identification), retry_safe=True)
 
 
-def verify(gallery: str, person_id: str, picture: Picture) -> Request[results.Verification]:
+def verify(
+    gallery: str, person_id: str, picture: Picture, liveness: bool
+) -> Request[results.Verification]:
     request = message(
-        recognition_pb2.VerifyRequest, gallery=gallery, person_id=person_id, image=encode(picture)
+        recognition_pb2.VerifyRequest,
+        gallery=gallery,
+        person_id=person_id,
+        image=encode(picture),
+        liveness=liveness,
     )
     return Request("Verify", request, partial(read, results.Verification), retry_safe=True)

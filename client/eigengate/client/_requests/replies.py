@@ -30,10 +30,17 @@ def read(kind: Callable[..., T], message: Message) -> T:
 def _record_reader(kind: Any, descriptor: Descriptor) -> Reader:
     hints = typing.get_type_hints(kind)
     readers = [
-        _field_reader(hints[field.name], field.name, descriptor)
+        _defaulted(_field_reader(hints[field.name], field.name, descriptor), field)
         for field in dataclasses.fields(kind)
     ]
     return lambda message: kind(*[reader(message) for reader in readers])
+
+
+def _defaulted(reader: Reader, field: dataclasses.Field[Any]) -> Reader:
+    """An enum that a server predates arrives as 0, and stands for the record's default."""
+    if not isinstance(default := field.default, StrEnum):
+        return reader
+    return lambda message: reader(message) if getattr(message, field.name) else default
 
 
 def _field_reader(hint: Any, name: str, descriptor: Descriptor) -> Reader:

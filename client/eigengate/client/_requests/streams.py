@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 from google.protobuf.message import Message
 
 from eigengate.client import results
-from eigengate.client._pictures import Picture
+from eigengate.client._pictures import Picture, VideoFrame, encode
 from eigengate.client._requests import enrollment, galleries, replies
 from eigengate.client._requests.replies import read
 from eigengate.client._requests.rpc import Request, invalid, message
@@ -67,6 +67,25 @@ class Identifying:
             failure = read(results.Failure, reply.failure)
         seen = None if failure else self._blank.parse(reply.response)
         return results.FrameResult(reply.index, reply.dropped, seen, failure)
+
+
+class Following:
+    """A video's frames to the faces that are tracked in them, for a gallery or at a door."""
+
+    method = "Track"
+
+    def __init__(self, **where: str) -> None:
+        self._where = where
+
+    def requests(self, item: VideoFrame) -> Iterator[Message]:
+        if not isinstance(item, VideoFrame):
+            raise invalid(f"track takes VideoFrame records; got {type(item).__name__}")
+        image = None if item.picture is None else encode(item.picture)
+        when = {"frame": item.number, "seconds": item.seconds}
+        yield message(recognition_pb2.TrackRequest, image=image, **when, **self._where)
+
+    def answer(self, reply: recognition_pb2.TrackResponse) -> results.Tracking:
+        return read(results.Tracking, reply)
 
 
 @dataclass(slots=True)

@@ -1,12 +1,12 @@
 """`Door` on asyncio."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable
 from functools import partial
 from typing import Unpack
 
 from eigengate.client import results
-from eigengate.client._pictures import Picture
-from eigengate.client._requests import doors
+from eigengate.client._pictures import Picture, VideoFrame
+from eigengate.client._requests import doors, streams
 from eigengate.client.aio._transport import AsyncTransport
 
 
@@ -40,3 +40,13 @@ class AsyncDoor:
         return await self._transport.load(
             partial(doors.decide, self.name, frames, card, request_id, timeout)
         )
+
+    def track(
+        self, frames: Iterable[VideoFrame] | AsyncIterable[VideoFrame]
+    ) -> AsyncGenerator[results.Tracking, None]:
+        """See `Door.track`."""
+        return self._transport.exchange(streams.Following(door=self.name), frames)
+
+    async def report_camera(self, up: bool) -> None:
+        """See `Door.report_camera`."""
+        await self._transport.run(doors.report_camera(self.name, up))

@@ -13,7 +13,7 @@ from functools import partial
 from typing import Unpack
 
 from eigengate.client import _waiting, results
-from eigengate.client._pictures import Picture, each
+from eigengate.client._pictures import Picture, VideoFrame, each
 from eigengate.client._requests import enrollment, galleries, people, streams
 from eigengate.client.aio._transport import AsyncTransport, off_loop
 
@@ -88,9 +88,19 @@ class AsyncGallery:
         source = frames if isinstance(frames, AsyncIterable) else each(frames)
         return self._transport.exchange(streams.Identifying(self.name, top), source)
 
-    async def verify(self, person_id: str, picture: Picture) -> results.Verification:
+    def track(
+        self, frames: Iterable[VideoFrame] | AsyncIterable[VideoFrame]
+    ) -> AsyncGenerator[results.Tracking, None]:
+        """See `Gallery.track`."""
+        return self._transport.exchange(streams.Following(gallery=self.name), frames)
+
+    async def verify(
+        self, person_id: str, picture: Picture, *, liveness: bool = False
+    ) -> results.Verification:
         """See `Gallery.verify`."""
-        return await self._transport.load(partial(galleries.verify, self.name, person_id, picture))
+        return await self._transport.load(
+            partial(galleries.verify, self.name, person_id, picture, liveness)
+        )
 
     def people(self, *, search: str = "") -> AsyncIterator[results.Person]:
         """See `Gallery.people`."""

@@ -6,6 +6,7 @@ from eigengate.client.results._doors import (
     DoorInfo,
     DoorMode,
     DoorRules,
+    LivenessRule,
     RulesOptions,
     Weekday,
     Window,
@@ -36,6 +37,7 @@ from eigengate.client.results._recognition import (
     Failure,
     FrameResult,
     Identification,
+    Liveness,
     PersonResult,
     Pick,
     Rejection,
@@ -44,6 +46,7 @@ from eigengate.client.results._recognition import (
     Verdict,
     Verification,
 )
+from eigengate.client.results._tracking import Passage, TrackedFace, Tracking
 
 __all__ = [
     "Acceptance",
@@ -69,11 +72,14 @@ __all__ = [
     "Import",
     "ImportProblem",
     "Key",
+    "Liveness",
+    "LivenessRule",
     "Method",
     "Model",
     "ModelPictures",
     "NewKey",
     "NewWebhook",
+    "Passage",
     "Person",
     "PersonOptions",
     "PersonResult",
@@ -88,6 +94,8 @@ __all__ = [
     "Sighting",
     "Solver",
     "Threshold",
+    "TrackedFace",
+    "Tracking",
     "Verdict",
     "Verification",
     "Webhook",

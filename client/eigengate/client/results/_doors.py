@@ -6,12 +6,22 @@ from datetime import date, datetime
 from enum import StrEnum, auto
 from typing import TypedDict
 
+from eigengate.client.results._recognition import Liveness
+
 
 class DoorMode(StrEnum):
-    """What a door asks for. A printed photograph can pass `FACE_ONLY`."""
+    """What a door asks for."""
 
     CARD_AND_FACE = auto()
     FACE_ONLY = auto()
+
+
+class LivenessRule(StrEnum):
+    """When a door checks that a face is live. `AUTO` does whenever the server has the model."""
+
+    AUTO = auto()
+    REQUIRED = auto()
+    OFF = auto()
 
 
 class Weekday(StrEnum):
@@ -48,6 +58,7 @@ class DecisionReason(StrEnum):
     WRONG_GROUP = auto()
     HOLIDAY = auto()
     OUTSIDE_HOURS = auto()
+    NOT_LIVE = auto()
     OTHER = auto()
 
 
@@ -74,6 +85,7 @@ class DoorRules:
     card_failures: int
     door_failures: int
     lockout_seconds: int
+    liveness: LivenessRule = LivenessRule.AUTO
 
 
 class RulesOptions(TypedDict, total=False):
@@ -89,6 +101,7 @@ class RulesOptions(TypedDict, total=False):
     card_failures: int | None
     door_failures: int | None
     lockout_seconds: int | None
+    liveness: LivenessRule | str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +113,7 @@ class DoorInfo:
     rules: DoorRules
     locked_until: datetime | None
     create_time: datetime
+    camera_up: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +126,8 @@ class Decision:
     display_name: str | None
     card: str | None
     event_id: int
+    liveness: Liveness = Liveness.NOT_CHECKED
+    other_faces: int = 0
 
     def __bool__(self) -> bool:
         return self.allowed

@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 from typing import TypedDict
 
 from eigengate.client.results._doors import DecisionReason
+from eigengate.client.results._recognition import Liveness
 
 
 class EventKind(StrEnum):
@@ -30,6 +31,8 @@ class EventKind(StrEnum):
     WEBHOOK_CREATED = auto()
     WEBHOOK_DELETED = auto()
     ALARM = auto()
+    CAMERA_DOWN = auto()
+    CAMERA_UP = auto()
     OTHER = auto()
 
 
@@ -37,7 +40,8 @@ class EventKind(StrEnum):
 class Event:
     """One entry of the audit trail. `allowed` and `reason` are None outside decisions.
 
-    `person_number` still stands for a person once they are erased, and `detail` is JSON.
+    `person_number` still stands for a person once they are erased, and `detail` is JSON. In a
+    decision, the person is whoever was recognized, and the holder is the card's.
     """
 
     event_id: int
@@ -53,6 +57,10 @@ class Event:
     score: float | None
     model: str | None
     detail: str | None
+    holder_id: str | None = None
+    holder_number: int | None = None
+    liveness: Liveness | None = None
+    other_faces: int | None = None
 
 
 class EventFilter(TypedDict, total=False):

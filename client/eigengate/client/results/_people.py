@@ -20,6 +20,7 @@ class Person:
     valid_until: datetime | None
     consent_reference: str | None
     consent_until: datetime | None
+    card_only: bool = False
 
 
 class PersonOptions(TypedDict, total=False):
@@ -32,6 +33,7 @@ class PersonOptions(TypedDict, total=False):
     valid_until: datetime | date | None
     consent_reference: str | None
     consent_until: datetime | date | None
+    card_only: bool | None
 
 
 @dataclass(frozen=True, slots=True)

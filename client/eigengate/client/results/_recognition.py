@@ -17,6 +17,15 @@ class Verdict(StrEnum):
     UNKNOWN = auto()
     NO_FACE = auto()
     POOR_QUALITY = auto()
+    NOT_LIVE = auto()
+
+
+class Liveness(StrEnum):
+    """Whether a face is a living one, and no print or screen."""
+
+    PASSED = auto()
+    FAILED = auto()
+    NOT_CHECKED = auto()
 
 
 class RejectionReason(StrEnum):
@@ -113,6 +122,7 @@ class Verification:
     box: Box | None
     revision: int
     quality: float | None = None
+    liveness: Liveness = Liveness.NOT_CHECKED
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,8 @@ class Kind(StrEnum):
     WEBHOOK_CREATED = auto()
     WEBHOOK_DELETED = auto()
     ALARM = auto()
+    CAMERA_DOWN = auto()
+    CAMERA_UP = auto()
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,10 @@ class Event:
     score: float | None
     model: str | None
     detail: str | None
+    holder_id: str | None
+    holder_key: int | None
+    liveness: str | None
+    other_faces: int | None
 
 
 @dataclass(frozen=True)
@@ -81,9 +87,12 @@ class Filter:
     as_of: float | None = None
 
 
-_FIELDS = [name for name in Event.__dataclass_fields__ if name != "person_id"]
-_EVENTS = sa.select(*(table.c[name] for name in _FIELDS), people.c.person_id).outerjoin_from(
-    table, people, table.c.person_key == people.c.key
+_HOLDERS = people.alias("holders")
+_FIELDS = [table.c[name] for name in Event.__dataclass_fields__ if name in table.c]
+_EVENTS = (
+    sa.select(*_FIELDS, people.c.person_id, _HOLDERS.c.person_id.label("holder_id"))
+    .outerjoin_from(table, people, table.c.person_key == people.c.key)
+    .outerjoin(_HOLDERS, table.c.holder_key == _HOLDERS.c.key)
 )
 
 
@@ -149,13 +158,14 @@ def _deletion(pick: Any, *conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect
 
 def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
     query = _EVENTS
-    for column, name in (
-        (table.c.gallery, wanted.gallery),
-        (table.c.door, wanted.door),
-        (people.c.person_id, wanted.person_id),
-    ):
+    for column, name in ((table.c.gallery, wanted.gallery), (table.c.door, wanted.door)):
         if name:
             query = query.where(column == text.clean(name, f"the filter's {column.name}"))
+    if wanted.person_id:
+        person_id = text.clean(wanted.person_id, "the filter's person_id")
+        named = people.alias("named")
+        theirs = sa.select(named.c.key).where(named.c.person_id == person_id)
+        query = query.where(table.c.person_key.in_(theirs) | table.c.holder_key.in_(theirs))
     if wanted.kinds:
         query = query.where(table.c.kind.in_({kind.value for kind in wanted.kinds}))
     if wanted.galleries:

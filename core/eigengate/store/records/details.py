@@ -21,12 +21,13 @@ class Details:
     valid_until: float | None = None
     consent_reference: str = ""
     consent_until: float | None = None
+    card_only: bool = False
 
     @classmethod
     def of(cls, row: Row) -> Self:
         texts = row.display_name or "", row.card or "", tuple(row.groups or ())
         consent = row.consent_reference or "", row.consent_until
-        return cls(*texts, row.valid_from, row.valid_until, *consent)
+        return cls(*texts, row.valid_from, row.valid_until, *consent, bool(row.card_only))
 
     def cleaned(self) -> Self:
         start, end = self.valid_from, self.valid_until

@@ -24,6 +24,7 @@ class Door:
     rules: Mapping[str, Any]
     failures: Failures
     created_at: float
+    camera_up: bool | None
 
 
 _DOORS = sa.select(table, galleries.c.name.label("gallery")).join(galleries)
@@ -34,7 +35,8 @@ _UPDATE = table.update().where(table.c.name == sa.bindparam("door"))
 
 def _record(row: Row) -> Door:
     failures = Failures(row.failures, row.failures_until or 0.0)
-    return Door(row.name, row.gallery, row.gallery_id, row.rules, failures, row.created_at)
+    state = failures, row.created_at, row.camera_up
+    return Door(row.name, row.gallery, row.gallery_id, row.rules, *state)
 
 
 def normalized(name: str) -> str:
@@ -73,6 +75,10 @@ def set_rules(connection: sa.Connection, door: Door, rules: Mapping[str, Any]) -
 
 def set_failures(connection: sa.Connection, door: Door, failures: Failures) -> None:
     connection.execute(_UPDATE, {"door": door.name, **failures.columns()})
+
+
+def set_camera(connection: sa.Connection, door: Door, up: bool) -> None:
+    connection.execute(_UPDATE, {"door": door.name, "camera_up": up})
 
 
 def delete(connection: sa.Connection, door: Door) -> None:

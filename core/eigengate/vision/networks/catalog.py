@@ -58,7 +58,7 @@ class KnownModel:
     file: str
     sha256: str
     repository: str | None
-    role: Literal["detector", "embedder"]
+    role: Literal["detector", "embedder", "liveness"]
     licence: str
     recipe: Recipe | None = None
 
@@ -115,5 +115,14 @@ DLIB = KnownModel(
     ),
 )
 
-KNOWN_MODELS = (YUNET, SFACE, SFACE_FLOAT, DLIB)
+MINIFASNET = KnownModel(
+    name="minifasnet",
+    file="minifasnet_v2.onnx",
+    sha256="b32929adc2d9c34b9486f8c4c7bc97c1b69bc0ea9befefc380e4faae4e463907",
+    repository="yakhyo/uniface-weights",
+    role="liveness",
+    licence="Apache-2.0",
+)
+
+KNOWN_MODELS = (YUNET, SFACE, MINIFASNET, SFACE_FLOAT, DLIB)
 """Of two embedders in one folder, the earlier serves new galleries."""

@@ -17,6 +17,7 @@ class Weights:
 
     yunet: Path | None = None
     embedders: tuple[Embedder, ...] = ()
+    liveness: Path | None = None
 
 
 def survey(folder: Path | None) -> Weights:
@@ -37,7 +38,7 @@ def _survey(folder: Path) -> Weights:
         # Names with a dot in front are what macOS leaves beside a copied file.
         if path.suffix == ".onnx" and path.with_suffix(".json") in files and path.name[0] != "."
     ]
-    yunet = None
+    others: dict[str, Path] = {}
     for model in KNOWN_MODELS:
         if (path := folder / model.file) not in files:
             continue
@@ -49,8 +50,8 @@ def _survey(folder: Path) -> Weights:
         if model.recipe:
             embedders.append(Embedder(path, actual, model.recipe))
         else:
-            yunet = path
-    return Weights(yunet, tuple(embedders))
+            others[model.role] = path
+    return Weights(others.get("detector"), tuple(embedders), others.get("liveness"))
 
 
 def _own(path: Path) -> Embedder:

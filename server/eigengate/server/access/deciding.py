@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from eigengate.recognition.verdicts import Liveness
 from eigengate.server import metrics
 from eigengate.server.access import frames as camera
 from eigengate.server.access.doors import reachable
@@ -47,11 +48,13 @@ _RECOGNIZED = {
 
 @dataclass(frozen=True)
 class Decision:
-    """`person` is None unless their face was recognized."""
+    """`person` is None unless their face was recognized, or they need only their card."""
 
     reason: Reason
     person: Person | None
     event_id: int
+    liveness: Liveness
+    other_faces: int
 
     @property
     def allowed(self) -> bool:
@@ -66,8 +69,10 @@ class _Request:
 
 
 def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id: str) -> Decision:
-    if not 1 <= len(frames) <= MAX_FRAMES:
-        raise invalid(f"expected 1 to {MAX_FRAMES} frames, got {len(frames)}")
+    if len(frames) > MAX_FRAMES or not (frames or card):
+        raise invalid(
+            f"expected 1 to {MAX_FRAMES} frames, or else a card; got {len(frames)} frames"
+        )
     card, request_id = card_number(card), text.clean(request_id, "the request id")
     # The frames come first and hide the card number, which is short enough to guess from a hash.
     digests = (hashlib.sha256(part).digest() for part in (*frames, card.encode()))
@@ -102,12 +107,12 @@ def _holder(connection: sa.Connection, door: Door, card: str) -> Person | None:
 def _look(
     call: Call, door: Door, frames: Sequence[bytes], card: str, holder: Person | None
 ) -> Seen | None:
-    """What the frames show, unless the answer is a denial whatever they show."""
+    """What the frames show, unless the answer is the same whatever they show."""
     unseen = Attempt(time.time(), bool(card), holder, Reason.NO_FACE, door.failures)
-    if judge(Rules.parse(door.rules), unseen) is not Reason.NO_FACE:
+    if judge(rules := Rules.parse(door.rules), unseen) is not Reason.NO_FACE:
         return None
     try:
-        return camera.look(call, door.gallery, frames, holder)
+        return camera.look(call, door.gallery, frames, holder, rules.liveness)
     except (Refusal, Unavailable):
         raise
     except Exception:
@@ -135,7 +140,10 @@ def _record(
     ):
         return None
     doubt = seen.doubt if seen else Reason.NO_FACE
-    attempt = Attempt(time.time(), bool(request.card), person, doubt, door.failures)
+    liveness = seen.liveness if seen else Liveness.NOT_CHECKED
+    attempt = Attempt(
+        time.time(), bool(request.card), person, doubt, door.failures, liveness is Liveness.FAILED
+    )
     reason = judge(rules, attempt)
     if reason is Reason.NO_FACE and not seen:
         return None
@@ -146,7 +154,9 @@ def _record(
         first, same = earlier[0], person if person and person.key == earlier[0].person_key else None
         still_allowed = same is not None and reason is Reason.ALLOWED
         if _is_retry(*earlier, request.fingerprint) and (still_allowed or not first.allowed):
-            return _decision(Reason(first.reason or ""), same, first.id)
+            return _decision(
+                Reason(first.reason or ""), same, first.id, first.liveness, first.other_faces
+            )
         reason = Reason.REQUEST_ID_REUSED
     alarm = _count(connection, door, rules, attempt, reason)
     where = {"gallery": door.gallery, "door": door.name}
@@ -155,7 +165,10 @@ def _record(
         Kind.DECISION,
         None,
         **where,
-        person_key=person.key if person else None,
+        person_key=person.key if person and reason in _RECOGNIZED else seen and seen.key,
+        holder_key=holder.key if holder else None,
+        liveness=liveness.value,
+        other_faces=seen and seen.other_faces,
         allowed=reason is Reason.ALLOWED,
         reason=reason.value,
         score=seen.score if seen else None,
@@ -165,11 +178,18 @@ def _record(
     )
     if alarm:
         call.record(connection, Kind.ALARM, {"failures": alarm, "last": reason.value}, **where)
-    return _decision(reason, person, event_id)
+    return _decision(reason, person, event_id, liveness, seen.other_faces if seen else 0)
 
 
-def _decision(reason: Reason, person: Person | None, event_id: int) -> Decision:
-    return Decision(reason, person if reason in _RECOGNIZED else None, event_id)
+def _decision(
+    reason: Reason,
+    person: Person | None,
+    event_id: int,
+    liveness: str | None,
+    other_faces: int | None,
+) -> Decision:
+    named, checked = person if reason in _RECOGNIZED else None, liveness or Liveness.NOT_CHECKED
+    return Decision(reason, named, event_id, Liveness(checked), other_faces or 0)
 
 
 def _is_retry(event: audit.Event, first: str, again: str) -> bool:

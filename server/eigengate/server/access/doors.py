@@ -60,6 +60,15 @@ def update(call: Call, name: str, changes: Mapping[str, Any]) -> Door:
     return updated
 
 
+def report_camera(call: Call, name: str, up: bool) -> None:
+    with call.writing() as connection:
+        door = reachable(call, connection, name, lock=True)
+        if door.camera_up != up:
+            doors.set_camera(connection, door, up)
+            kind = Kind.CAMERA_UP if up else Kind.CAMERA_DOWN
+            call.record(connection, kind, gallery=door.gallery, door=door.name)
+
+
 def delete(call: Call, name: str) -> None:
     with call.writing() as connection:
         door = reachable(call, connection, name, lock=True)

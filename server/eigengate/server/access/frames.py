@@ -1,19 +1,21 @@
 """Who a door's frames show."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from eigengate.recognition.verdicts import Judge
-from eigengate.server.access.rules import Reason
+from eigengate.recognition import verdicts
+from eigengate.recognition.verdicts import Judge, Liveness
+from eigengate.server.access.rules import LivenessRule, Reason
 from eigengate.server.call import Call
 from eigengate.server.galleries import adoption
 from eigengate.store.records.people import Person
 from eigengate.vision.errors import PictureError
 from eigengate.vision.extractor import Vector
 from eigengate.vision.face import FaceCrop
+from eigengate.vision.liveness import AttackDetector
 from eigengate.vision.pipeline import Pipeline
 
 # From the least to the most telling: of several frames, the best one's is given.
@@ -22,10 +24,11 @@ _FLAWS = (Reason.UNREADABLE, Reason.NO_FACE, Reason.POOR_QUALITY)
 
 @dataclass(frozen=True)
 class Seen:
-    """`key` is set exactly when there is no `doubt`. Unlike an id, it never passes to another.
+    """What the frames show, as of the gallery's `revision`.
 
-    It holds as of the gallery's `revision`. `adopt` adds the best frame to that person's
-    faces, if the match is sure enough.
+    key: whoever was recognized. With no `doubt` there is one, and it is the card's holder if there
+        is a card. Unlike an id, a key never passes to another person.
+    adopt: adds the best frame to that person's faces, if the match is sure enough.
     """
 
     doubt: Reason | None
@@ -33,37 +36,57 @@ class Seen:
     score: float | None = None
     model: str | None = None
     revision: int = 0
+    liveness: Liveness = Liveness.NOT_CHECKED
+    other_faces: int | None = None
     adopt: Callable[[], bool] | None = None
 
 
-def look(call: Call, gallery: str, frames: Sequence[bytes], holder: Person | None) -> Seen:
+@dataclass(frozen=True)
+class _Frame:
+    face: FaceCrop
+    features: Vector
+    quality: float
+
+
+def look(
+    call: Call, gallery: str, frames: Sequence[bytes], holder: Person | None, rule: LivenessRule
+) -> Seen:
     """Whether the frames show `holder`, or with no holder, whom they show."""
     loaded = call.services.loaded.current(gallery, urgent=True)
-    pipeline, summary = loaded.pipeline, loaded.matcher.model.summary
+    summary = loaded.matcher.model.summary
+    usable, flaw, others = _faces(call, loaded.pipeline, frames)
     model = f"{summary.extractor}@{summary.revision}"
-    measured, flaw = _faces(call, pipeline, frames)
-    if not measured:
-        return Seen(flaw, model=model)
-    faces, features = [face for face, _ in measured], np.array([row for _, row in measured])
-    qualities = [pipeline.quality(row) for row in features]
+    seen = Seen(flaw, model=model, revision=loaded.gallery.revision, other_faces=others)
+    if not usable:
+        return seen
+    detector = None if rule is LivenessRule.OFF else call.services.vision.attack_detector
+    usable, liveness = _judged(usable, detector)
     # A door keeps to the rate even where the gallery's threshold is at the equal error.
     judge = Judge(loaded.matcher, loaded.gallery.settings.false_accept_rate)
-    found = judge.at_door(features, qualities, holder.person_id if holder else None)
+    found = judge.at_door(
+        np.array([one.features for one in usable]), holder.person_id if holder else None
+    )
+    seen = replace(seen, score=found.score, liveness=liveness)
+
+    if liveness is Liveness.FAILED:
+        return replace(seen, doubt=Reason.NOT_LIVE)
     # The holder's id may have passed to another person since the card was looked up.
     if not found.person or (holder and holder.key != found.person.key):
         doubt = Reason.CARD_MISMATCH if found.is_another else Reason.UNKNOWN_FACE
-        return Seen(doubt, None, found.score, model)
-    best, adopt = int(np.argmax(qualities)), None
+        return replace(seen, doubt=doubt, key=found.other.key if found.other else None)
+    if liveness is Liveness.NOT_CHECKED and (detector or rule is LivenessRule.REQUIRED):
+        return replace(seen, doubt=Reason.NOT_LIVE)
+    best, adopt = max(usable, key=lambda one: one.quality), None
     if holder and loaded.gallery.settings.adopt:
-        adopt = partial(adoption.adopt, call, loaded, holder.person_id, faces[best], features[best])
-    return Seen(None, found.person.key, found.score, model, loaded.gallery.revision, adopt)
+        adopt = partial(adoption.adopt, call, loaded, holder.person_id, best.face, best.features)
+    return replace(seen, doubt=None, key=found.person.key, adopt=adopt)
 
 
 def _faces(
     call: Call, pipeline: Pipeline, frames: Sequence[bytes]
-) -> tuple[list[tuple[FaceCrop, Vector]], Reason]:
-    """Each frame's largest face with its features, and what to say if there are none."""
-    faces, worst = [], 0
+) -> tuple[list[_Frame], Reason, int]:
+    """Each frame's largest face, what to say if there are none, and how many others were near."""
+    usable, worst, others = [], 0, 0
     for frame in dict.fromkeys(frames):
         call.checkpoint()
         try:
@@ -71,8 +94,20 @@ def _faces(
         except PictureError:
             continue
         worst = max(worst, 2 if found else 1)
+        others = max(others, sum(2 * face.box.width >= found[0].box.width for face in found[1:]))
         if found and not found[0].flaw:
             features = pipeline.measure(found[0])
             if pipeline.is_recognizable(features):
-                faces.append((found[0], features))
-    return faces, _FLAWS[worst]
+                usable.append(_Frame(found[0], features, pipeline.quality(features)))
+    kept = verdicts.usable([one.quality for one in usable])
+    return [usable[at] for at in kept], _FLAWS[worst] if frames else Reason.NO_FACE, others
+
+
+def _judged(frames: list[_Frame], detector: AttackDetector | None) -> tuple[list[_Frame], Liveness]:
+    """The frames to match, and their liveness. If any can be judged, the others take no part."""
+    views = [(one, detector.view(one.face)) for one in frames] if detector else []
+    judged = [(one, view) for one, view in views if view is not None]
+    if not (detector and judged):
+        return frames, Liveness.NOT_CHECKED
+    chances = [detector.chance_of_life(view) for _, view in judged]
+    return [one for one, _ in judged], verdicts.liveness(chances)

@@ -18,6 +18,12 @@ class Mode(StrEnum):
     FACE_ONLY = auto()
 
 
+class LivenessRule(StrEnum):
+    AUTO = auto()
+    REQUIRED = auto()
+    OFF = auto()
+
+
 class Reason(StrEnum):
     """doors.proto explains each."""
 
@@ -40,6 +46,7 @@ class Reason(StrEnum):
     WRONG_GROUP = auto()
     HOLIDAY = auto()
     OUTSIDE_HOURS = auto()
+    NOT_LIVE = auto()
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Rules:
     card_failures: int = 5
     door_failures: int = 20
     lockout_seconds: int = 60
+    liveness: LivenessRule = LivenessRule.AUTO
 
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:
@@ -65,7 +73,11 @@ class Rules:
             for window in plain["windows"]
         )
         lists = {"groups": tuple(plain["groups"]), "holidays": tuple(plain["holidays"])}
-        return cls(**{**plain, **lists, "mode": Mode(plain["mode"]), "windows": tuple(windows)})
+        enums = {
+            "mode": Mode(plain["mode"]),
+            "liveness": LivenessRule(plain.get("liveness", "auto")),
+        }
+        return cls(**{**plain, **lists, **enums, "windows": tuple(windows)})
 
     def check(self) -> None:
         if self.everyone and self.groups:
@@ -97,6 +109,7 @@ class Attempt:
 
     person: the card's holder, or at a face-only door whoever was recognized.
     doubt: why the frames do not show that person; None if they do.
+    is_attack: whether they seem to show a print or a screen.
     """
 
     now: float
@@ -104,6 +117,11 @@ class Attempt:
     person: Person | None
     doubt: Reason | None
     door_failures: Failures
+    is_attack: bool = False
+
+
+def needs_only_card(rules: Rules, person: Person | None) -> bool:
+    return rules.mode is Mode.CARD_AND_FACE and person is not None and person.details.card_only
 
 
 def judge(rules: Rules, attempt: Attempt) -> Reason:
@@ -119,7 +137,7 @@ def judge(rules: Rules, attempt: Attempt) -> Reason:
             return Reason.UNKNOWN_CARD
         if _is_reached(person.failures, rules.card_failures, now):
             return Reason.CARD_LOCKED_OUT
-    if attempt.doubt or person is None:
+    if person is None or (attempt.doubt and not needs_only_card(rules, person)):
         return attempt.doubt or Reason.UNKNOWN_FACE
 
     details = person.details
@@ -154,7 +172,9 @@ def failures_after(rules: Rules, attempt: Attempt, reason: Reason) -> tuple[Fail
 
     if reason is Reason.ALLOWED:
         return Failures(), Failures()
-    if reason not in (Reason.UNKNOWN_CARD, Reason.UNKNOWN_FACE, Reason.CARD_MISMATCH):
+    if reason not in (Reason.UNKNOWN_CARD, Reason.UNKNOWN_FACE, Reason.CARD_MISMATCH) and not (
+        reason is Reason.NOT_LIVE and attempt.is_attack
+    ):
         return door, card
     by_card = rules.mode is Mode.CARD_AND_FACE and attempt.person
     if by_card and judge(rules, replace(attempt, doubt=None)) is Reason.ALLOWED:

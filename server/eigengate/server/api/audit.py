@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
+from eigengate.recognition.verdicts import Liveness
 from eigengate.server.access.rules import Reason
 from eigengate.server.api import convert
 from eigengate.server.api.doors import REASONS
@@ -13,6 +14,7 @@ from eigengate.server.events import trail
 from eigengate.store.records.audit import Event, Filter, Kind
 from eigengate.store.records.keys import Scope
 from eigengate.v1 import audit_pb2 as pb
+from eigengate.v1 import recognition_pb2
 from eigengate.v1 import doors_pb2 as pb_doors
 
 service = Service(pb.DESCRIPTOR)
@@ -56,4 +58,8 @@ def _event(event: Event) -> pb.Event:
         score=event.score,
         model=event.model or "",
         detail=event.detail or "",
+        holder_id=event.holder_id or "",
+        holder_number=event.holder_key or 0,
+        liveness=convert.LIVENESS.number(Liveness(event.liveness)) if event.liveness else recognition_pb2.LIVENESS_UNSPECIFIED,
+        other_faces=event.other_faces,
     )

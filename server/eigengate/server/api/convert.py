@@ -11,10 +11,12 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from eigengate.recognition.settings import CHOICES, GallerySettings
 from eigengate.recognition.summary import Summary
+from eigengate.recognition.verdicts import Liveness
 from eigengate.server.errors import invalid
 from eigengate.store.paging import Paging
 from eigengate.store.records.galleries import Progress
 from eigengate.v1 import gallery_pb2 as pb
+from eigengate.v1 import recognition_pb2
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -39,6 +41,9 @@ _CHOICES: dict[str, Enumeration[Any]] = {
     name: Enumeration(kind, pb.DESCRIPTOR.enum_types_by_name[kind.__name__])
     for name, kind in CHOICES.items()
 }
+
+
+LIVENESS = Enumeration(Liveness, recognition_pb2.Liveness.DESCRIPTOR)
 
 
 def changes(message: pb.GallerySettings) -> dict[str, Any]:

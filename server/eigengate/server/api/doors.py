@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from eigengate.server.access import deciding, doors
-from eigengate.server.access.rules import Mode, Reason, Rules, is_door_locked_out
+from eigengate.server.access.rules import LivenessRule, Mode, Reason, Rules, is_door_locked_out
 from eigengate.server.access.schedule import Weekday, Window
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service, Work
@@ -19,6 +19,7 @@ service = Service(pb.DESCRIPTOR)
 
 REASONS = convert.Enumeration(Reason, pb.DecisionReason.DESCRIPTOR)
 _MODES = convert.Enumeration(Mode, pb.DoorMode.DESCRIPTOR)
+_LIVENESS_RULES = convert.Enumeration(LivenessRule, pb.LivenessRule.DESCRIPTOR)
 _DAYS = convert.Enumeration(Weekday, pb.Weekday.DESCRIPTOR)
 
 
@@ -33,7 +34,15 @@ def decide(call: Call, request: pb.DecideRequest) -> pb.DecideResponse:
         display_name=person.details.display_name if person else "",
         card=person.details.card if person and decision.allowed else "",
         event_id=decision.event_id,
+        liveness=convert.LIVENESS.number(decision.liveness),
+        other_faces=decision.other_faces,
     )
+
+
+@service.rpc(Scope.DECIDE, confines_itself=True)
+def report_camera(call: Call, request: pb.ReportCameraRequest) -> pb.ReportCameraResponse:
+    doors.report_camera(call, request.door, request.up)
+    return pb.ReportCameraResponse()
 
 
 @service.rpc()
@@ -69,6 +78,8 @@ def _changes(rules: pb.DoorRules, mask: FieldMask) -> dict[str, Any]:
     changes = convert.masked(rules, mask)
     if changes.get("mode"):
         changes["mode"] = _MODES.member(rules.mode)
+    if changes.get("liveness"):
+        changes["liveness"] = _LIVENESS_RULES.member(rules.liveness)
     if "windows" in changes:
         changes["windows"] = tuple(
             Window(tuple(map(_DAYS.member, sorted(set(window.days)))), window.start, window.end)
@@ -83,13 +94,13 @@ def _door(door: Door) -> pb.Door:
         pb.Window(days=map(_DAYS.number, window.days), start=window.start, end=window.end)
         for window in rules.windows
     ]
+    enums = {"mode": _MODES.number(rules.mode), "liveness": _LIVENESS_RULES.number(rules.liveness)}
     locked = is_door_locked_out(rules, door.failures, time.time())
     return pb.Door(
         name=door.name,
         gallery=door.gallery,
-        rules=pb.DoorRules(
-            **{**vars(rules), "mode": _MODES.number(rules.mode), "windows": windows}
-        ),
+        rules=pb.DoorRules(**{**vars(rules), **enums, "windows": windows}),
         locked_until=convert.timestamp(door.failures.until) if locked else None,
         create_time=convert.timestamp(door.created_at),
+        camera_up=door.camera_up,
     )

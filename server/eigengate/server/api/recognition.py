@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.message import Message
 from grpc import StatusCode
 
-from eigengate.recognition.verdicts import Answer, Verdict
+from eigengate.recognition.verdicts import Answer, Liveness, Verdict
 from eigengate.server.api import convert, streams
 from eigengate.server.api.service import Relay, Service, Work
 from eigengate.server.api.status import Status
@@ -74,7 +74,9 @@ def identify(call: Call, request: pb.IdentifyRequest) -> pb.IdentifyResponse:
 
 @service.rpc(Scope.IDENTIFY, work=Work.MATCHING)
 def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
-    search = matching.verify(call, request.gallery, request.person_id, request.image)
+    search = matching.verify(
+        call, request.gallery, request.person_id, request.image, live=request.liveness
+    )
     face = search.faces[0] if search.faces else None
     answer = face.answer if face else _NO_FACE
     return pb.VerifyResponse(
@@ -84,6 +86,7 @@ def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
         box=pb.Box(**vars(face.box)) if face else None,
         revision=search.revision,
         quality=face.quality if face else None,
+        liveness=convert.LIVENESS.number(face.liveness if face else Liveness.NOT_CHECKED),
     )
 
 

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from eigengate.recognition.verdicts import Answer, Verdict
+from eigengate.recognition import verdicts
+from eigengate.recognition.verdicts import Answer, Liveness, Verdict
 from eigengate.server import metrics
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
 from eigengate.server.galleries import adoption
 from eigengate.store.records import people
+from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.face import Box
 
 DEFAULT_TOP = 3
@@ -22,6 +24,7 @@ class AnsweredFace:
     answer: Answer
     quality: float = 0.0
     adopted: bool = False
+    liveness: Liveness = Liveness.NOT_CHECKED
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,11 @@ def identify(call: Call, name: str, picture: bytes, top: int) -> Search:
     return _counted(Search(faces, loaded.judge.threshold, loaded.gallery.revision))
 
 
-def verify(call: Call, name: str, person_id: str, picture: bytes) -> Search:
+def verify(call: Call, name: str, person_id: str, picture: bytes, *, live: bool) -> Search:
+    """With `live`, only a face that passes as live can match."""
+    detector = call.services.vision.attack_detector if live else None
+    if live and not detector:
+        raise ExtractorMissing("this server lacks the liveness model: run `eigengate models pull`")
     with call.reading(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
     loaded = call.services.loaded.current(name)
@@ -63,7 +70,14 @@ def verify(call: Call, name: str, person_id: str, picture: bytes) -> Search:
             continue
         features = loaded.pipeline.measure(face)
         answer = loaded.judge.verify(features, person.person_id)
-        faces.append(AnsweredFace(face.box, answer, loaded.pipeline.quality(features)))
+        liveness = Liveness.NOT_CHECKED
+        if detector:
+            view = detector.view(face)
+            liveness = verdicts.liveness([] if view is None else [detector.chance_of_life(view)])
+            if liveness is Liveness.FAILED or (view is None and answer.person_id):
+                answer = Answer(Verdict.NOT_LIVE, answer.candidates)
+        quality = loaded.pipeline.quality(features)
+        faces.append(AnsweredFace(face.box, answer, quality, liveness=liveness))
     return _counted(Search(faces, loaded.judge.pair_threshold, loaded.gallery.revision))
 
 

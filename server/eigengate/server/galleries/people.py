@@ -8,18 +8,19 @@ from typing import Any
 import sqlalchemy as sa
 
 from eigengate.server.call import Call
-from eigengate.server.errors import invalid
+from eigengate.server.errors import Forbidden, invalid
 from eigengate.store.errors import Conflict, InvalidText, StoreError
 from eigengate.store.paging import Page, Paging
 from eigengate.store.records import audit, people
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.details import Details
 from eigengate.store.records.galleries import Gallery
+from eigengate.store.records.keys import Scope
 from eigengate.store.records.people import Person
 
 MAX_ROWS = 10_000
 # The audit trail outlives a person, so of other fields it learns only that they changed.
-_IMPERSONAL = ("groups", "valid_from", "valid_until", "consent_until")
+_IMPERSONAL = ("groups", "valid_from", "valid_until", "consent_until", "card_only")
 
 Change = tuple[str, Mapping[str, Any]]
 """A person's id, and new values for some of their details."""
@@ -123,6 +124,12 @@ def _check_consent(before: Details, after: Details) -> None:
         raise InvalidText("INVALID_REQUEST", message)
 
 
+def _opens_on_a_card(change: tuple[Person, Details]) -> bool:
+    """Whether the change lets some card pass without a face where it did not before."""
+    before, after = change[0].details, change[1]
+    return after.card_only and (not before.card_only or after.card not in ("", before.card))
+
+
 def _apply(
     call: Call,
     connection: sa.Connection,
@@ -130,6 +137,9 @@ def _apply(
     changes: Mapping[Person, Details],
     new: Collection[str] = (),
 ) -> None:
+    if Scope.ADMIN not in call.key.scopes and any(map(_opens_on_a_card, changes.items())):
+        message = "only an admin key may mark someone card-only, or give such a person a card"
+        raise Forbidden("SCOPE_MISSING", message)
     people.set_details(connection, changes)
     events = []
     for person, details in changes.items():

@@ -37,7 +37,8 @@ def fields(event: Event) -> dict[str, object]:
     """The event for JSON, under the protocol's field names."""
     values = dict(vars(event))
     values["time"] = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="milliseconds")
-    return {"event_id": values.pop("id"), "person_number": values.pop("person_key"), **values}
+    numbers = {f"{whose}_number": values.pop(f"{whose}_key") for whose in ("person", "holder")}
+    return {"event_id": values.pop("id"), **numbers, **values}
 
 
 class Follower:

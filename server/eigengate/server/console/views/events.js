@@ -8,12 +8,20 @@ const SHOWN = 30;
 export const outcome = ({ allowed, reason }) =>
   allowed ? badge("allowed", "good") : badge(`denied: ${words(reason, "DECISION_REASON")}`, "bad");
 
+const named = (id, number) =>
+  id || (number !== "0" && h("span.soft", {}, `erased (no. ${number})`));
+
 const cells = (event) => [
   moment(event.time),
   event.kind === "EVENT_KIND_DECISION" ? outcome(event) : words(event.kind, "EVENT_KIND"),
   event.door || event.gallery,
-  event.personId ||
-    (event.personNumber !== "0" && h("span.soft", {}, `erased (no. ${event.personNumber})`)),
+  h(
+    "span",
+    {},
+    named(event.personId, event.personNumber),
+    !["0", event.personNumber].includes(event.holderNumber) &&
+      h("span.soft", {}, " card of ", named(event.holderId, event.holderNumber)),
+  ),
 ];
 
 export default function feed(signal) {

@@ -1,0 +1,65 @@
+"""Prints, screens and frames that cannot be judged, at default doors and in Verify."""
+
+import pytest
+from PIL import Image, ImageOps
+
+from eigengate.client import FailedPreconditionError
+
+
+@pytest.fixture(scope="module")
+def samples(shared):
+    files = {name: shared / f"data/liveness/{name}.jpg" for name in ("live", "print", "screen")}
+    return {name: ImageOps.exif_transpose(Image.open(file)) for name, file in files.items()}
+
+
+def door_of(client, name, picture, **rules):
+    gallery = client.create_gallery(name)
+    assert gallery.enroll("holder", picture, pick="largest").accepted
+    gallery.update_person("holder", card="1")
+    return gallery, client.create_door(name, name, everyone=True, **rules)
+
+
+@pytest.mark.parametrize("name", ["live", "print", "screen"])
+def test_only_a_live_face_opens_a_default_door(neural, samples, gallery_name, name):
+    gallery, door = door_of(neural, gallery_name, samples[name])
+    reason, liveness = ("allowed", "passed") if name == "live" else ("not_live", "failed")
+    decision, (event,) = (
+        door.decide(samples[name], card="1"),
+        neural.events(door=door.name, kinds="decision"),
+    )
+    assert (decision.reason, decision.liveness, event.liveness) == (reason, liveness, liveness)
+    check = gallery.verify("holder", samples[name], liveness=True)
+    assert (check.verdict, check.liveness) == ("match" if name == "live" else reason, liveness)
+    assert gallery.verify("holder", samples[name]).verdict == "match"
+    door.update(liveness="off")
+    assert door.decide(samples[name], card="1").liveness == "not_checked"
+
+
+def test_what_cannot_be_judged_is_no_way_round(neural, samples, gallery_name):
+    printed = samples["print"]
+    gallery, door = door_of(neural, gallery_name, printed, card_failures=1)
+    box = gallery.identify(printed).faces[0].box
+    tight = printed.crop((box.x - 20, box.y - 20, box.x + box.width + 20, box.y + box.height + 20))
+    grey = printed.convert("L")
+    for frame in (tight, grey, grey.convert("RGB"), ImageOps.colorize(grey, "black", "violet")):
+        decision = door.decide(frame, card="1")
+        assert (decision.reason, decision.liveness) == ("not_live", "not_checked")
+        assert gallery.verify("holder", frame, liveness=True).verdict == "not_live"
+    assert not door.decide([tight, samples["live"], printed], card="1").allowed
+
+
+def test_without_the_model_only_required_denies(client, orl, gallery_name):
+    gallery, door = door_of(client, gallery_name, face := orl["s5"][0])
+    assert door.info().rules.liveness == "auto" and door.decide(face, card="1").allowed
+    door.update(liveness="required")
+    assert door.decide(face, card="1").reason == "not_live"
+    with pytest.raises(FailedPreconditionError, match="models pull"):
+        gallery.verify("holder", face, liveness=True)
+
+
+def test_a_decision_counts_the_faces_that_are_near(neural, london, gallery_name):
+    _, door = door_of(neural, gallery_name, london[0][0], liveness="off")
+    frame = Image.new("RGB", (1280, 640), "white")
+    for person, side, left in ((0, 640, 0), (1, 420, 600), (2, 220, 1040)):
+        frame.paste(london[person][1].resize((side, side)), (left, 0))
+    assert [door.decide(x, card="1").other_faces for x in (frame, london[0][1])] == [1, 0]
