@@ -111,7 +111,11 @@ def main():
             staff = client.create_gallery("staff")
             staff.enroll("holder", badge)
             staff.update_person("holder", card="1")
-            scene = server, client.create_door("front", "staff", everyone=True), frame.read_bytes()
+            scene = (
+                server,
+                client.create_door("front", "staff", everyone=True, liveness="off"),
+                frame.read_bytes(),
+            )
             print("beside | decisions | failed | median | longest | server's peak")
             beside(*scene, "600 silent callers with no key", silent, False)
             beside(*scene, "600 silent callers with a key", silent, True)

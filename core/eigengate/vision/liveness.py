@@ -37,7 +37,9 @@ class AttackDetector:
         size *= widened
         origin = np.clip(scene.corners.mean(axis=0) - size / 2, 0, np.maximum(frame - size, 0))
         (left, top), (right, bottom) = np.rint([origin, origin + size]).astype(int)
-        square: Pixels = np.asarray(cv2.resize(scene.pixels[top:bottom, left:right], (_SIDE, _SIDE)))
+        square: Pixels = np.asarray(
+            cv2.resize(scene.pixels[top:bottom, left:right], (_SIDE, _SIDE))
+        )
         if _colourfulness(square) < _LEAST_COLOUR:
             return None
         return roll.undone(square, roll.rounded(scene.roll, 45))[0]

@@ -14,8 +14,8 @@ from eigengate.server.events import trail
 from eigengate.store.records.audit import Event, Filter, Kind
 from eigengate.store.records.keys import Scope
 from eigengate.v1 import audit_pb2 as pb
-from eigengate.v1 import recognition_pb2
 from eigengate.v1 import doors_pb2 as pb_doors
+from eigengate.v1 import recognition_pb2
 
 service = Service(pb.DESCRIPTOR)
 
@@ -60,6 +60,8 @@ def _event(event: Event) -> pb.Event:
         detail=event.detail or "",
         holder_id=event.holder_id or "",
         holder_number=event.holder_key or 0,
-        liveness=convert.LIVENESS.number(Liveness(event.liveness)) if event.liveness else recognition_pb2.LIVENESS_UNSPECIFIED,
+        liveness=convert.LIVENESS.number(Liveness(event.liveness))
+        if event.liveness
+        else recognition_pb2.LIVENESS_UNSPECIFIED,
         other_faces=event.other_faces,
     )
