@@ -102,7 +102,9 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         faces = [file.read_bytes() for file in sorted(options.data.glob("orl/s*/1.pgm"))]
-        generated.gallery(folder / "data", "large", {"framing": "cropped"}, faces, 3000)
+        generated.gallery(
+            folder / "data", "large", {"framing": "cropped", "features": "texture"}, faces, 3000
+        )
         models = ["--models", options.models.resolve()] if options.models else []
         server = ServerProcess(folder, *models).start()
         try:

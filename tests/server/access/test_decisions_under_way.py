@@ -1,5 +1,8 @@
 """What changes while a decision waits. A lock on the door's row holds it just before it is made."""
 
+import base64
+import http.client
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -47,6 +50,22 @@ def test_nothing_is_recorded_for_a_caller_who_has_gone(scene, postgres_url, orl)
         pytest.raises(DeadlineExceededError),
     ):
         late.result()
+    wait_until(lambda: "CANCELLED" in [call["code"] for call in server.events("call")], "its end")
+    assert allows(admin) == 1
+
+
+def test_nor_for_one_who_hung_up_over_http(scene, postgres_url, orl):
+    server, admin, _ = scene
+    frames = [base64.b64encode(orl["s5"][0].read_bytes()).decode()]
+    body = json.dumps({"door": "front", "card": "1", "frames": frames})
+    headers = {"authorization": f"Bearer {server.key}", "content-type": "application/json"}
+    web = http.client.HTTPConnection("127.0.0.1", server.http_port)
+    path = "/eigengate.v1.DoorService/Decide"
+    with held_up(postgres_url, DOOR, lambda: web.request("POST", path, body, headers)):
+        web.close()
+        for _ in range(3):  # The server has seen the connection end once it has served later ones.
+            web.request("GET", "/healthz")
+            assert web.getresponse().read() == b"ok\n"
     wait_until(lambda: "CANCELLED" in [call["code"] for call in server.events("call")], "its end")
     assert allows(admin) == 1
 

@@ -1,5 +1,6 @@
 """Callers who send nothing or too much, and connections that die without a word."""
 
+import re
 import socket
 import threading
 from contextlib import ExitStack, suppress
@@ -9,6 +10,7 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from eigengate.client import Client, UnavailableError
+from tests.support.server import ServerProcess
 from tests.support.silent import silent_callers
 from tests.support.waiting import wait_until
 
@@ -85,3 +87,16 @@ def test_the_sdk_gives_up_a_connection_that_died_without_a_word(server):
             assert list(client.keys())
     for line in lines:
         line.close()
+
+
+@pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="this machine has no IPv6")
+def test_both_ports_take_ipv4_on_the_ipv6_wildcard(tmp_path):
+    server = ServerProcess(tmp_path, "--host", "::", "--allow-plaintext").launch()
+    try:
+        wait_until(lambda: "gRPC on" in server.stdout.read_text(), "the server to start")
+        ports = re.findall(r" on \[::\]:(\d+)", server.stdout.read_text())
+        assert len(ports) == 2
+        for port in ports:
+            socket.create_connection(("127.0.0.1", int(port))).close()
+    finally:
+        server.stop()

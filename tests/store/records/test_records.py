@@ -1,10 +1,12 @@
+import time
+
 import numpy as np
 import pytest
 
 from eigengate.recognition.settings import GallerySettings
 from eigengate.store.errors import Conflict, InvalidText, NotFound
 from eigengate.store.paging import Paging
-from eigengate.store.records import faces, galleries, people
+from eigengate.store.records import audit, faces, galleries, people
 from eigengate.vision.extractor import Extractor, Features
 
 LENGTHS = Extractor("lengths", Features.PIXELS, 4)
@@ -103,3 +105,11 @@ def test_adopted_faces_are_deleted_only_from_their_gallery(connection, gallery):
     assert faces.delete_many(connection, gallery, ids[:1]) == ids[:1]
     assert faces.delete_many(connection, gallery, ids) == ids[1:]
     assert people.get(connection, gallery, "a").faces == 1
+
+
+def test_a_webhooks_gallery_ends_with_its_deletion(connection):
+    made = time.time() - 1
+    for kind in ("enrolled", "gallery_deleted", "gallery_created", "enrolled"):
+        audit.add(connection, audit.Kind(kind), None, gallery="tenant")
+    found, _ = audit.after(connection, audit.Filter(gallery="tenant", as_of=made), 0)
+    assert [event.kind for event in found] == ["enrolled", "gallery_deleted"]

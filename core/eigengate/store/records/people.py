@@ -1,7 +1,7 @@
 """The people of a gallery. A change needs the gallery locked: see `galleries.get`."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -26,6 +26,16 @@ class Person:
     details: Details
     failures: Failures
     revision: int = 0
+
+
+@dataclass(frozen=True)
+class Edit:
+    """New details for a person, who has no `key` if they are new."""
+
+    person_id: str
+    key: int | None
+    before: Details
+    after: Details
 
 
 def _record(row: Row) -> Person:
@@ -74,14 +84,6 @@ def create(connection: sa.Connection, gallery: Gallery, person_id: str) -> Perso
     return _record(row)
 
 
-def create_many(connection: sa.Connection, gallery: Gallery, person_ids: Collection[str]) -> None:
-    """The ids are normalized, and new to the gallery."""
-    if person_ids:
-        shared = {"gallery_id": gallery.id, "search_text": "", "created_at": time.time()}
-        connection.execute(table.insert(), [{**shared, "person_id": id_} for id_ in person_ids])
-        galleries.count_people(connection, gallery, len(person_ids))
-
-
 def having(
     connection: sa.Connection, gallery_id: str, column: str, values: Collection[str]
 ) -> list[Person]:
@@ -107,16 +109,34 @@ def locked(connection: sa.Connection, key: int) -> Person | None:
     return _record(row) if row else None
 
 
-def set_details(connection: sa.Connection, changes: Mapping[Person, Details]) -> None:
-    """Also ends their lockouts. No card may end up with two holders."""
-    if changes:
-        # Cards are freed first, so that two people can swap theirs.
-        connection.execute(_UPDATE, [{"person": person.key, "card": None} for person in changes])
+def save(connection: sa.Connection, gallery: Gallery, edits: Sequence[Edit]) -> list[int]:
+    """Creates or changes people, ends their lockouts, and returns their keys in order.
+
+    The ids are normalized, and no card may end up with two holders.
+    """
+    # Cards are freed first, so that two people can swap theirs.
+    freed = [one for one in edits if one.before.card not in ("", one.after.card)]
+    if freed:
+        connection.execute(_UPDATE, [{"person": one.key, "card": None} for one in freed])
+    unlocked, changed = Failures().columns(), [one for one in edits if one.key]
+    if changed:
         rows = [
-            {"person": person.key, **details.columns(person.person_id), **Failures().columns()}
-            for person, details in changes.items()
+            {"person": one.key, **one.after.columns(one.person_id), **unlocked} for one in changed
         ]
         connection.execute(_UPDATE, rows)
+    keys: dict[str, int] = {}
+    if new := [one for one in edits if not one.key]:
+        shared = {"gallery_id": gallery.id, "created_at": time.time()}
+        rows = [
+            {**shared, "person_id": one.person_id, **one.after.columns(one.person_id)}
+            for one in new
+        ]
+        inserted = connection.execute(
+            table.insert().returning(table.c.person_id, table.c.key), rows
+        )
+        keys = {row.person_id: row.key for row in inserted}
+        galleries.count_people(connection, gallery, len(new))
+    return [one.key or keys[one.person_id] for one in edits]
 
 
 def set_failures(connection: sa.Connection, person: Person, failures: Failures) -> None:

@@ -16,7 +16,7 @@ class Arrivals:
 
     ROOM = 32
 
-    def __init__(self, patience: float = 0.5) -> None:
+    def __init__(self, patience: float) -> None:
         self._patience, self._lock = patience, threading.Lock()
         self._waiting: dict[object, tuple[float, Callable[[], object]]] = {}
 

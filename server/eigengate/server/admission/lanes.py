@@ -27,7 +27,8 @@ class Lane:
         self._places, self._bytes, self._yields_to = waiting, 0, yields_to
         self._changed, self._idle = threading.Condition(threading.Lock()), threading.Event()
         self._idle.set()
-        self.arrivals = Arrivals()
+        # Heavy work's pictures may be slow to send, but a door cannot wait for room.
+        self.arrivals = Arrivals(patience=0.5 if yields_to else 0.05)
         self.pool = ThreadPoolExecutor(running + waiting + Arrivals.ROOM + _SPARE_THREADS, "call")
 
     def enter(self, checkpoint: Callable[[], None], size: int) -> None:

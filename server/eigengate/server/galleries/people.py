@@ -1,7 +1,7 @@
 """Creating, reading, changing, importing and deleting people."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,18 +12,31 @@ from eigengate.server.errors import Forbidden, invalid
 from eigengate.store.errors import Conflict, InvalidText, StoreError
 from eigengate.store.paging import Page, Paging
 from eigengate.store.records import audit, people
-from eigengate.store.records.audit import Kind
+from eigengate.store.records.audit import Filter, Kind
 from eigengate.store.records.details import Details
 from eigengate.store.records.galleries import Gallery
 from eigengate.store.records.keys import Scope
-from eigengate.store.records.people import Person
+from eigengate.store.records.people import Edit, Person
 
 MAX_ROWS = 10_000
 # The audit trail outlives a person, so of other fields it learns only that they changed.
 _IMPERSONAL = ("groups", "valid_from", "valid_until", "consent_until", "card_only")
+_OF_PEOPLE = (
+    *(Kind.PERSON_CREATED, Kind.PERSON_UPDATED, Kind.PERSON_DELETED),
+    *(Kind.ENROLLED, Kind.GALLERY_DELETED),
+)
 
 Change = tuple[str, Mapping[str, Any]]
 """A person's id, and new values for some of their details."""
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The edits with what the audit trail will say of each, and the problems by row."""
+
+    edits: list[Edit]
+    details: list[Mapping[str, object]]
+    problems: dict[int, StoreError]
 
 
 @dataclass(frozen=True)
@@ -61,33 +74,37 @@ def delete(call: Call, name: str, person_id: str) -> int:
 def update(call: Call, name: str, person_id: str, changes: Mapping[str, Any]) -> Person:
     with call.changing(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
-        planned, _, problems = _plan(connection, gallery, [(person_id, changes)])
-        if problems:
-            raise problems[0]
-        details = planned[person.person_id]
-        _apply(call, connection, gallery, {person: details})
-    return replace(person, details=details)
+        # Saving someone unchanged still ends their lockout.
+        plan = _plan(connection, gallery, [(person_id, changes)], keep_unchanged=True)
+        if plan.problems:
+            raise plan.problems[0]
+        _apply(call, connection, gallery, plan)
+        return people.get(connection, gallery, person.person_id)
 
 
 def import_people(call: Call, name: str, rows: Sequence[Change], *, dry_run: bool) -> ImportOutcome:
     if len(rows) > MAX_ROWS:
         raise invalid(f"expected at most {MAX_ROWS:,} rows, got {len(rows):,}")
-    with (call.reading if dry_run else call.changing)(name) as (connection, gallery):
-        planned, known, problems = _plan(connection, gallery, rows)
-        new = planned.keys() - known.keys()
-        changed = {id_ for id_ in planned.keys() - new if planned[id_] != known[id_].details}
-        if not (dry_run or problems):
-            people.create_many(connection, gallery, new)
-            touched = people.having(connection, gallery.id, "person_id", new | changed)
-            changes = {person: planned[person.person_id] for person in touched}
-            _apply(call, connection, gallery, changes, new)
-    return ImportOutcome(len(new), len(changed), problems)
+    # Planning takes longer than writing, and doors must not wait behind it.
+    with call.reading(name) as (connection, gallery):
+        plan, planned_at = _plan(connection, gallery, rows), audit.latest(connection)
+    if not (dry_run or plan.problems):
+        with call.changing(name) as (connection, gallery):
+            if audit.after(connection, Filter(_OF_PEOPLE, gallery.name), planned_at, 1)[0]:
+                plan = _plan(connection, gallery, rows)
+            if not plan.problems:
+                _apply(call, connection, gallery, plan)
+    created = sum(edit.key is None for edit in plan.edits)
+    return ImportOutcome(created, len(plan.edits) - created, plan.problems)
 
 
 def _plan(
-    connection: sa.Connection, gallery: Gallery, rows: Sequence[Change]
-) -> tuple[dict[str, Details], dict[str, Person], dict[int, StoreError]]:
-    """Each person's details after the change, the people who exist, and the problems by row."""
+    connection: sa.Connection,
+    gallery: Gallery,
+    rows: Sequence[Change],
+    *,
+    keep_unchanged: bool = False,
+) -> _Plan:
     problems: dict[int, StoreError] = {}
     row_of: dict[str, int] = {}
     for index, (person_id, _) in enumerate(rows):
@@ -108,13 +125,20 @@ def _plan(
             problems[index] = error
 
     cards = {details.card for details in planned.values()}
+    cards -= {person.details.card for person in known.values()}
     holding = people.having(connection, gallery.id, "card", cards)
     holders = {p.details.card: p.person_id for p in holding if p.person_id not in planned}
     for person_id, details in planned.items():
         if details.card and (holder := holders.setdefault(details.card, person_id)) != person_id:
             message = f"the card {details.card!r} belongs to {holder!r}"
             problems[row_of[person_id]] = Conflict("CARD_IN_USE", message)
-    return planned, known, dict(sorted(problems.items()))
+    edits = []
+    for person_id, after in planned.items():
+        person = known.get(person_id)
+        if not person or person.details != after or keep_unchanged:
+            before = person.details if person else Details()
+            edits.append(Edit(person_id, person.key if person else None, before, after))
+    return _Plan(edits, list(map(_audited, edits)), dict(sorted(problems.items())))
 
 
 def _check_consent(before: Details, after: Details) -> None:
@@ -124,30 +148,25 @@ def _check_consent(before: Details, after: Details) -> None:
         raise InvalidText("INVALID_REQUEST", message)
 
 
-def _opens_on_a_card(change: tuple[Person, Details]) -> bool:
-    """Whether the change lets some card pass without a face where it did not before."""
-    before, after = change[0].details, change[1]
+def _audited(edit: Edit) -> Mapping[str, object]:
+    return {
+        field: value if field in _IMPERSONAL else "changed"
+        for field, value in vars(edit.after).items()
+        if value != getattr(edit.before, field)
+    }
+
+
+def _opens_on_a_card(edit: Edit) -> bool:
+    """Whether the edit lets some card pass without a face where it did not before."""
+    before, after = edit.before, edit.after
     return after.card_only and (not before.card_only or after.card not in ("", before.card))
 
 
-def _apply(
-    call: Call,
-    connection: sa.Connection,
-    gallery: Gallery,
-    changes: Mapping[Person, Details],
-    new: Collection[str] = (),
-) -> None:
-    if Scope.ADMIN not in call.key.scopes and any(map(_opens_on_a_card, changes.items())):
+def _apply(call: Call, connection: sa.Connection, gallery: Gallery, plan: _Plan) -> None:
+    if Scope.ADMIN not in call.key.scopes and any(map(_opens_on_a_card, plan.edits)):
         message = "only an admin key may mark someone card-only, or give such a person a card"
         raise Forbidden("SCOPE_MISSING", message)
-    people.set_details(connection, changes)
-    events = []
-    for person, details in changes.items():
-        detail = {
-            field: value if field in _IMPERSONAL else "changed"
-            for field, value in vars(details).items()
-            if value != getattr(person.details, field)
-        }
-        kind = Kind.PERSON_CREATED if person.person_id in new else Kind.PERSON_UPDATED
-        events.append((kind, person.key, detail))
+    keys = people.save(connection, gallery, plan.edits)
+    kinds = (Kind.PERSON_UPDATED if edit.key else Kind.PERSON_CREATED for edit in plan.edits)
+    events = zip(kinds, keys, plan.details, strict=True)
     audit.add_about_people(connection, call.key.id, gallery.name, events)
