@@ -33,7 +33,7 @@ class _DoorModeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumT
     DOOR_MODE_CARD_AND_FACE: _DoorMode.ValueType  # 1
     """A card, and the face of its holder."""
     DOOR_MODE_FACE_ONLY: _DoorMode.ValueType  # 2
-    """A face alone. There is no liveness check, so a printed photograph can pass."""
+    """A face alone. A mask can pass, and without the liveness check so can a printed photograph."""
 
 class DoorMode(_DoorMode, metaclass=_DoorModeEnumTypeWrapper):
     """What a door asks for."""
@@ -43,7 +43,7 @@ DOOR_MODE_UNSPECIFIED: DoorMode.ValueType  # 0
 DOOR_MODE_CARD_AND_FACE: DoorMode.ValueType  # 1
 """A card, and the face of its holder."""
 DOOR_MODE_FACE_ONLY: DoorMode.ValueType  # 2
-"""A face alone. There is no liveness check, so a printed photograph can pass."""
+"""A face alone. A mask can pass, and without the liveness check so can a printed photograph."""
 Global___DoorMode: typing_extensions.TypeAlias = DoorMode
 
 class _Weekday:

@@ -8,11 +8,16 @@ const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"
 const wire = (day) => `WEEKDAY_${day.toUpperCase()}`;
 const MODES = [
   ["DOOR_MODE_CARD_AND_FACE", "Card and face"],
-  ["DOOR_MODE_FACE_ONLY", "Face only: a photograph can pass"],
+  ["DOOR_MODE_FACE_ONLY", "Face only: a mask can pass"],
+];
+const LIVENESS = [
+  ["LIVENESS_RULE_AUTO", "If the server has the model"],
+  ["LIVENESS_RULE_REQUIRED", "Always"],
+  ["LIVENESS_RULE_OFF", "Never: a photograph can pass"],
 ];
 const LIMITS = {
   cardFailures: "Failures that lock a card out",
-  doorFailures: "Failures that lock the door out",
+  doorFailures: "Failures that raise an alarm",
   lockoutSeconds: "Seconds of lockout",
 };
 const NEW = {
@@ -85,6 +90,7 @@ export default async function editDoor(door, changed) {
       {},
       !door && [field("Name", "name", { required: true }), choice("Gallery", "gallery", names)],
       choice("Asks for", "mode", MODES, rules.mode),
+      choice("Checks that a face is live", "liveness", LIVENESS, rules.liveness),
       field("Groups, with commas", "groups", { value: rules.groups.join(", ") }),
       field("Time zone", "timeZone", {
         value: rules.timeZone || Intl.DateTimeFormat().resolvedOptions().timeZone,
