@@ -67,9 +67,7 @@ class Pipeline:
         if self.embedder:
             vector, length = self.embedder.embed(face.crop, self.alignments(face))
             log_length = math.log(length)
-        last = np.array(
-            [quality.clarity(chip, texture_alone=not self.embedder), log_length], np.float32
-        )
+        last = np.array([quality.clarity(chip), log_length], np.float32)
         return np.concatenate([vector, texture.describe(chip), last])
 
     def alignments(self, face: FaceCrop) -> Iterator[Landmarks]:

@@ -32,11 +32,10 @@ def judge(box: Box, chip: Pixels, *, needs_detail: bool) -> PictureError | None:
     return None
 
 
-def clarity(chip: Pixels, *, texture_alone: bool = False) -> float:
+def clarity(chip: Pixels) -> float:
     """1 for a clear face, down to `LEAST_CLARITY` for one that is blurred, half lit or half hidden.
 
     Each range runs from where 19 in 20 clear faces lie to where a degraded one typically does.
-    With `texture_alone`, a slighter side light counts, since only an embedding overlooks that.
     """
     detail = _detail(chip)
     dark_eyes = np.mean(chip[_EYES] < 0.35 * np.median(chip[_CHEEKS]))
@@ -45,7 +44,7 @@ def clarity(chip: Pixels, *, texture_alone: bool = False) -> float:
         _along(detail.mean(), 0.38, 0.24),
         _along(np.mean(detail < 0.07), 0.06, 0.2),
         _along(dark_eyes, 0.3, 0.55),
-        _along(max(left / right, right / left), *((1.4, 2.0) if texture_alone else (1.7, 2.7))),
+        _along(max(left / right, right / left), 1.7, 2.7),
     )
     return 1 - (1 - LEAST_CLARITY) * loss
 

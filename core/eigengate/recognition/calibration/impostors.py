@@ -17,17 +17,20 @@ class ImpostorScores:
     """An impostor's score against one person, as a Student's t with that many degrees of `freedom`.
 
     No threshold is set for fewer comparisons than `fewest`. That leaves room for impostors who
-    share a person's sex or camera, whom a distribution over all people does not show.
+    share a person's sex or camera, whom a distribution over all people does not show. Beyond `most`,
+    a gallery's own distribution takes over.
     """
 
     centre: float
     spread: float
     freedom: float
     fewest: int = 1
+    most: int | None = None
 
     def passed_at(self, rate: float, comparisons: int) -> float:
         """The score that the best of so many comparisons passes at that rate."""
-        each = -math.expm1(math.log1p(-rate) / max(comparisons, self.fewest))
+        counted = max(min(comparisons, self.most or comparisons), self.fewest)
+        each = -math.expm1(math.log1p(-rate) / counted)
         return self.centre + self.spread * standard_quantile(each, self.freedom)
 
 
@@ -37,7 +40,8 @@ _PRIOR_PEOPLE = 5
 CORRELATION = ImpostorScores(0.8, 0.23, 1000, fewest=12)
 # An embedder is measured on single pictures, and a mean of several resembles impostors a bit more.
 _NEURAL = ImpostorScores(0, 1.05, EMBEDDING_FREEDOM, fewest=16)
-_TEXTURE = ImpostorScores(0, 1.05, 30, fewest=3)
+# Texture's spread depends on the camera, and a large gallery shows it better than any constant.
+_TEXTURE = ImpostorScores(0, 1.05, 30, fewest=3, most=12)
 _PLAIN_TEXTURE = ImpostorScores(-1, 1.15, 30, fewest=12)
 
 
