@@ -17,8 +17,8 @@ class ImpostorScores:
     """An impostor's score against one person, as a Student's t with that many degrees of `freedom`.
 
     No threshold is set for fewer comparisons than `fewest`. That leaves room for impostors who
-    share a person's sex or camera, whom a distribution over all people does not show. Beyond `most`,
-    a gallery's own distribution takes over.
+    share a person's sex or camera, whom a distribution over all people does not show. Beyond
+    `most`, a gallery's own distribution takes over.
     """
 
     centre: float
