@@ -28,6 +28,8 @@ _SURE = 0.01
 _LIKELY = 0.03
 # Of a door's frames, those below this share of the best one's quality are left out.
 _USABLE = 0.5
+# Two frames of one track show one person if they match at this false accept rate.
+_ALIKE = 0.01
 # The mean chance of life, over a probe's frames, from which it passes.
 _LIVE = 0.7
 
@@ -181,6 +183,15 @@ class Judge:
         another = holder is not None and any(self._rival(x, holder, likely) for x in probes)
         named = self.at_door(frames, None).person if another else None
         return Finding(None, score, another, named if named and named.person_id != holder else None)
+
+    def alike(self, features: Floats, other: Floats) -> bool:
+        """Whether two frames, which a face's motion already links, show one person."""
+        return Judge(self._matcher, _ALIKE).matches(features, Sample.of_one(other[None]))
+
+    def of_passage(self, frames: Floats) -> Finding:
+        """Whom a track's frames (n, d) show, in one search. Any unlike the first is left out."""
+        own = [0, *(at for at in range(1, len(frames)) if self.alike(frames[at], frames[0]))]
+        return self.at_door(frames[own], None)
 
     def _all_show(self, frames: Floats, person_id: str) -> bool:
         """Whether each frame resembles the person, or else matches the frames that do."""

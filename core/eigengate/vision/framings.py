@@ -126,6 +126,11 @@ class Detected:
     def alignments(self, face: FaceCrop) -> Iterator[Landmarks]:
         yield refined(self.detector, face.crop, landmarks_of(face))
 
+    def around(self, pixels: Pixels, detection: Detection) -> FaceCrop | None:
+        """The face that a scan gave, unless a closer look shows none."""
+        found = search.closer(self.detector, pixels, detection)
+        return found and self._cut(Picture(pixels, pixels.shape[1], pixels.shape[0]), found)
+
     def _cut(self, picture: Picture, detection: Detection) -> FaceCrop:
         pixels, size = picture.pixels, extent(picture.pixels)
         side = _CROP_IN_PORTRAITS * PIXELS_SHAPE[1] / scale_of(to_portrait(detection.landmarks))

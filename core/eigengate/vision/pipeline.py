@@ -23,6 +23,7 @@ from eigengate.vision.framings import Cropped, Detected
 from eigengate.vision.networks import runtime
 from eigengate.vision.networks.embedder import Embedder
 from eigengate.vision.networks.weights import Weights
+from eigengate.vision.shots import Shot, shots
 
 _VERSION = 2
 # An embedding this weak is nearer to that of an upside-down face than to any upright one.
@@ -50,6 +51,16 @@ class Pipeline:
     def find(self, data: bytes) -> list[FaceCrop]:
         """The faces in a picture, largest first."""
         return [self._judged(face) for face in self._framing.find(data)]
+
+    def shots(self, data: bytes) -> list[Shot]:
+        """The faces in a video's frame, largest first, at a fraction of the cost of `find`."""
+        return shots(self._framing.detector, data) if isinstance(self._framing, Detected) else []
+
+    def face_in(self, shot: Shot) -> FaceCrop | None:
+        """What `find` would give for that face, with a box in the shot's own pixels."""
+        assert isinstance(self._framing, Detected)
+        face = self._framing.around(shot.pixels, shot.detection)
+        return face and self._judged(face)
 
     def _judged(self, face: FaceCrop) -> FaceCrop:
         # A basis of pixels keeps only coarse shapes, which blur leaves as they are.

@@ -11,11 +11,12 @@ READS = {"GetGallery", "ListGalleries"}
 CODEC = {"Compress", "Decompress"}
 # Written out, so that a new RPC or a wider scope has to be agreed to here.
 ALLOWED = {
-    "identify": {"Identify", "IdentifyStream", "Verify", *READS, *CODEC},
+    "identify": {"Identify", "IdentifyStream", "Track", "Verify", *READS, *CODEC},
     "enrol": {"Enroll", "EnrollStream", "CreatePerson", "GetPerson", "ListPeople", "DeletePerson"}
     | {"UpdatePerson", "ImportPeople", "GetFace", "ListFaces", "DeleteFace", "DeleteAdoptedFaces"}
     | READS
     | CODEC,
+    # Track too, if it names a door, as test_tracking.py checks.
     "decide": {"Decide", "ReportCamera"},
     "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents"},
     "admin": {rpc.method.name for rpc in RPCS},

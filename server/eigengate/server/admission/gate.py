@@ -5,7 +5,7 @@ import re
 import secrets
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from google.protobuf.message import Message
@@ -15,7 +15,7 @@ from eigengate.server import metrics
 from eigengate.server.admission.keyring import Keyring
 from eigengate.server.admission.lanes import Lane
 from eigengate.server.admission.sign_in import SignInCode
-from eigengate.server.api.service import Relay, Rpc, Work
+from eigengate.server.api.service import Handler, Relay, Rpc, Work
 from eigengate.server.api.status import status_of
 from eigengate.server.call import Call, Services
 from eigengate.server.errors import (
@@ -94,8 +94,13 @@ class Gate:
             assert rpc.each
             return self.answer(rpc.each, caller, lambda: _Parsed(request))
 
+        def answer_like(unary: Rpc, handler: Handler, request: Message) -> Any:
+            step = replace(unary, method=rpc.method, handler=handler)
+            return self.answer(step, caller, lambda: _Parsed(request))
+
+        relay = Relay(requests, answer, answer_like)
         with _Passage(rpc, caller) as passage:
-            yield from rpc.handler(*self._admit(passage, lambda: _Parsed(Relay(requests, answer))))
+            yield from rpc.handler(*self._admit(passage, lambda: _Parsed(relay)))
 
     def screen(self, rpc: Rpc, caller: Caller) -> None:
         """Checks the key and its scope before a request has arrived. Only a refusal is counted."""

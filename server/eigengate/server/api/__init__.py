@@ -1,6 +1,15 @@
 """The protocol's side of each use case: request in, reply out, for any transport."""
 
-from eigengate.server.api import audit, compression, doors, gallery, keys, recognition, webhooks
+from eigengate.server.api import (
+    audit,
+    compression,
+    doors,
+    gallery,
+    keys,
+    recognition,
+    tracking,
+    webhooks,
+)
 
-_MODULES = (gallery, recognition, compression, doors, audit, keys, webhooks)
+_MODULES = (gallery, recognition, tracking, compression, doors, audit, keys, webhooks)
 RPCS = [rpc for module in _MODULES for rpc in module.service.rpcs]

@@ -23,7 +23,7 @@ from eigengate.v1 import recognition_pb2 as pb
 service = Service(pb.DESCRIPTOR)
 
 _NO_FACE = Answer(Verdict.NO_FACE, [])
-_VERDICTS = convert.Enumeration(Verdict, pb.Verdict.DESCRIPTOR)
+VERDICTS = convert.Enumeration(Verdict, pb.Verdict.DESCRIPTOR)
 
 
 @service.rpc(Scope.ENROL, work=Work.ENROLLING)
@@ -80,7 +80,7 @@ def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
     face = search.faces[0] if search.faces else None
     answer = face.answer if face else _NO_FACE
     return pb.VerifyResponse(
-        verdict=_VERDICTS.number(answer.verdict),
+        verdict=VERDICTS.number(answer.verdict),
         score=answer.candidates[0].score if answer.candidates else None,
         threshold=search.threshold,
         box=pb.Box(**vars(face.box)) if face else None,
@@ -120,7 +120,7 @@ def _outcome(relay: Relay, request: Message) -> dict[str, Any]:
 
 
 def _fill(message: pb.IdentifyResponse | pb.Sighting, answer: Answer) -> None:
-    message.verdict = _VERDICTS.number(answer.verdict)
+    message.verdict = VERDICTS.number(answer.verdict)
     message.person_id = answer.person_id or ""
     for candidate in answer.candidates:
         message.candidates.add(person_id=candidate.person_id, score=candidate.score)

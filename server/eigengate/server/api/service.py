@@ -31,10 +31,14 @@ class Work(Enum):
 
 @dataclass(frozen=True)
 class Relay:
-    """A stream's requests. `answer` makes one unary call of its RPC's `each`, with every check."""
+    """A stream's requests. `answer` makes one unary call of its RPC's `each`, with every check.
+
+    `answer_like` runs a handler on a request, with the checks and in the lane of a unary RPC.
+    """
 
     requests: Iterator[Any]
     answer: Callable[[Message], Any]
+    answer_like: Callable[["Rpc", Handler, Message], Any]
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ class Service:
 
     def relay(self, unary: Handler) -> Callable[[H], H]:
         """Registers a stream of the requests that `unary` handles, for the same keys."""
-        each = next(rpc for rpc in self.rpcs if rpc.handler is unary)
+        each = self.of(unary)
 
         def register(handler: H) -> H:
             method = self._method(handler)
@@ -102,6 +106,13 @@ class Service:
             return handler
 
         return register
+
+    def session(self, *scopes: Scope) -> Callable[[H], H]:
+        """Registers a stream that keeps state, and does its work through `Relay.answer_like`."""
+        return self.rpc(*scopes, work=Work.RELAYING, confines_itself=True)
+
+    def of(self, handler: Handler) -> Rpc:
+        return next(rpc for rpc in self.rpcs if rpc.handler is handler)
 
     def _method(self, handler: Handler) -> MethodDescriptor:
         return self._descriptor.methods_by_name[handler.__name__.title().replace("_", "")]

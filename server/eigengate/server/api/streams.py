@@ -23,6 +23,11 @@ def newest(call: Call, requests: Iterable[T]) -> Iterator[tuple[int, int, T]]:
         expected = index + 1
 
 
+def every(call: Call, requests: Iterable[T]) -> Iterator[T]:
+    """Yields each arrival, and makes its sender wait."""
+    return _read_ahead(call, requests, 1, overwrite=False)
+
+
 def in_order(
     call: Call, requests: Iterable[T], work: Callable[[T], R], subject: Callable[[T], Hashable]
 ) -> Iterator[R]:
