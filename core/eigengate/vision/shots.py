@@ -13,7 +13,7 @@ from eigengate.vision.extractor import Vector
 from eigengate.vision.face import PIXELS_SHAPE, Box
 from eigengate.vision.pictures import Pixels
 
-NEAR = 2 * quality.MIN_SIDE
+NEAR = 60
 """A face whose box is this many pixels high is near enough to be judged."""
 
 _LONGEST_DECODED = 1920
@@ -22,8 +22,9 @@ _SCANNED, _SCANNED_BY_CASCADE = 640, 400
 _AMPLE = 140
 # A shot keeps this many box sides of its frame, which covers any crop that is cut from it.
 _KEPT = 2.6
+_CHIP = (40, 32)
 # A chip's features, without the margin in which a neighbouring frame's may have shifted.
-_FEATURES = (slice(7, 33), slice(4, 28))
+_FEATURES = (slice(3, 37), slice(3, 29))
 
 
 @dataclass(eq=False)
@@ -85,20 +86,19 @@ def _shot(detector: Detector, pixels: Pixels, face: Detection, scale: Pair) -> S
     inner, inside = region.inward(face), search.clipped(face, pixels)
     portrait = warp(grey(region.pixels), to_portrait(inner.landmarks), PIXELS_SHAPE, extend=True)
     chip = resized(portrait, texture.SHAPE)
-    merit = (
-        min(1, face.size / _AMPLE) ** 0.5
-        * min(1, face.score / detector.turned_face_score)
-        ** (1 if isinstance(detector, Cascade) else 3)
-        * float(np.ptp(inside, axis=0).prod() / np.ptp(face.bounds, axis=0).prod()) ** 3
-        * _frontality(face)
-        * quality.clarity(chip)
-    )
+    size = min(1, face.size / _AMPLE)
+    certainty = min(1, face.score / detector.turned_face_score)
+    shown = np.ptp(inside, axis=0).prod() / np.ptp(face.bounds, axis=0).prod()
+    merit = size**0.5 * (certainty * shown) ** 3 * _frontality(face) * quality.clarity(chip)
     corners = np.rint(inside * scale)
-    box = Box(*map(int, corners[0]), *map(int, corners[1] - corners[0]))
-    small = resized(chip, (40, 32))
-    # A view would keep its whole frame alive.
     return Shot(
-        face.corners * scale, box, face.score >= 1, merit, region.pixels.copy(), inner, small
+        face.corners * scale,
+        Box(*map(int, corners[0]), *map(int, corners[1] - corners[0])),
+        face.score >= 1,
+        float(merit),
+        region.pixels.copy(),  # A view would keep its whole frame alive.
+        inner,
+        resized(chip, _CHIP),
     )
 
 

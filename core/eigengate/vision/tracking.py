@@ -19,7 +19,9 @@ _PAUSE_SECONDS = 5.0
 # How far a face may lie from where it was expected, in box sides: at once, and more each second.
 _REACH, _REACH_A_SECOND = 0.5, 1.0
 # From one frame to the next, a face's pixels correlate at least this well unless something changed.
-_UNCHANGED = 0.8
+_UNCHANGED = 0.78
+# A link is in doubt unless it is this much shorter than any other to the same shot.
+_CLEARLY = 0.25
 # No two people change places in less time than this.
 _BLINK_SECONDS = 0.35
 
@@ -53,6 +55,17 @@ class Track:
         apart = np.linalg.norm(shot.centre - expected) / max(shot.size, last.size)
         grown = math.log(shot.size / last.size)
         return math.hypot(apart, 1.5 * grown) / (_REACH + _REACH_A_SECOND * elapsed)
+
+    def may_be(self, shot: Shot, seconds: float, same: SamePerson) -> bool:
+        """False if the shot shows someone else. If that cannot be told yet, it leaves a doubt."""
+        is_due = not self.in_doubt or seconds - self.checked_at >= _BLINK_SECONDS
+        answer = None
+        if shot.is_near and shot.is_sure and is_due:
+            if (answer := same(self.best, shot)) is False:
+                return False
+            self.checked_at = seconds
+        self.in_doubt = answer is None
+        return True
 
     def move(self, shot: Shot, seconds: float) -> None:
         if (elapsed := seconds - self.seen_at) > 1e-3:
@@ -113,30 +126,18 @@ class Tracker:
             if (distance := track.distance(shot, seconds)) < 1
         ]
         followed: dict[Shot, Track] = {}
-        for _, track, shot in sorted(pairs, key=lambda pair: pair[0]):
-            is_free = shot not in followed and track not in followed.values()
-            if is_free and self._continues(track, shot, seconds, same):
+        for distance, track, shot in sorted(pairs, key=lambda pair: pair[0]):
+            if shot in followed or track in followed.values():
+                continue
+            is_smooth = (
+                track in self.visible
+                and seconds - track.seen_at <= _BLINK_SECONDS
+                and sum(s is shot and d < distance + _CLEARLY for d, _, s in pairs) == 1
+                and shot.likeness(track.latest) >= _UNCHANGED
+            )
+            # A track with no near shot has no face yet that it could pass on.
+            is_plain = not track.best or (is_smooth and not track.in_doubt)
+            if is_plain or track.may_be(shot, seconds, same):
                 track.move(shot, seconds)
                 followed[shot] = track
         return followed
-
-    def _continues(self, track: Track, shot: Shot, seconds: float, same: SamePerson) -> bool:
-        """False if the shot shows someone else. If that cannot be told yet, it leaves a doubt."""
-        if not track.best:  # It has no face yet that it could pass on.
-            return True
-        is_smooth = (
-            track in self.visible
-            and seconds - track.seen_at <= _BLINK_SECONDS
-            and shot.likeness(track.latest) >= _UNCHANGED
-        )
-        if is_smooth and not track.in_doubt:
-            return True
-        is_due = not track.in_doubt or seconds - track.checked_at >= _BLINK_SECONDS
-        answer = None
-        if shot.is_near and shot.is_sure and is_due:
-            answer = same(track.best, shot)
-            if answer is False:
-                return False
-            track.checked_at = seconds
-        track.in_doubt = answer is None
-        return True

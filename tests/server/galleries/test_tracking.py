@@ -126,7 +126,7 @@ def test_every_frame_needs_a_working_key_with_the_scope(server, client, gallery_
 @pytest.mark.parametrize("enrolled", [0, 6])
 def test_it_works_without_weights(client, orl, gallery_name, features, enrolled):
     gallery = client.create_gallery(gallery_name, features=features)
-    for person in [f"s{5 + at}" for at in range(enrolled)]:
+    for person in ["s5", "s1", "s2", "s3", "s4", "s6"][:enrolled]:
         gallery.enroll(person, orl[person][:3])
     face = Image.open(orl["s5"][0])
     frames = [scene((face, 100 + 10 * at), side=140) for at in range(5)]
@@ -135,14 +135,7 @@ def test_it_works_without_weights(client, orl, gallery_name, features, enrolled)
 
 
 def test_a_bad_frame_fails_alone(client, gallery_name):
-    times = [
-        (None, 5),
-        (b"no picture", 6),
-        (None, math.nan),
-        (None, math.inf),
-        (None, 4),
-        (None, 5),
-    ]
+    times = [(None, 5), (b"no picture", 6), *((None, at) for at in (math.nan, math.inf, 4, 5))]
     frames = [VideoFrame(picture, at, seconds) for at, (picture, seconds) in enumerate(times)]
     replies = client.create_gallery(gallery_name).track(frames)
     reasons = [reply.failure and reply.failure.reason for reply in replies]
