@@ -43,7 +43,7 @@ def jpeg(frame):
 
 
 def labels(file):
-    """Person -> frame, from 0 -> box."""
+    """Person -> frame -> box."""
     boxes = defaultdict(dict)
     with file.open() as rows:
         for frame, person, *box in list(csv.reader(rows))[1:]:
@@ -105,6 +105,12 @@ def live(models, pictures, passages, paths):
         yield verdicts.liveness([detector.chance_of_life(x) for x in views if x is not None])
 
 
+def processor_seconds(server):
+    """Of this process, its finished children and the server. Linux only."""
+    ticks = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(os.times()[:4]) + sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 def watch(server, gallery, file):
     command = [Path(sys.executable).with_name("eigengate"), "watch", gallery, "--camera", file]
     env = os.environ | {"EIGENGATE_SERVER": server.address, "EIGENGATE_API_KEY": server.key}
@@ -155,21 +161,29 @@ def main():
                 people = dict(list(portraits(pictures, boxes, near).items())[half::2])
                 for person, portrait in people.items():
                     for refusal in gallery.enroll(person, portrait, pick="largest").rejected:
-                        print(f"{person} was not enrolled: {refusal.message}")
+                        print(f"{person} needs force: {refusal.message}")
+                        assert gallery.enroll(person, portrait, pick="largest", force=True).accepted
                 gallery.train()
                 passages, paths = tracked(gallery, pictures)
                 names = [(p.person_id, who(paths[p.track], boxes)) for p in passages if p.person_id]
                 right = {name for name, truth in names if name == truth}
                 wrong = sum(name != truth for name, truth in names)
+                for name, truth in names:
+                    if name != truth:
+                        print(f"{truth} was named {name}")
                 print(near, half, len(people), len(right), wrong, len(passages), sep=" | ")
             results = Counter(map(str, live(models, pictures, passages, paths)))
             print(f"liveness of the last row's passages: {dict(results)}", flush=True)
             if not options.untimed:
+                before = processor_seconds(server)
                 ours, lines = watch(server, gallery.name, file)
+                between = processor_seconds(server)
                 named = {line["person_id"] for line in lines if line["person_id"]}
                 print(f"watch: {ours:.1f} s, {len(lines)} passages, {len(named)} people named")
                 theirs, faces = opencv(models, file, Path(folder))
                 print(f"OpenCV: {theirs:.1f} s, {faces} faces; {theirs / ours:.1f} times as long")
+                used = between - before, processor_seconds(server) - between
+                print("processor time: watch {:.1f} s, OpenCV {:.1f} s".format(*used))
         finally:
             server.stop()
 

@@ -128,8 +128,9 @@ class Detected:
 
     def around(self, pixels: Pixels, detection: Detection) -> FaceCrop | None:
         """The face that a scan gave, unless a closer look shows none."""
-        found = search.closer(self.detector, pixels, detection)
-        return found and self._cut(Picture(pixels, pixels.shape[1], pixels.shape[0]), found)
+        if not (found := search.closer(self.detector, pixels, detection)):
+            return None
+        return self._cut(Picture(pixels, pixels.shape[1], pixels.shape[0]), found)
 
     def _cut(self, picture: Picture, detection: Detection) -> FaceCrop:
         pixels, size = picture.pixels, extent(picture.pixels)

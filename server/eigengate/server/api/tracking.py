@@ -69,7 +69,7 @@ def _passage(passage: Passage) -> pb.Passage:
     return pb.Passage(
         track=passage.track.id,
         verdict=VERDICTS.number(passage.verdict),
-        person_id=passage.person_id,
+        person_id=passage.person_id or "",
         first_frame=passage.track.first_frame,
         last_frame=passage.track.last_frame,
         score=passage.score,
