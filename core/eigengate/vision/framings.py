@@ -128,7 +128,8 @@ class Detected:
 
     def around(self, pixels: Pixels, detection: Detection) -> FaceCrop | None:
         """The face that a scan gave, unless a closer look shows none."""
-        if not (found := search.closer(self.detector, pixels, detection)):
+        found = CloseUp.of_face(self.detector, pixels, detection).look()
+        if not found or found.score < 1:
             return None
         return self._cut(Picture(pixels, pixels.shape[1], pixels.shape[0]), found)
 

@@ -57,7 +57,7 @@ class Pipeline:
         return shots(self._framing.detector, data) if isinstance(self._framing, Detected) else []
 
     def face_in(self, shot: Shot) -> FaceCrop | None:
-        """What `find` would give for that face, with a box in the shot's own pixels."""
+        """That face, placed by a close-up, with a box in the shot's own pixels."""
         assert isinstance(self._framing, Detected)
         face = self._framing.around(shot.pixels, shot.detection)
         return face and self._judged(face)

@@ -33,12 +33,6 @@ def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[De
     return found[:MAX_FACES]
 
 
-def closer(detector: Detector, pixels: Pixels, face: Detection) -> Detection | None:
-    """A face that a scan gave, as a search would place it. None if it proves to be no face."""
-    found = _Search(detector, pixels, hasty=False).closer(face)
-    return found if found and found.score >= 1 else None
-
-
 def clipped(detection: Detection, pixels: Pixels) -> Pair:
     return np.clip(detection.bounds, 0, extent(pixels))
 
@@ -57,7 +51,7 @@ class _Search:
             self._scan(side, largest, turn)
             if not self.found and side == _COARSEST:
                 filling = CloseUp.of_picture(self._detector, self._pixels).look()
-                self._add(filling and self.closer(filling))
+                self._add(filling and self._closer(filling))
             strong = [s.size for s in self.found if s.score >= self._detector.second_face_score]
             # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
             portrait = min(strong, default=0) > self._longest / 6
@@ -72,7 +66,7 @@ class _Search:
             if self.found:
                 return
         filling = CloseUp.of_picture(self._detector, self._pixels).turned(None, (90, 180, 270))
-        self._add(filling and self.closer(filling))
+        self._add(filling and self._closer(filling))
 
     def _scan(self, side: int, largest: int, turn: float) -> None:
         detector, longest = self._detector, self._longest
@@ -88,7 +82,7 @@ class _Search:
                 # Landmarks drift when the face has no room around it.
                 roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
                 settled = self._hasty and roomy and detector.settled(detection)
-                self._add(self.closer(placed, settled=settled))
+                self._add(self._closer(placed, settled=settled))
         self._follow_up([region.outward(s) for s in seen if s.score < detector.faint_score])
 
     def _follow_up(self, faint: list[Detection]) -> None:
@@ -99,7 +93,7 @@ class _Search:
             turned = CloseUp.of_face(self._detector, self._pixels, detection).turned(detection)
             self._add(self._weighed(turned, None))
 
-    def closer(self, face: Detection, *, settled: bool = False) -> Detection | None:
+    def _closer(self, face: Detection, *, settled: bool = False) -> Detection | None:
         close_up = CloseUp.of_face(self._detector, self._pixels, face)
         first = face if settled else close_up.look(face.turn)
         return self._weighed(close_up.upright(first), first)

@@ -17,7 +17,7 @@ NEAR = 60
 """A face whose box is this many pixels high is near enough to be judged."""
 
 _LONGEST_DECODED = 1920
-_SCANNED, _SCANNED_BY_CASCADE = 640, 400
+_SCANNED, _SCANNED_BY_CASCADE = 512, 400
 # No extractor gains from more pixels across a face than this.
 _AMPLE = 140
 # A shot keeps this many box sides of its frame, which covers any crop that is cut from it.
