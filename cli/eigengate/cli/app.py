@@ -19,6 +19,7 @@ from eigengate.cli.commands import (
 from eigengate.cli.commands.backup import backup, restore
 from eigengate.cli.commands.enroll import enroll
 from eigengate.cli.commands.serve import serve, worker
+from eigengate.cli.commands.watch import watch
 from eigengate.cli.studies.calibrate import calibrate
 from eigengate.cli.studies.demo import demo
 from eigengate.cli.studies.evaluation import evaluate
@@ -54,6 +55,7 @@ for command in (
     recognition.train,
     recognition.identify,
     recognition.verify,
+    watch,
     doors.decide,
     compression.compress,
     compression.decompress,

@@ -104,6 +104,8 @@ def progress() -> Iterator[Callable[[str, float], None]]:
         TextColumn("{task.description}", markup=False),
         console=Console(stderr=True),
         transient=True,
+        # Lines for a file or a pipe must not be drawn above the bar instead.
+        redirect_stdout=sys.stdout.isatty(),
         disable=not sys.stderr.isatty(),
     ) as bar:
         task = bar.add_task("", total=1)

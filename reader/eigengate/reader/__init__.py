@@ -1,0 +1,1 @@
+"""What runs at a door: its camera, its card reader, and the panel or relay that opens it."""
