@@ -10,10 +10,10 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Program:
-    """An executable, and the package that holds it for each installer."""
+    """An executable, and the package that holds it for each installer that has one."""
 
     name: str
-    apt: str
+    apt: str | None
     brew: str
     conda: str
     # Patterns, from the root, for the folders in which an installer keeps it off PATH.
@@ -41,11 +41,13 @@ MOSQUITTO = Program(
 PGBOUNCER = Program(
     "pgbouncer", apt="pgbouncer", brew="pgbouncer", conda="pgbouncer", folders=("usr/sbin",)
 )
+MEDIAMTX = Program("mediamtx", apt=None, brew="mediamtx", conda="mediamtx")
 PROGRAMS = [
     Program("redis-server", apt="redis-server", brew="redis", conda="redis-server"),
     POSTGRES,
     PGBOUNCER,
     MOSQUITTO,
+    MEDIAMTX,
     Program("chromium", apt="chromium", brew="chromium", conda="chromium"),
 ]
 
@@ -77,8 +79,9 @@ def installers(program: Program) -> dict[str, list[str]]:
     as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
     conda = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
     prefix = str(PREFIX / program.name)
+    apt = {"apt-get": [*as_root, "sh", "-c", APT_INSTALL, "sh", program.apt]} if program.apt else {}
     return {
-        "apt-get": [*as_root, "sh", "-c", APT_INSTALL, "sh", program.apt],
+        **apt,
         "brew": ["brew", "install", program.brew],
         "micromamba": ["micromamba", "create", *conda, "--prefix", prefix, program.conda],
     }
@@ -106,9 +109,10 @@ def provide(program: Program) -> bool:
 def main() -> None:
     for program in PROGRAMS:
         if not provide(program):
+            other = f"`sudo apt-get install {program.apt}`" if program.apt else "micromamba"
             print(
                 f"Could not install {program.name}, so the tests that need it cannot run. Get it "
-                f"with `sudo apt-get install {program.apt}` or `brew install {program.brew}`.",
+                f"with {other} or `brew install {program.brew}`.",
                 file=sys.stderr,
             )
     os.execvp(sys.argv[1], sys.argv[1:])

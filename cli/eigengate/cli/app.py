@@ -18,6 +18,7 @@ from eigengate.cli.commands import (
 )
 from eigengate.cli.commands.backup import backup, restore
 from eigengate.cli.commands.enroll import enroll
+from eigengate.cli.commands.reader import reader
 from eigengate.cli.commands.serve import serve, worker
 from eigengate.cli.commands.watch import watch
 from eigengate.cli.studies.calibrate import calibrate
@@ -57,6 +58,7 @@ for command in (
     recognition.verify,
     watch,
     doors.decide,
+    reader,
     compression.compress,
     compression.decompress,
 ):

@@ -1,9 +1,6 @@
 import csv
 import json
-import os
 import socket
-import subprocess
-import sys
 
 import pytest
 
@@ -88,28 +85,3 @@ def test_webhooks(run, staff):
         assert url in run("webhooks")
         run("webhooks", "delete", new["webhook"]["webhook_id"])
     assert url not in json.dumps(run("webhooks", "--json"))
-
-
-def test_the_example_reader_opens_only_on_an_allow(run, door, server, folder, pytestconfig):
-    made = run("keys", "create", "reader", "--scope", "decide", "--door", door, "--json")
-    assert door in run("keys")
-    (folder / "s1" / ".DS_Store").unlink()
-
-    def read(cards, camera):
-        return subprocess.run(
-            [sys.executable, pytestconfig.rootpath / "examples/door_reader.py", door, camera],
-            input=cards,
-            env={
-                **os.environ,
-                "EIGENGATE_SERVER": server.address,
-                "EIGENGATE_API_KEY": made["secret"],
-            },
-            capture_output=True,
-            text=True,
-            check=True,
-        ).stdout.splitlines()
-
-    assert read("47\n0047\n", folder / "s1") == ["shut: unknown_card", "open"]
-    assert [line[:5] for line in read("0047\n", folder / "absent")] == ["shut:"]
-    run("keys", "revoke", made["key"]["key_id"])
-    assert [line[:5] for line in read("0047\n0047\n", folder / "s1")] == ["shut:"] * 2

@@ -62,7 +62,7 @@ def follow(
         except REFUSALS:
             raise
         except sdk.EigengateError as error:
-            if trouble != error.reason:
+            if trouble != error.reason and not camera.stopped.is_set():
                 log.warning("server_down", extra={"cause": error.message})
                 trouble = error.reason
             camera.stopped.wait(RETRY_SECONDS)

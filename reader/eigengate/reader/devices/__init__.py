@@ -1,0 +1,1 @@
+"""The card reader, the panel and the relay."""
