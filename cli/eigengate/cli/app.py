@@ -56,6 +56,8 @@ for command in (
     recognition.train,
     recognition.identify,
     recognition.verify,
+    recognition.compare,
+    recognition.detect,
     watch,
     doors.decide,
     reader,

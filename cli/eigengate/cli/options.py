@@ -15,6 +15,7 @@ DEFAULT_DATA = Path("eigengate-data")
 GalleryName = Annotated[str, Argument(metavar="GALLERY", help="The gallery's name.")]
 PersonId = Annotated[str, Argument(metavar="PERSON", help="The person's id.")]
 PictureFile = Annotated[Path, Argument(metavar="PICTURE", help="An image file.", readable=False)]
+FalseAcceptRate = Annotated[float | None, Option(help="For this call alone, such as 0.0001.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")]
 
 

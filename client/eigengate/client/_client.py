@@ -65,6 +65,16 @@ class Client:
         """Delete a gallery with its people, faces and models."""
         self._transport.run(galleries.delete_gallery(name))
 
+    def compare(
+        self, first: Picture, second: Picture, *, false_accept_rate: float | None = None
+    ) -> results.Comparison:
+        """Say whether two pictures' largest faces are one person's. Nothing is stored."""
+        return self._transport.run(galleries.compare(first, second, false_accept_rate))
+
+    def detect(self, picture: Picture) -> results.Detections:
+        """Find the faces in a picture. Nothing is stored."""
+        return self._transport.run(galleries.detect(picture))
+
     def compress(
         self,
         picture: Picture,
@@ -126,6 +136,13 @@ class Client:
         """Iterate over the audit trail."""
         wanted = events.event_filter(filters)
         return self._transport.pages(partial(events.list_events, wanted, newest_first))
+
+    def attendance(
+        self, *, time_zone: str = "UTC", **filters: Unpack[results.EventFilter]
+    ) -> Iterator[results.Attendance]:
+        """Iterate over each person's first and last entry on each day of that time zone."""
+        wanted = events.attendance_filter(filters, time_zone)
+        return self._transport.pages(partial(events.list_attendance, wanted, time_zone))
 
     def watch_events(
         self, after: int | None = None, **filters: Unpack[results.EventFilter]

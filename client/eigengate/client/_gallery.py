@@ -30,14 +30,15 @@ class Gallery:
         person_id: str,
         pictures: Picture | Iterable[Picture],
         *,
-        pick: results.Pick | str | None = None,
+        pick: results.Pick | str | int | None = None,
         force: bool = False,
     ) -> results.Enrollment:
         """Store pictures of one person, who is recognized from then on.
 
         A picture that cannot be used is a rejection, not an error. One that shows several faces
-        is rejected unless `pick` is "largest", and one that seems to show someone else unless
-        `force` is set. Repeating the call stores nothing twice.
+        is rejected unless `pick` is "largest" or a face's place in `Client.detect`'s list. One
+        that seems to show someone else is rejected unless `force` is set.
+        Repeating the call stores nothing twice.
         """
         refused: list[results.Rejection] = []
         parts = [
@@ -52,7 +53,7 @@ class Gallery:
         self,
         people: Mapping[str, streams.Pictures] | Iterable[streams.Entry],
         *,
-        pick: results.Pick | str | None = None,
+        pick: results.Pick | str | int | None = None,
         force: bool = False,
     ) -> Generator[results.PersonResult, None, None]:
         """Enrol people as the result is iterated, and yield each one's outcome in order."""
@@ -73,28 +74,39 @@ class Gallery:
         )
         return fit.model()
 
-    def identify(self, picture: Picture, *, top: int = 3) -> results.Identification:
+    def identify(
+        self, picture: Picture, *, top: int = 3, false_accept_rate: float | None = None
+    ) -> results.Identification:
         """Search the gallery for every face in a picture, with `top` candidates for each."""
-        return self._transport.run(galleries.identify(self.name, picture, top))
+        return self._transport.run(galleries.identify(self.name, picture, top, false_accept_rate))
 
     def identify_stream(
-        self, frames: Iterable[Picture], *, top: int = 3
+        self, frames: Iterable[Picture], *, top: int = 3, false_accept_rate: float | None = None
     ) -> Generator[results.FrameResult, None, None]:
         """Identify a camera's frames. While the server is busy, it drops all but the newest."""
-        return self._transport.exchange(streams.Identifying(self.name, top), each(frames))
+        return self._transport.exchange(
+            streams.Identifying(self.name, top, false_accept_rate), each(frames)
+        )
 
     def track(self, frames: Iterable[VideoFrame]) -> Generator[results.Tracking, None, None]:
         """Follow the faces in a video, with one verdict for each passage. No frame is dropped."""
         return self._transport.exchange(streams.Following(gallery=self.name), frames)
 
     def verify(
-        self, person_id: str, picture: Picture, *, liveness: bool = False
+        self,
+        person_id: str,
+        picture: Picture,
+        *,
+        liveness: bool = False,
+        false_accept_rate: float | None = None,
     ) -> results.Verification:
         """Compare the largest face with one person. With `liveness`, it must also pass as live."""
-        return self._transport.run(galleries.verify(self.name, person_id, picture, liveness))
+        return self._transport.run(
+            galleries.verify(self.name, person_id, picture, liveness, false_accept_rate)
+        )
 
     def people(self, *, search: str = "") -> Iterator[results.Person]:
-        """Iterate by id over the people whose id or name contains `search`, in any case."""
+        """Iterate by id over the people whose id, name, card or groups hold each word."""
         return self._transport.pages(partial(people.list_people, self.name, search))
 
     def person(self, person_id: str) -> results.Person:
@@ -123,6 +135,23 @@ class Gallery:
     def delete_person(self, person_id: str) -> None:
         """Delete a person and their faces. No later call names them; see `wait_for_erasure`."""
         self._transport.run(people.delete_person(self.name, person_id))
+
+    def duplicates(self) -> list[results.Duplicate]:
+        """Return the pairs of people who seem to be one, the likeliest first."""
+        pages = self._transport.pages(partial(people.find_duplicates, self.name))
+        return sorted(pages, key=lambda pair: -pair.score)
+
+    def merge_people(self, person_id: str, *, into: str) -> results.Person:
+        """Give a person's faces, events and missing details to `into`, and delete them."""
+        return self._transport.run(people.merge_people(self.name, person_id, into))
+
+    def rename_person(self, person_id: str, new_id: str) -> results.Person:
+        """Change a person's id. Their faces, details and events follow."""
+        return self._transport.run(people.rename_person(self.name, person_id, new_id))
+
+    def export_person(self, person_id: str) -> bytes:
+        """Return a zip file of a person's details, pictures and events."""
+        return self._transport.run(people.export_person(self.name, person_id))
 
     def wait_for_erasure(self, timeout: float = 600.0) -> None:
         """Wait until all that was deleted so far is gone from models, caches and SQLite's files."""

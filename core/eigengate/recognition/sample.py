@@ -44,6 +44,10 @@ class Sample:
         """The faces (n, d) of someone who is in no gallery."""
         return cls(np.array([-1]), [""], np.zeros(1, np.intp), features.astype(np.float16))
 
+    @classmethod
+    def of_nobody(cls, size: int) -> "Sample":
+        return cls(np.zeros(0, np.int64), [], np.zeros(0, np.intp), np.zeros((0, size), np.float16))
+
     @property
     def people(self) -> int:
         return len(self.keys)

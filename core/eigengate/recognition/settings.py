@@ -35,6 +35,12 @@ CHOICES: dict[str, Any] = {
 }
 
 
+def checked_rate(rate: float) -> float:
+    if not 1e-9 <= rate <= 0.5:
+        raise InvalidSettings(f"false_accept_rate must be from 1e-9 to 0.5, not {rate}")
+    return rate
+
+
 @dataclass(frozen=True)
 class GallerySettings:
     """`rank` 0 chooses the rank from the data."""
@@ -51,10 +57,7 @@ class GallerySettings:
     def __post_init__(self) -> None:
         if not 0 <= self.rank <= MAX_RANK:
             raise InvalidSettings(f"rank must be from 0 (automatic) to {MAX_RANK}, not {self.rank}")
-        if not 1e-9 <= self.false_accept_rate <= 0.5:
-            raise InvalidSettings(
-                f"false_accept_rate must be from 1e-9 to 0.5, not {self.false_accept_rate}"
-            )
+        checked_rate(self.false_accept_rate)
 
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:

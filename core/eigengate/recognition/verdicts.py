@@ -28,6 +28,7 @@ _SURE = 0.01
 _LIKELY = 0.03
 # Of a door's frames, those below this share of the best one's quality are left out.
 _USABLE = 0.5
+_MOST_LOOKALIKES = 10
 # Two frames of one track show one person if they match at this false accept rate.
 _ALIKE = 0.01
 # The mean chance of life, over a probe's frames, from which it passes.
@@ -146,14 +147,24 @@ class Judge:
             return self._answer(probe, False, [])
         return self._answer(probe, is_match(own.score, -math.inf, self.pair_threshold), [own])
 
+    def lookalikes(self, features: Floats, person_id: str) -> list[Candidate]:
+        """The others who reach a search's threshold for one person's features."""
+        found = self._matcher.best(self._matcher.probe(features), _MOST_LOOKALIKES)
+        others = (one for one in found if one.person_id != person_id)
+        return [one for one in others if is_match(one.score, -math.inf, self.threshold)]
+
     def someone_else(self, features: Floats, person_id: str) -> Candidate | None:
         """The other person whom a search would name, or could not tell from a twin."""
         return self._rival(self._matcher.probe(features), person_id, self.threshold)
 
     def matches(self, features: Floats, person: Sample) -> bool:
         """As `verify`, against faces that need not be in the gallery."""
+        return self.compare(features, person)[0]
+
+    def compare(self, features: Floats, person: Sample) -> tuple[bool, float]:
+        """As `matches`, with the score."""
         score = self._matcher.against(self._matcher.probe(features), person)
-        return bool(is_match(score, -math.inf, self.pair_threshold))
+        return bool(is_match(score, -math.inf, self.pair_threshold)), score
 
     def vouches(self, features: Floats, person: Sample) -> bool:
         """Whether a probe matches these faces of one person surely enough to join them."""

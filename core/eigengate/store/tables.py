@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0005"
+REVISION = "0006"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -169,7 +169,8 @@ doors = sa.Table(
     sa.Column("camera_up", sa.Boolean),
 )
 
-# Rows are only ever added, and removed by age. No foreign key: an event outlives what it names.
+# Rows are added, removed by age, and changed only by a merge of people. No foreign key: an event
+# outlives what it names.
 events = sa.Table(
     "events",
     metadata,

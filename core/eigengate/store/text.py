@@ -5,6 +5,10 @@ import unicodedata
 from eigengate.store.errors import InvalidText
 
 MAX_LENGTH = 256
+# Letters whose accent Unicode does not take apart.
+_UNDECOMPOSED = str.maketrans(
+    {**dict(zip("øłđðħıŧ’", "olddhit'", strict=True)), "æ": "ae", "œ": "oe"}
+)
 
 
 def clean(text: str, what: str, *, limit: int = MAX_LENGTH) -> str:
@@ -20,15 +24,26 @@ def clean(text: str, what: str, *, limit: int = MAX_LENGTH) -> str:
 
 
 def name(text: str, what: str) -> str:
-    """As `clean`, for text that identifies something and so cannot be blank."""
+    """As `clean`, for text that identifies something and so cannot be blank.
+
+    Spaces around it are dropped.
+    """
     if not text.strip():
         raise InvalidText("INVALID_NAME", f"{what} is empty")
-    return clean(text, what)
+    return clean(text, what).strip()
+
+
+def spellings(text: str, what: str) -> list[str]:
+    """What to look a name up by, in turn. Release 0.1.0 stored the spaces around one."""
+    return list(dict.fromkeys([clean(text, what), name(text, what)]))
 
 
 def folded(text: str) -> str:
-    """The form in which searches compare: SQL's own case folding is ASCII-only in SQLite."""
-    return text.casefold()
+    """The form in which searches compare, with no case and no accents."""
+    if text.isascii():
+        return text.lower()
+    apart = unicodedata.normalize("NFKD", text).casefold().translate(_UNDECOMPOSED)
+    return "".join(char for char in apart if not unicodedata.combining(char))
 
 
 def comparable(text: str) -> str:

@@ -29,11 +29,15 @@ class Box:
 
 @dataclass(frozen=True)
 class Scene:
-    """A picture, with the top left and bottom right of a face's box in it, and the face's roll."""
+    """A picture, with the top left and bottom right of a face's box in it, and the face's roll.
+
+    `landmarks` are in the pixels of the picture at its full size, as a `FaceCrop`'s box is.
+    """
 
     pixels: Pixels
     corners: NDArray[np.float64]
     roll: float
+    landmarks: Landmarks
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,14 @@ class FaceCrop:
     placed_by: str = ""
     whole: bool = True
     scene: Scene | None = None
+
+
+@dataclass(frozen=True)
+class Found:
+    """A picture's largest faces, largest first, and how many it shows in all."""
+
+    faces: list[FaceCrop]
+    total: int
 
 
 def pack(face: FaceCrop) -> bytes:

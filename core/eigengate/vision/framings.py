@@ -10,7 +10,7 @@ from eigengate.vision import pictures, roll, search
 from eigengate.vision.alignment import grey, resized, scale_of, to_portrait, warp
 from eigengate.vision.close_ups import CloseUp, Region, extent, refined
 from eigengate.vision.detectors import Detection, Detector
-from eigengate.vision.face import PIXELS_SHAPE, Box, FaceCrop, Landmarks, Scene
+from eigengate.vision.face import PIXELS_SHAPE, Box, FaceCrop, Found, Landmarks, Scene
 from eigengate.vision.pictures import Picture, Pixels
 
 _TIGHT = np.array([(0.2, 0.22), (0.8, 0.22), (0.5, 0.5), (0.26, 0.78), (0.74, 0.78)])
@@ -43,12 +43,12 @@ class Cropped:
 
     detector: Detector | None = None
 
-    def find(self, data: bytes) -> list[FaceCrop]:
+    def find(self, data: bytes) -> Found:
         picture = pictures.decode(data, longest=256)
         if _blank(picture.pixels):
-            return []
+            return Found([], 0)
         face = FaceCrop(Box(0, 0, picture.width, picture.height), picture.pixels)
-        return [self.adapt(face) if self.detector else face]
+        return Found([self.adapt(face) if self.detector else face], 1)
 
     def adapt(self, face: FaceCrop) -> FaceCrop:
         """Makes a face that any framing found into one of this framing."""
@@ -86,11 +86,12 @@ class Detected:
         """The detector's bare name marks a face that was stored with no regard to its roll."""
         return f"{self.detector.name}, upright"
 
-    def find(self, data: bytes) -> list[FaceCrop]:
+    def find(self, data: bytes) -> Found:
         picture = pictures.decode(data, longest=search.FINEST)
         if _blank(picture.pixels):
-            return []
-        found = search.search(self.detector, picture.pixels)
+            return Found([], 0)
+        everyone = search.search(self.detector, picture.pixels)
+        found = everyone[: search.MAX_FACES]
         smallest = min((detection.size for detection in found), default=_AMPLE_FACE)
         if smallest < _SCANT_FACE and max(picture.width, picture.height) > search.FINEST:
             # Reducing the picture cost these faces detail that the file has.
@@ -101,7 +102,9 @@ class Detected:
                 CloseUp.of_face(self.detector, picture.pixels, s).look(s.turn) or s for s in found
             ]
         faces = [self._cut(picture, detection) for detection in found]
-        return sorted(faces, key=lambda face: -face.box.width * face.box.height)
+        return Found(
+            sorted(faces, key=lambda face: -face.box.width * face.box.height), len(everyone)
+        )
 
     def adapt(self, face: FaceCrop) -> FaceCrop:
         """Makes a face that any framing found into one of this framing."""
@@ -152,11 +155,12 @@ class Detected:
             affine = roll.undoing(turn, region.place_of(centre), np.full(2, length / 2))
             crop = warp(region.pixels, affine, (length, length), extend=True)
         box = np.rint(search.clipped(detection, pixels) * (picture.width, picture.height) / size)
+        marks = (detection.landmarks + 0.5) * (picture.width, picture.height) / size
         return FaceCrop(
             Box(*map(int, box[0]), *map(int, box[1] - box[0])),
             crop,
             landmarks=roll.mapped(region.inward(detection).landmarks, affine),
             placed_by=self._placed_by,
             whole=whole,
-            scene=Scene(pixels, search.clipped(detection, pixels), turn),
+            scene=Scene(pixels, search.clipped(detection, pixels), turn, marks),
         )

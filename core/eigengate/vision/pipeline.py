@@ -18,7 +18,7 @@ from eigengate.vision.extractor import (
     Vector,
     qualities_of,
 )
-from eigengate.vision.face import PIXELS_SHAPE, FaceCrop, Landmarks, pack, unpack
+from eigengate.vision.face import PIXELS_SHAPE, FaceCrop, Found, Landmarks, pack, unpack
 from eigengate.vision.framings import Cropped, Detected
 from eigengate.vision.networks import runtime
 from eigengate.vision.networks.embedder import Embedder
@@ -50,7 +50,12 @@ class Pipeline:
 
     def find(self, data: bytes) -> list[FaceCrop]:
         """The faces in a picture, largest first."""
-        return [self._judged(face) for face in self._framing.find(data)]
+        return self.survey(data).faces
+
+    def survey(self, data: bytes) -> Found:
+        """As `find`, with the number of faces."""
+        found = self._framing.find(data)
+        return Found([self._judged(face) for face in found.faces], found.total)
 
     def shots(self, data: bytes) -> list[Shot]:
         """The faces in a video's frame, largest first, at a fraction of the cost of `find`."""

@@ -30,7 +30,7 @@ def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[De
     least = min(detector.second_face_score, max((s.score for s in faces.found), default=0))
     found = [detection for detection in faces.found if detection.score >= least]
     found.sort(key=lambda detection: -np.prod(np.diff(clipped(detection, pixels), axis=0)))
-    return found[:MAX_FACES]
+    return found
 
 
 def clipped(detection: Detection, pixels: Pixels) -> Pair:
@@ -77,12 +77,16 @@ class _Search:
         else:
             seen = detector.scan(brightened(region.pixels), largest)
         plain = [s for s in seen if s.score >= detector.faint_score]
-        for detection in sorted(plain, key=lambda detection: -detection.size)[: 2 * MAX_FACES]:
+        plain.sort(key=lambda detection: -detection.size)
+        for detection in plain[: 2 * MAX_FACES]:
             if self._is_new(placed := region.outward(detection)):
                 # Landmarks drift when the face has no room around it.
                 roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
                 settled = self._hasty and roomy and detector.settled(detection)
                 self._add(self._closer(placed, settled=settled))
+        # The rest are only counted, so the scan's word is taken for them.
+        for detection in plain[2 * MAX_FACES :]:
+            self._add(region.outward(detection))
         self._follow_up([region.outward(s) for s in seen if s.score < detector.faint_score])
 
     def _follow_up(self, faint: list[Detection]) -> None:

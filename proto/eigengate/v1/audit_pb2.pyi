@@ -70,6 +70,14 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """A door's camera went away, or froze."""
     EVENT_KIND_CAMERA_UP: _EventKind.ValueType  # 20
     """A door's camera gives pictures."""
+    EVENT_KIND_PEOPLE_MERGED: _EventKind.ValueType  # 21
+    """Another person was merged into this one."""
+    EVENT_KIND_PERSON_RENAMED: _EventKind.ValueType  # 22
+    """A person's id changed."""
+    EVENT_KIND_PERSON_EXPORTED: _EventKind.ValueType  # 23
+    """A person's data was exported."""
+    EVENT_KIND_DUPLICATES_SOUGHT: _EventKind.ValueType  # 24
+    """A gallery was searched for duplicates."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """What happened."""
@@ -116,6 +124,14 @@ EVENT_KIND_CAMERA_DOWN: EventKind.ValueType  # 19
 """A door's camera went away, or froze."""
 EVENT_KIND_CAMERA_UP: EventKind.ValueType  # 20
 """A door's camera gives pictures."""
+EVENT_KIND_PEOPLE_MERGED: EventKind.ValueType  # 21
+"""Another person was merged into this one."""
+EVENT_KIND_PERSON_RENAMED: EventKind.ValueType  # 22
+"""A person's id changed."""
+EVENT_KIND_PERSON_EXPORTED: EventKind.ValueType  # 23
+"""A person's data was exported."""
+EVENT_KIND_DUPLICATES_SOUGHT: EventKind.ValueType  # 24
+"""A gallery was searched for duplicates."""
 Global___EventKind: typing_extensions.TypeAlias = EventKind
 
 @typing.final
@@ -370,3 +386,111 @@ class WatchEventsResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "event", b"event"]) -> None: ...
 
 Global___WatchEventsResponse: typing_extensions.TypeAlias = WatchEventsResponse
+
+@typing.final
+class ListAttendanceRequest(google.protobuf.message.Message):
+    """Request of ListAttendance."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: builtins.int
+    TIME_ZONE_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    time_zone: builtins.str
+    """An IANA name such as "Europe/Paris", whose midnights part the days; UTC if empty."""
+    page_size: builtins.int
+    """A page ends with the day on which it reaches this many entries: 100 if 0, at most 1,000."""
+    page_token: builtins.str
+    """The previous reply's next_page_token; empty for the first page."""
+    @property
+    def filter(self) -> Global___EventFilter:
+        """Which decisions count. Its `kinds` and `allowed` are ignored."""
+
+    def __init__(
+        self,
+        *,
+        filter: Global___EventFilter | None = ...,
+        time_zone: builtins.str = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["filter", b"filter"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["filter", b"filter", "page_size", b"page_size", "page_token", b"page_token", "time_zone", b"time_zone"]) -> None: ...
+
+Global___ListAttendanceRequest: typing_extensions.TypeAlias = ListAttendanceRequest
+
+@typing.final
+class Attendance(google.protobuf.message.Message):
+    """One person's entries on one day."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DAY_FIELD_NUMBER: builtins.int
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: builtins.int
+    PERSON_NUMBER_FIELD_NUMBER: builtins.int
+    FIRST_ENTRY_FIELD_NUMBER: builtins.int
+    LAST_ENTRY_FIELD_NUMBER: builtins.int
+    ENTRIES_FIELD_NUMBER: builtins.int
+    day: builtins.str
+    """The day, as "YYYY-MM-DD"."""
+    gallery: builtins.str
+    """Their gallery."""
+    person_id: builtins.str
+    """Their id; empty if they are erased."""
+    display_name: builtins.str
+    """Their display name; empty if they have none."""
+    person_number: builtins.int
+    """Stands for them, also once they are erased."""
+    entries: builtins.int
+    """How many times."""
+    @property
+    def first_entry(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When a door first let them in."""
+
+    @property
+    def last_entry(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When one last did."""
+
+    def __init__(
+        self,
+        *,
+        day: builtins.str = ...,
+        gallery: builtins.str = ...,
+        person_id: builtins.str = ...,
+        display_name: builtins.str = ...,
+        person_number: builtins.int = ...,
+        first_entry: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        last_entry: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        entries: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["first_entry", b"first_entry", "last_entry", b"last_entry"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["day", b"day", "display_name", b"display_name", "entries", b"entries", "first_entry", b"first_entry", "gallery", b"gallery", "last_entry", b"last_entry", "person_id", b"person_id", "person_number", b"person_number"]) -> None: ...
+
+Global___Attendance: typing_extensions.TypeAlias = Attendance
+
+@typing.final
+class ListAttendanceResponse(google.protobuf.message.Message):
+    """Reply of ListAttendance."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ATTENDANCE_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def attendance(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Attendance]:
+        """By day, and within a day by first entry."""
+
+    def __init__(
+        self,
+        *,
+        attendance: collections.abc.Iterable[Global___Attendance] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["attendance", b"attendance", "next_page_token", b"next_page_token"]) -> None: ...
+
+Global___ListAttendanceResponse: typing_extensions.TypeAlias = ListAttendanceResponse

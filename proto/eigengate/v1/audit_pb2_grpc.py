@@ -46,6 +46,11 @@ class AuditServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_audit__pb2.WatchEventsRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_audit__pb2.WatchEventsResponse.FromString,
                 _registered_method=True)
+        self.ListAttendance = channel.unary_unary(
+                '/eigengate.v1.AuditService/ListAttendance',
+                request_serializer=eigengate_dot_v1_dot_audit__pb2.ListAttendanceRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_audit__pb2.ListAttendanceResponse.FromString,
+                _registered_method=True)
 
 
 class AuditServiceServicer(object):
@@ -67,6 +72,13 @@ class AuditServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListAttendance(self, request, context):
+        """Lists who was let in: each person's first and last entry on each day.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AuditServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -79,6 +91,11 @@ def add_AuditServiceServicer_to_server(servicer, server):
                     servicer.WatchEvents,
                     request_deserializer=eigengate_dot_v1_dot_audit__pb2.WatchEventsRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_audit__pb2.WatchEventsResponse.SerializeToString,
+            ),
+            'ListAttendance': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAttendance,
+                    request_deserializer=eigengate_dot_v1_dot_audit__pb2.ListAttendanceRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_audit__pb2.ListAttendanceResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -137,6 +154,33 @@ class AuditService(object):
             '/eigengate.v1.AuditService/WatchEvents',
             eigengate_dot_v1_dot_audit__pb2.WatchEventsRequest.SerializeToString,
             eigengate_dot_v1_dot_audit__pb2.WatchEventsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAttendance(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.AuditService/ListAttendance',
+            eigengate_dot_v1_dot_audit__pb2.ListAttendanceRequest.SerializeToString,
+            eigengate_dot_v1_dot_audit__pb2.ListAttendanceResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,7 +57,23 @@ _AuditServiceWatchEventsType = typing_extensions.TypeVar(
     ],
 )
 
-class AuditServiceStub(typing.Generic[_AuditServiceListEventsType, _AuditServiceWatchEventsType]):
+_AuditServiceListAttendanceType = typing_extensions.TypeVar(
+    '_AuditServiceListAttendanceType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.audit_pb2.ListAttendanceRequest,
+        eigengate.v1.audit_pb2.ListAttendanceResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.audit_pb2.ListAttendanceRequest,
+        eigengate.v1.audit_pb2.ListAttendanceResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.audit_pb2.ListAttendanceRequest,
+        eigengate.v1.audit_pb2.ListAttendanceResponse,
+    ],
+)
+
+class AuditServiceStub(typing.Generic[_AuditServiceListEventsType, _AuditServiceWatchEventsType, _AuditServiceListAttendanceType]):
     """The audit trail: an append-only record of decisions and changes. It holds no picture, card
     number or name: a person is named in it only for as long as they exist.
     """
@@ -72,6 +88,10 @@ class AuditServiceStub(typing.Generic[_AuditServiceListEventsType, _AuditService
             eigengate.v1.audit_pb2.WatchEventsRequest,
             eigengate.v1.audit_pb2.WatchEventsResponse,
         ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.audit_pb2.ListAttendanceRequest,
+            eigengate.v1.audit_pb2.ListAttendanceResponse,
+        ],
     ], channel: grpc.Channel) -> None: ...
 
     @typing.overload
@@ -84,6 +104,10 @@ class AuditServiceStub(typing.Generic[_AuditServiceListEventsType, _AuditService
             eigengate.v1.audit_pb2.WatchEventsRequest,
             eigengate.v1.audit_pb2.WatchEventsResponse,
         ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.audit_pb2.ListAttendanceRequest,
+            eigengate.v1.audit_pb2.ListAttendanceResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     ListEvents: _AuditServiceListEventsType
@@ -91,6 +115,9 @@ class AuditServiceStub(typing.Generic[_AuditServiceListEventsType, _AuditService
 
     WatchEvents: _AuditServiceWatchEventsType
     """Streams events in order, with none left out, from whichever server wrote them."""
+
+    ListAttendance: _AuditServiceListAttendanceType
+    """Lists who was let in: each person's first and last entry on each day."""
 
 AuditServiceAsyncStub: typing_extensions.TypeAlias = AuditServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
@@ -100,6 +127,10 @@ AuditServiceAsyncStub: typing_extensions.TypeAlias = AuditServiceStub[
     grpc.aio.UnaryStreamMultiCallable[
         eigengate.v1.audit_pb2.WatchEventsRequest,
         eigengate.v1.audit_pb2.WatchEventsResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.audit_pb2.ListAttendanceRequest,
+        eigengate.v1.audit_pb2.ListAttendanceResponse,
     ],
 ]
 
@@ -123,5 +154,13 @@ class AuditServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[eigengate.v1.audit_pb2.WatchEventsResponse], collections.abc.AsyncIterator[eigengate.v1.audit_pb2.WatchEventsResponse]]:
         """Streams events in order, with none left out, from whichever server wrote them."""
+
+    @abc.abstractmethod
+    def ListAttendance(
+        self,
+        request: eigengate.v1.audit_pb2.ListAttendanceRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.audit_pb2.ListAttendanceResponse, collections.abc.Awaitable[eigengate.v1.audit_pb2.ListAttendanceResponse]]:
+        """Lists who was let in: each person's first and last entry on each day."""
 
 def add_AuditServiceServicer_to_server(servicer: AuditServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -259,6 +259,7 @@ class DoorRules(google.protobuf.message.Message):
     DOOR_FAILURES_FIELD_NUMBER: builtins.int
     LOCKOUT_SECONDS_FIELD_NUMBER: builtins.int
     LIVENESS_FIELD_NUMBER: builtins.int
+    FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
     mode: Global___DoorMode.ValueType
     """What it asks for."""
     everyone: builtins.bool
@@ -275,6 +276,8 @@ class DoorRules(google.protobuf.message.Message):
     """How long a lockout lasts, and how long a failure is remembered: 60 if 0."""
     liveness: Global___LivenessRule.ValueType
     """When a face must pass as live."""
+    false_accept_rate: builtins.float
+    """The door's own false accept rate, from 1e-9 to 0.5; 0 for its gallery's."""
     @property
     def groups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """A person must be in one of these. With none, it admits nobody unless `everyone` is set."""
@@ -301,8 +304,9 @@ class DoorRules(google.protobuf.message.Message):
         door_failures: builtins.int = ...,
         lockout_seconds: builtins.int = ...,
         liveness: Global___LivenessRule.ValueType = ...,
+        false_accept_rate: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["card_failures", b"card_failures", "door_failures", b"door_failures", "everyone", b"everyone", "groups", b"groups", "holidays", b"holidays", "liveness", b"liveness", "lockdown", b"lockdown", "lockout_seconds", b"lockout_seconds", "mode", b"mode", "time_zone", b"time_zone", "windows", b"windows"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["card_failures", b"card_failures", "door_failures", b"door_failures", "everyone", b"everyone", "false_accept_rate", b"false_accept_rate", "groups", b"groups", "holidays", b"holidays", "liveness", b"liveness", "lockdown", b"lockdown", "lockout_seconds", b"lockout_seconds", "mode", b"mode", "time_zone", b"time_zone", "windows", b"windows"]) -> None: ...
 
 Global___DoorRules: typing_extensions.TypeAlias = DoorRules
 

@@ -792,7 +792,9 @@ class ListPeopleRequest(google.protobuf.message.Message):
     page_token: builtins.str
     """The previous reply's next_page_token; empty for the first page."""
     search: builtins.str
-    """Keeps the people whose id or display name contains this text, in any case; empty for everyone."""
+    """Words that each must occur in a person's id, name, card or groups, in any order and case, with
+    or without accents; empty for everyone.
+    """
     def __init__(
         self,
         *,
@@ -1290,3 +1292,213 @@ class ImportPeopleResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["created", b"created", "problems", b"problems", "updated", b"updated"]) -> None: ...
 
 Global___ImportPeopleResponse: typing_extensions.TypeAlias = ImportPeopleResponse
+
+@typing.final
+class FindDuplicatesRequest(google.protobuf.message.Message):
+    """Request of FindDuplicates."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    page_size: builtins.int
+    """How many people to search for: 100 if 0, and never over 1,000."""
+    page_token: builtins.str
+    """The previous reply's next_page_token; empty for the first page."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+
+Global___FindDuplicatesRequest: typing_extensions.TypeAlias = FindDuplicatesRequest
+
+@typing.final
+class Duplicate(google.protobuf.message.Message):
+    """Two people who seem to be one."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: builtins.int
+    SECOND_FIELD_NUMBER: builtins.int
+    SCORE_FIELD_NUMBER: builtins.int
+    first: builtins.str
+    """The id of the one who was created first."""
+    second: builtins.str
+    """The other's."""
+    score: builtins.float
+    """Their likeness, on the scale of Identify."""
+    def __init__(
+        self,
+        *,
+        first: builtins.str = ...,
+        second: builtins.str = ...,
+        score: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["first", b"first", "score", b"score", "second", b"second"]) -> None: ...
+
+Global___Duplicate: typing_extensions.TypeAlias = Duplicate
+
+@typing.final
+class FindDuplicatesResponse(google.protobuf.message.Message):
+    """Reply of FindDuplicates."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DUPLICATES_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def duplicates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Duplicate]:
+        """The pairs that this page's people belong to. A page may be empty and yet not be the last."""
+
+    def __init__(
+        self,
+        *,
+        duplicates: collections.abc.Iterable[Global___Duplicate] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["duplicates", b"duplicates", "next_page_token", b"next_page_token"]) -> None: ...
+
+Global___FindDuplicatesResponse: typing_extensions.TypeAlias = FindDuplicatesResponse
+
+@typing.final
+class MergePeopleRequest(google.protobuf.message.Message):
+    """Request of MergePeople."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    INTO_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    person_id: builtins.str
+    """The id of the person who goes."""
+    into: builtins.str
+    """The id of the person who stays. They take only the details that they lack."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        person_id: builtins.str = ...,
+        into: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "into", b"into", "person_id", b"person_id"]) -> None: ...
+
+Global___MergePeopleRequest: typing_extensions.TypeAlias = MergePeopleRequest
+
+@typing.final
+class MergePeopleResponse(google.protobuf.message.Message):
+    """Reply of MergePeople."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: builtins.int
+    @property
+    def person(self) -> Global___Person:
+        """The person who stays."""
+
+    def __init__(
+        self,
+        *,
+        person: Global___Person | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["person", b"person"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["person", b"person"]) -> None: ...
+
+Global___MergePeopleResponse: typing_extensions.TypeAlias = MergePeopleResponse
+
+@typing.final
+class RenamePersonRequest(google.protobuf.message.Message):
+    """Request of RenamePerson."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    NEW_ID_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    person_id: builtins.str
+    """The person's id."""
+    new_id: builtins.str
+    """Their new id, which nobody may have."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        person_id: builtins.str = ...,
+        new_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "new_id", b"new_id", "person_id", b"person_id"]) -> None: ...
+
+Global___RenamePersonRequest: typing_extensions.TypeAlias = RenamePersonRequest
+
+@typing.final
+class RenamePersonResponse(google.protobuf.message.Message):
+    """Reply of RenamePerson."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: builtins.int
+    @property
+    def person(self) -> Global___Person:
+        """The person under their new id."""
+
+    def __init__(
+        self,
+        *,
+        person: Global___Person | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["person", b"person"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["person", b"person"]) -> None: ...
+
+Global___RenamePersonResponse: typing_extensions.TypeAlias = RenamePersonResponse
+
+@typing.final
+class ExportPersonRequest(google.protobuf.message.Message):
+    """Request of ExportPerson."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    person_id: builtins.str
+    """The person's id."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        person_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "person_id", b"person_id"]) -> None: ...
+
+Global___ExportPersonRequest: typing_extensions.TypeAlias = ExportPersonRequest
+
+@typing.final
+class ExportPersonResponse(google.protobuf.message.Message):
+    """Reply of ExportPerson."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ARCHIVE_FIELD_NUMBER: builtins.int
+    archive: builtins.bytes
+    """A zip file of person.json, events.json and a PNG for each face."""
+    def __init__(
+        self,
+        *,
+        archive: builtins.bytes = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["archive", b"archive"]) -> None: ...
+
+Global___ExportPersonResponse: typing_extensions.TypeAlias = ExportPersonResponse

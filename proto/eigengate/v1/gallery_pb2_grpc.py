@@ -88,6 +88,26 @@ class GalleryServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.DeletePersonRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.DeletePersonResponse.FromString,
                 _registered_method=True)
+        self.FindDuplicates = channel.unary_unary(
+                '/eigengate.v1.GalleryService/FindDuplicates',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesResponse.FromString,
+                _registered_method=True)
+        self.MergePeople = channel.unary_unary(
+                '/eigengate.v1.GalleryService/MergePeople',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.MergePeopleRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.MergePeopleResponse.FromString,
+                _registered_method=True)
+        self.RenamePerson = channel.unary_unary(
+                '/eigengate.v1.GalleryService/RenamePerson',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.RenamePersonRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.RenamePersonResponse.FromString,
+                _registered_method=True)
+        self.ExportPerson = channel.unary_unary(
+                '/eigengate.v1.GalleryService/ExportPerson',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.ExportPersonRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.ExportPersonResponse.FromString,
+                _registered_method=True)
         self.GetFace = channel.unary_unary(
                 '/eigengate.v1.GalleryService/GetFace',
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.GetFaceRequest.SerializeToString,
@@ -192,6 +212,34 @@ class GalleryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindDuplicates(self, request, context):
+        """Lists pairs of people whom a search takes for each other.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MergePeople(self, request, context):
+        """Gives one person's faces and events to another, and deletes the first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenamePerson(self, request, context):
+        """Changes a person's id.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportPerson(self, request, context):
+        """Returns all that is stored about a person, as for a subject access request.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetFace(self, request, context):
         """Returns a face with its stored picture.
         """
@@ -279,6 +327,26 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     servicer.DeletePerson,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.DeletePersonRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.DeletePersonResponse.SerializeToString,
+            ),
+            'FindDuplicates': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindDuplicates,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesResponse.SerializeToString,
+            ),
+            'MergePeople': grpc.unary_unary_rpc_method_handler(
+                    servicer.MergePeople,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.MergePeopleRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.MergePeopleResponse.SerializeToString,
+            ),
+            'RenamePerson': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenamePerson,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.RenamePersonRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.RenamePersonResponse.SerializeToString,
+            ),
+            'ExportPerson': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportPerson,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.ExportPersonRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.ExportPersonResponse.SerializeToString,
             ),
             'GetFace': grpc.unary_unary_rpc_method_handler(
                     servicer.GetFace,
@@ -580,6 +648,114 @@ class GalleryService(object):
             '/eigengate.v1.GalleryService/DeletePerson',
             eigengate_dot_v1_dot_gallery__pb2.DeletePersonRequest.SerializeToString,
             eigengate_dot_v1_dot_gallery__pb2.DeletePersonResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindDuplicates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/FindDuplicates',
+            eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MergePeople(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/MergePeople',
+            eigengate_dot_v1_dot_gallery__pb2.MergePeopleRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.MergePeopleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenamePerson(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/RenamePerson',
+            eigengate_dot_v1_dot_gallery__pb2.RenamePersonRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.RenamePersonResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportPerson(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/ExportPerson',
+            eigengate_dot_v1_dot_gallery__pb2.ExportPersonRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.ExportPersonResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -185,6 +185,70 @@ _GalleryServiceDeletePersonType = typing_extensions.TypeVar(
     ],
 )
 
+_GalleryServiceFindDuplicatesType = typing_extensions.TypeVar(
+    '_GalleryServiceFindDuplicatesType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.FindDuplicatesRequest,
+        eigengate.v1.gallery_pb2.FindDuplicatesResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.FindDuplicatesRequest,
+        eigengate.v1.gallery_pb2.FindDuplicatesResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.FindDuplicatesRequest,
+        eigengate.v1.gallery_pb2.FindDuplicatesResponse,
+    ],
+)
+
+_GalleryServiceMergePeopleType = typing_extensions.TypeVar(
+    '_GalleryServiceMergePeopleType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.MergePeopleRequest,
+        eigengate.v1.gallery_pb2.MergePeopleResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.MergePeopleRequest,
+        eigengate.v1.gallery_pb2.MergePeopleResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.MergePeopleRequest,
+        eigengate.v1.gallery_pb2.MergePeopleResponse,
+    ],
+)
+
+_GalleryServiceRenamePersonType = typing_extensions.TypeVar(
+    '_GalleryServiceRenamePersonType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.RenamePersonRequest,
+        eigengate.v1.gallery_pb2.RenamePersonResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.RenamePersonRequest,
+        eigengate.v1.gallery_pb2.RenamePersonResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.RenamePersonRequest,
+        eigengate.v1.gallery_pb2.RenamePersonResponse,
+    ],
+)
+
+_GalleryServiceExportPersonType = typing_extensions.TypeVar(
+    '_GalleryServiceExportPersonType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.ExportPersonRequest,
+        eigengate.v1.gallery_pb2.ExportPersonResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.ExportPersonRequest,
+        eigengate.v1.gallery_pb2.ExportPersonResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.ExportPersonRequest,
+        eigengate.v1.gallery_pb2.ExportPersonResponse,
+    ],
+)
+
 _GalleryServiceGetFaceType = typing_extensions.TypeVar(
     '_GalleryServiceGetFaceType',
     grpc.UnaryUnaryMultiCallable[
@@ -265,7 +329,7 @@ _GalleryServiceGetModelPicturesType = typing_extensions.TypeVar(
     ],
 )
 
-class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _GalleryServiceGetGalleryType, _GalleryServiceListGalleriesType, _GalleryServiceDeleteGalleryType, _GalleryServiceCreatePersonType, _GalleryServiceGetPersonType, _GalleryServiceUpdatePersonType, _GalleryServiceImportPeopleType, _GalleryServiceListPeopleType, _GalleryServiceDeletePersonType, _GalleryServiceGetFaceType, _GalleryServiceListFacesType, _GalleryServiceDeleteFaceType, _GalleryServiceDeleteAdoptedFacesType, _GalleryServiceGetModelPicturesType]):
+class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _GalleryServiceGetGalleryType, _GalleryServiceListGalleriesType, _GalleryServiceDeleteGalleryType, _GalleryServiceCreatePersonType, _GalleryServiceGetPersonType, _GalleryServiceUpdatePersonType, _GalleryServiceImportPeopleType, _GalleryServiceListPeopleType, _GalleryServiceDeletePersonType, _GalleryServiceFindDuplicatesType, _GalleryServiceMergePeopleType, _GalleryServiceRenamePersonType, _GalleryServiceExportPersonType, _GalleryServiceGetFaceType, _GalleryServiceListFacesType, _GalleryServiceDeleteFaceType, _GalleryServiceDeleteAdoptedFacesType, _GalleryServiceGetModelPicturesType]):
     """Galleries, their people and their faces. A face is created by RecognitionService.Enroll.
 
     Every call of every service takes the metadata `authorization: Bearer KEY`. A failed call
@@ -313,6 +377,22 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.gallery_pb2.DeletePersonRequest,
             eigengate.v1.gallery_pb2.DeletePersonResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.FindDuplicatesRequest,
+            eigengate.v1.gallery_pb2.FindDuplicatesResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.MergePeopleRequest,
+            eigengate.v1.gallery_pb2.MergePeopleResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.RenamePersonRequest,
+            eigengate.v1.gallery_pb2.RenamePersonResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.ExportPersonRequest,
+            eigengate.v1.gallery_pb2.ExportPersonResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.gallery_pb2.GetFaceRequest,
@@ -379,6 +459,22 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
             eigengate.v1.gallery_pb2.DeletePersonResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.FindDuplicatesRequest,
+            eigengate.v1.gallery_pb2.FindDuplicatesResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.MergePeopleRequest,
+            eigengate.v1.gallery_pb2.MergePeopleResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.RenamePersonRequest,
+            eigengate.v1.gallery_pb2.RenamePersonResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.gallery_pb2.ExportPersonRequest,
+            eigengate.v1.gallery_pb2.ExportPersonResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
             eigengate.v1.gallery_pb2.GetFaceRequest,
             eigengate.v1.gallery_pb2.GetFaceResponse,
         ],
@@ -429,6 +525,18 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
 
     DeletePerson: _GalleryServiceDeletePersonType
     """Deletes a person and their faces. No later call names them."""
+
+    FindDuplicates: _GalleryServiceFindDuplicatesType
+    """Lists pairs of people whom a search takes for each other."""
+
+    MergePeople: _GalleryServiceMergePeopleType
+    """Gives one person's faces and events to another, and deletes the first."""
+
+    RenamePerson: _GalleryServiceRenamePersonType
+    """Changes a person's id."""
+
+    ExportPerson: _GalleryServiceExportPersonType
+    """Returns all that is stored about a person, as for a subject access request."""
 
     GetFace: _GalleryServiceGetFaceType
     """Returns a face with its stored picture."""
@@ -485,6 +593,22 @@ GalleryServiceAsyncStub: typing_extensions.TypeAlias = GalleryServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.gallery_pb2.DeletePersonRequest,
         eigengate.v1.gallery_pb2.DeletePersonResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.FindDuplicatesRequest,
+        eigengate.v1.gallery_pb2.FindDuplicatesResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.MergePeopleRequest,
+        eigengate.v1.gallery_pb2.MergePeopleResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.RenamePersonRequest,
+        eigengate.v1.gallery_pb2.RenamePersonResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.gallery_pb2.ExportPersonRequest,
+        eigengate.v1.gallery_pb2.ExportPersonResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.gallery_pb2.GetFaceRequest,
@@ -594,6 +718,38 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.DeletePersonResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.DeletePersonResponse]]:
         """Deletes a person and their faces. No later call names them."""
+
+    @abc.abstractmethod
+    def FindDuplicates(
+        self,
+        request: eigengate.v1.gallery_pb2.FindDuplicatesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.FindDuplicatesResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.FindDuplicatesResponse]]:
+        """Lists pairs of people whom a search takes for each other."""
+
+    @abc.abstractmethod
+    def MergePeople(
+        self,
+        request: eigengate.v1.gallery_pb2.MergePeopleRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.MergePeopleResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.MergePeopleResponse]]:
+        """Gives one person's faces and events to another, and deletes the first."""
+
+    @abc.abstractmethod
+    def RenamePerson(
+        self,
+        request: eigengate.v1.gallery_pb2.RenamePersonRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.RenamePersonResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.RenamePersonResponse]]:
+        """Changes a person's id."""
+
+    @abc.abstractmethod
+    def ExportPerson(
+        self,
+        request: eigengate.v1.gallery_pb2.ExportPersonRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.ExportPersonResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.ExportPersonResponse]]:
+        """Returns all that is stored about a person, as for a subject access request."""
 
     @abc.abstractmethod
     def GetFace(

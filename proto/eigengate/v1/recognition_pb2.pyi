@@ -197,6 +197,7 @@ class EnrollRequest(google.protobuf.message.Message):
     IMAGES_FIELD_NUMBER: builtins.int
     PICK_FIELD_NUMBER: builtins.int
     FORCE_FIELD_NUMBER: builtins.int
+    FACE_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     person_id: builtins.str
@@ -205,6 +206,8 @@ class EnrollRequest(google.protobuf.message.Message):
     """What to do with several faces in one picture."""
     force: builtins.bool
     """Whether to enrol a face that seems to be someone else's."""
+    face: builtins.int
+    """Which face of each picture to enrol, from 0, in Detect's order; unset to go by `pick`."""
     @property
     def images(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
         """From 1 to 100 pictures."""
@@ -217,8 +220,11 @@ class EnrollRequest(google.protobuf.message.Message):
         images: collections.abc.Iterable[builtins.bytes] | None = ...,
         pick: Global___Pick.ValueType = ...,
         force: builtins.bool = ...,
+        face: builtins.int | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["force", b"force", "gallery", b"gallery", "images", b"images", "person_id", b"person_id", "pick", b"pick"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_face", b"_face", "face", b"face"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_face", b"_face", "face", b"face", "force", b"force", "gallery", b"gallery", "images", b"images", "person_id", b"person_id", "pick", b"pick"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_face", b"_face"]) -> typing.Literal["face"] | None: ...
 
 Global___EnrollRequest: typing_extensions.TypeAlias = EnrollRequest
 
@@ -370,20 +376,26 @@ class IdentifyRequest(google.protobuf.message.Message):
     GALLERY_FIELD_NUMBER: builtins.int
     IMAGE_FIELD_NUMBER: builtins.int
     TOP_FIELD_NUMBER: builtins.int
+    FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     image: builtins.bytes
     """The picture."""
     top: builtins.int
     """How many candidates to return for each face: 3 if 0, at most 100."""
+    false_accept_rate: builtins.float
+    """This call's own false accept rate, from 1e-9 to 0.5; unset for the gallery's."""
     def __init__(
         self,
         *,
         gallery: builtins.str = ...,
         image: builtins.bytes = ...,
         top: builtins.int = ...,
+        false_accept_rate: builtins.float | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "image", b"image", "top", b"top"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate", "gallery", b"gallery", "image", b"image", "top", b"top"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_false_accept_rate", b"_false_accept_rate"]) -> typing.Literal["false_accept_rate"] | None: ...
 
 Global___IdentifyRequest: typing_extensions.TypeAlias = IdentifyRequest
 
@@ -395,17 +407,21 @@ class Candidate(google.protobuf.message.Message):
 
     PERSON_ID_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: builtins.int
     person_id: builtins.str
     """The person's id."""
     score: builtins.float
     """Higher is more alike; compare it with the reply's threshold."""
+    display_name: builtins.str
+    """Their display name; empty if they have none, or for a key that may only identify."""
     def __init__(
         self,
         *,
         person_id: builtins.str = ...,
         score: builtins.float = ...,
+        display_name: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["person_id", b"person_id", "score", b"score"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["display_name", b"display_name", "person_id", b"person_id", "score", b"score"]) -> None: ...
 
 Global___Candidate: typing_extensions.TypeAlias = Candidate
 
@@ -464,6 +480,7 @@ class IdentifyResponse(google.protobuf.message.Message):
     FACES_FIELD_NUMBER: builtins.int
     THRESHOLD_FIELD_NUMBER: builtins.int
     REVISION_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
     verdict: Global___Verdict.ValueType
     """The answer."""
     person_id: builtins.str
@@ -472,13 +489,15 @@ class IdentifyResponse(google.protobuf.message.Message):
     """The score from which a face is a match."""
     revision: builtins.int
     """The gallery revision that the answer reflects."""
+    total: builtins.int
+    """How many faces the picture shows, which may be more than `faces` holds."""
     @property
     def candidates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Candidate]:
         """The most alike people, best first, also when unknown."""
 
     @property
     def faces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Sighting]:
-        """Every face, largest first; empty if none was found."""
+        """The 32 largest faces, largest first; empty if none was found."""
 
     def __init__(
         self,
@@ -489,8 +508,9 @@ class IdentifyResponse(google.protobuf.message.Message):
         faces: collections.abc.Iterable[Global___Sighting] | None = ...,
         threshold: builtins.float = ...,
         revision: builtins.int = ...,
+        total: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["candidates", b"candidates", "faces", b"faces", "person_id", b"person_id", "revision", b"revision", "threshold", b"threshold", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["candidates", b"candidates", "faces", b"faces", "person_id", b"person_id", "revision", b"revision", "threshold", b"threshold", "total", b"total", "verdict", b"verdict"]) -> None: ...
 
 Global___IdentifyResponse: typing_extensions.TypeAlias = IdentifyResponse
 
@@ -504,6 +524,7 @@ class VerifyRequest(google.protobuf.message.Message):
     PERSON_ID_FIELD_NUMBER: builtins.int
     IMAGE_FIELD_NUMBER: builtins.int
     LIVENESS_FIELD_NUMBER: builtins.int
+    FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     person_id: builtins.str
@@ -512,6 +533,8 @@ class VerifyRequest(google.protobuf.message.Message):
     """The picture."""
     liveness: builtins.bool
     """Whether the face must also pass as live. The call fails if the server lacks that model."""
+    false_accept_rate: builtins.float
+    """This call's own false accept rate, from 1e-9 to 0.5; unset for the gallery's."""
     def __init__(
         self,
         *,
@@ -519,8 +542,11 @@ class VerifyRequest(google.protobuf.message.Message):
         person_id: builtins.str = ...,
         image: builtins.bytes = ...,
         liveness: builtins.bool = ...,
+        false_accept_rate: builtins.float | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["gallery", b"gallery", "image", b"image", "liveness", b"liveness", "person_id", b"person_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate", "gallery", b"gallery", "image", b"image", "liveness", b"liveness", "person_id", b"person_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_false_accept_rate", b"_false_accept_rate"]) -> typing.Literal["false_accept_rate"] | None: ...
 
 Global___VerifyRequest: typing_extensions.TypeAlias = VerifyRequest
 
@@ -843,3 +869,168 @@ class TrackResponse(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["_frame", b"_frame"]) -> typing.Literal["frame"] | None: ...
 
 Global___TrackResponse: typing_extensions.TypeAlias = TrackResponse
+
+@typing.final
+class CompareRequest(google.protobuf.message.Message):
+    """Request of Compare."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: builtins.int
+    SECOND_FIELD_NUMBER: builtins.int
+    FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
+    first: builtins.bytes
+    """One picture."""
+    second: builtins.bytes
+    """The other."""
+    false_accept_rate: builtins.float
+    """This call's own false accept rate, from 1e-9 to 0.5; unset for 0.003."""
+    def __init__(
+        self,
+        *,
+        first: builtins.bytes = ...,
+        second: builtins.bytes = ...,
+        false_accept_rate: builtins.float | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate", "first", b"first", "second", b"second"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_false_accept_rate", b"_false_accept_rate"]) -> typing.Literal["false_accept_rate"] | None: ...
+
+Global___CompareRequest: typing_extensions.TypeAlias = CompareRequest
+
+@typing.final
+class CompareResponse(google.protobuf.message.Message):
+    """Reply of Compare."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    VERDICT_FIELD_NUMBER: builtins.int
+    SCORE_FIELD_NUMBER: builtins.int
+    THRESHOLD_FIELD_NUMBER: builtins.int
+    FIRST_FIELD_NUMBER: builtins.int
+    SECOND_FIELD_NUMBER: builtins.int
+    verdict: Global___Verdict.ValueType
+    """A match if both faces are one person's. It is no face or poor quality if either one is."""
+    score: builtins.float
+    """Their likeness; unset if they could not be compared."""
+    threshold: builtins.float
+    """The score from which they are a match."""
+    @property
+    def first(self) -> Global___DetectedFace:
+        """The face that was taken from the first picture; unset if it has none."""
+
+    @property
+    def second(self) -> Global___DetectedFace:
+        """The same for the second."""
+
+    def __init__(
+        self,
+        *,
+        verdict: Global___Verdict.ValueType = ...,
+        score: builtins.float | None = ...,
+        threshold: builtins.float = ...,
+        first: Global___DetectedFace | None = ...,
+        second: Global___DetectedFace | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_score", b"_score", "first", b"first", "score", b"score", "second", b"second"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_score", b"_score", "first", b"first", "score", b"score", "second", b"second", "threshold", b"threshold", "verdict", b"verdict"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
+
+Global___CompareResponse: typing_extensions.TypeAlias = CompareResponse
+
+@typing.final
+class DetectRequest(google.protobuf.message.Message):
+    """Request of Detect."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: builtins.int
+    image: builtins.bytes
+    """The picture."""
+    def __init__(
+        self,
+        *,
+        image: builtins.bytes = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["image", b"image"]) -> None: ...
+
+Global___DetectRequest: typing_extensions.TypeAlias = DetectRequest
+
+@typing.final
+class Point(google.protobuf.message.Message):
+    """A place in the pixels of the upright picture at its full size."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    X_FIELD_NUMBER: builtins.int
+    Y_FIELD_NUMBER: builtins.int
+    x: builtins.float
+    """From the left."""
+    y: builtins.float
+    """From the top."""
+    def __init__(
+        self,
+        *,
+        x: builtins.float = ...,
+        y: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["x", b"x", "y", b"y"]) -> None: ...
+
+Global___Point: typing_extensions.TypeAlias = Point
+
+@typing.final
+class DetectedFace(google.protobuf.message.Message):
+    """A face that was found."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOX_FIELD_NUMBER: builtins.int
+    LANDMARKS_FIELD_NUMBER: builtins.int
+    QUALITY_FIELD_NUMBER: builtins.int
+    quality: builtins.float
+    """How well it shows, from 0 to 1; 0 if it is too poor to compare."""
+    @property
+    def box(self) -> Global___Box:
+        """Where it is."""
+
+    @property
+    def landmarks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Point]:
+        """The eyes, the nose and the mouth's corners, each pair from the upright face's left side in the
+        picture to its right. Without the neural models they are estimated from the box.
+        """
+
+    def __init__(
+        self,
+        *,
+        box: Global___Box | None = ...,
+        landmarks: collections.abc.Iterable[Global___Point] | None = ...,
+        quality: builtins.float = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["box", b"box"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["box", b"box", "landmarks", b"landmarks", "quality", b"quality"]) -> None: ...
+
+Global___DetectedFace: typing_extensions.TypeAlias = DetectedFace
+
+@typing.final
+class DetectResponse(google.protobuf.message.Message):
+    """Reply of Detect."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FACES_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    total: builtins.int
+    """How many faces the picture shows."""
+    @property
+    def faces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___DetectedFace]:
+        """The 32 largest faces, largest first."""
+
+    def __init__(
+        self,
+        *,
+        faces: collections.abc.Iterable[Global___DetectedFace] | None = ...,
+        total: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["faces", b"faces", "total", b"total"]) -> None: ...
+
+Global___DetectResponse: typing_extensions.TypeAlias = DetectResponse

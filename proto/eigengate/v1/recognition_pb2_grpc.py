@@ -66,6 +66,16 @@ class RecognitionServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_recognition__pb2.VerifyRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_recognition__pb2.VerifyResponse.FromString,
                 _registered_method=True)
+        self.Compare = channel.unary_unary(
+                '/eigengate.v1.RecognitionService/Compare',
+                request_serializer=eigengate_dot_v1_dot_recognition__pb2.CompareRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_recognition__pb2.CompareResponse.FromString,
+                _registered_method=True)
+        self.Detect = channel.unary_unary(
+                '/eigengate.v1.RecognitionService/Detect',
+                request_serializer=eigengate_dot_v1_dot_recognition__pb2.DetectRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_recognition__pb2.DetectResponse.FromString,
+                _registered_method=True)
         self.Track = channel.stream_stream(
                 '/eigengate.v1.RecognitionService/Track',
                 request_serializer=eigengate_dot_v1_dot_recognition__pb2.TrackRequest.SerializeToString,
@@ -120,6 +130,20 @@ class RecognitionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Compare(self, request, context):
+        """Compares the largest faces of two pictures as Verify would, with no gallery. Nothing is stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Detect(self, request, context):
+        """Finds the faces in a picture. Nothing is stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Track(self, request_iterator, context):
         """Follows faces through a camera's frames, with one reply for each frame and one at the end.
         For a gallery it gives one verdict for each person's passage. For a door it names nobody.
@@ -160,6 +184,16 @@ def add_RecognitionServiceServicer_to_server(servicer, server):
                     servicer.Verify,
                     request_deserializer=eigengate_dot_v1_dot_recognition__pb2.VerifyRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_recognition__pb2.VerifyResponse.SerializeToString,
+            ),
+            'Compare': grpc.unary_unary_rpc_method_handler(
+                    servicer.Compare,
+                    request_deserializer=eigengate_dot_v1_dot_recognition__pb2.CompareRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_recognition__pb2.CompareResponse.SerializeToString,
+            ),
+            'Detect': grpc.unary_unary_rpc_method_handler(
+                    servicer.Detect,
+                    request_deserializer=eigengate_dot_v1_dot_recognition__pb2.DetectRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_recognition__pb2.DetectResponse.SerializeToString,
             ),
             'Track': grpc.stream_stream_rpc_method_handler(
                     servicer.Track,
@@ -331,6 +365,60 @@ class RecognitionService(object):
             '/eigengate.v1.RecognitionService/Verify',
             eigengate_dot_v1_dot_recognition__pb2.VerifyRequest.SerializeToString,
             eigengate_dot_v1_dot_recognition__pb2.VerifyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Compare(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.RecognitionService/Compare',
+            eigengate_dot_v1_dot_recognition__pb2.CompareRequest.SerializeToString,
+            eigengate_dot_v1_dot_recognition__pb2.CompareResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Detect(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.RecognitionService/Detect',
+            eigengate_dot_v1_dot_recognition__pb2.DetectRequest.SerializeToString,
+            eigengate_dot_v1_dot_recognition__pb2.DetectResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -121,6 +121,38 @@ _RecognitionServiceVerifyType = typing_extensions.TypeVar(
     ],
 )
 
+_RecognitionServiceCompareType = typing_extensions.TypeVar(
+    '_RecognitionServiceCompareType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.recognition_pb2.CompareRequest,
+        eigengate.v1.recognition_pb2.CompareResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.recognition_pb2.CompareRequest,
+        eigengate.v1.recognition_pb2.CompareResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.recognition_pb2.CompareRequest,
+        eigengate.v1.recognition_pb2.CompareResponse,
+    ],
+)
+
+_RecognitionServiceDetectType = typing_extensions.TypeVar(
+    '_RecognitionServiceDetectType',
+    grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.recognition_pb2.DetectRequest,
+        eigengate.v1.recognition_pb2.DetectResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.recognition_pb2.DetectRequest,
+        eigengate.v1.recognition_pb2.DetectResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        eigengate.v1.recognition_pb2.DetectRequest,
+        eigengate.v1.recognition_pb2.DetectResponse,
+    ],
+)
+
 _RecognitionServiceTrackType = typing_extensions.TypeVar(
     '_RecognitionServiceTrackType',
     grpc.StreamStreamMultiCallable[
@@ -137,7 +169,7 @@ _RecognitionServiceTrackType = typing_extensions.TypeVar(
     ],
 )
 
-class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _RecognitionServiceTrainType, _RecognitionServiceIdentifyType, _RecognitionServiceIdentifyStreamType, _RecognitionServiceEnrollStreamType, _RecognitionServiceVerifyType, _RecognitionServiceTrackType]):
+class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _RecognitionServiceTrainType, _RecognitionServiceIdentifyType, _RecognitionServiceIdentifyStreamType, _RecognitionServiceEnrollStreamType, _RecognitionServiceVerifyType, _RecognitionServiceCompareType, _RecognitionServiceDetectType, _RecognitionServiceTrackType]):
     """Enrolment, training and matching. A picture is the bytes of an image file of at most 32 MiB;
     a request holds at most 64 MiB.
     """
@@ -167,6 +199,14 @@ class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _Reco
         grpc.UnaryUnaryMultiCallable[
             eigengate.v1.recognition_pb2.VerifyRequest,
             eigengate.v1.recognition_pb2.VerifyResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.recognition_pb2.CompareRequest,
+            eigengate.v1.recognition_pb2.CompareResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            eigengate.v1.recognition_pb2.DetectRequest,
+            eigengate.v1.recognition_pb2.DetectResponse,
         ],
         grpc.StreamStreamMultiCallable[
             eigengate.v1.recognition_pb2.TrackRequest,
@@ -200,6 +240,14 @@ class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _Reco
             eigengate.v1.recognition_pb2.VerifyRequest,
             eigengate.v1.recognition_pb2.VerifyResponse,
         ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.recognition_pb2.CompareRequest,
+            eigengate.v1.recognition_pb2.CompareResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            eigengate.v1.recognition_pb2.DetectRequest,
+            eigengate.v1.recognition_pb2.DetectResponse,
+        ],
         grpc.aio.StreamStreamMultiCallable[
             eigengate.v1.recognition_pb2.TrackRequest,
             eigengate.v1.recognition_pb2.TrackResponse,
@@ -223,6 +271,12 @@ class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _Reco
 
     Verify: _RecognitionServiceVerifyType
     """Compares the largest face in a picture with one person."""
+
+    Compare: _RecognitionServiceCompareType
+    """Compares the largest faces of two pictures as Verify would, with no gallery. Nothing is stored."""
+
+    Detect: _RecognitionServiceDetectType
+    """Finds the faces in a picture. Nothing is stored."""
 
     Track: _RecognitionServiceTrackType
     """Follows faces through a camera's frames, with one reply for each frame and one at the end.
@@ -253,6 +307,14 @@ RecognitionServiceAsyncStub: typing_extensions.TypeAlias = RecognitionServiceStu
     grpc.aio.UnaryUnaryMultiCallable[
         eigengate.v1.recognition_pb2.VerifyRequest,
         eigengate.v1.recognition_pb2.VerifyResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.recognition_pb2.CompareRequest,
+        eigengate.v1.recognition_pb2.CompareResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        eigengate.v1.recognition_pb2.DetectRequest,
+        eigengate.v1.recognition_pb2.DetectResponse,
     ],
     grpc.aio.StreamStreamMultiCallable[
         eigengate.v1.recognition_pb2.TrackRequest,
@@ -312,6 +374,22 @@ class RecognitionServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.recognition_pb2.VerifyResponse, collections.abc.Awaitable[eigengate.v1.recognition_pb2.VerifyResponse]]:
         """Compares the largest face in a picture with one person."""
+
+    @abc.abstractmethod
+    def Compare(
+        self,
+        request: eigengate.v1.recognition_pb2.CompareRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.recognition_pb2.CompareResponse, collections.abc.Awaitable[eigengate.v1.recognition_pb2.CompareResponse]]:
+        """Compares the largest faces of two pictures as Verify would, with no gallery. Nothing is stored."""
+
+    @abc.abstractmethod
+    def Detect(
+        self,
+        request: eigengate.v1.recognition_pb2.DetectRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.recognition_pb2.DetectResponse, collections.abc.Awaitable[eigengate.v1.recognition_pb2.DetectResponse]]:
+        """Finds the faces in a picture. Nothing is stored."""
 
     @abc.abstractmethod
     def Track(

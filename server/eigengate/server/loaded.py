@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -110,6 +111,11 @@ class LoadedGalleries:
             stored = faces.load_enrolled(connection, loaded.gallery, extractor, person)
         return self._measured(stored, loaded.pipeline)
 
+    def faces_of(self, loaded: LoadedGallery, keys: Collection[int]) -> Sample:
+        with self._database.read() as connection:
+            stored = faces.load_people(connection, loaded.gallery, loaded.pipeline.extractor, keys)
+        return self._measured(stored, loaded.pipeline)
+
     def _levelled(self, slot: _Slot, gallery: Gallery) -> LoadedGallery:
         loaded = slot.loaded
         if loaded is None or _is_behind(loaded, gallery):
@@ -189,7 +195,7 @@ class LoadedGalleries:
                 metrics.CACHE.labels("hit" if source == "redis" else "miss").inc()
         else:
             pipeline = self._vision.named(gallery.extractor)
-            nobody = faces.load(connection, gallery, pipeline.extractor, gallery.revision).sample
+            nobody = Sample.of_nobody(pipeline.extractor.size)
             model = fit(nobody, gallery.settings, pipeline.extractor, revision=0)
         as_fitted = replace(gallery, revision=model.summary.revision)
         return LoadedGallery(

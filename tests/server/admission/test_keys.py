@@ -11,14 +11,24 @@ READS = {"GetGallery", "ListGalleries"}
 CODEC = {"Compress", "Decompress"}
 # Written out, so that a new RPC or a wider scope has to be agreed to here.
 ALLOWED = {
-    "identify": {"Identify", "IdentifyStream", "Track", "Verify", *READS, *CODEC},
+    "identify": {
+        "Identify",
+        "IdentifyStream",
+        "Track",
+        "Verify",
+        "Compare",
+        "Detect",
+        *READS,
+        *CODEC,
+    },
     "enrol": {"Enroll", "EnrollStream", "CreatePerson", "GetPerson", "ListPeople", "DeletePerson"}
     | {"UpdatePerson", "ImportPeople", "GetFace", "ListFaces", "DeleteFace", "DeleteAdoptedFaces"}
+    | {"Detect", "FindDuplicates", "MergePeople", "RenamePerson"}
     | READS
     | CODEC,
     # Track too, if it names a door, as test_tracking.py checks.
     "decide": {"Decide", "ReportCamera"},
-    "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents"},
+    "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "ListAttendance"},
     "admin": {rpc.method.name for rpc in RPCS},
 }
 SHUT = {grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED}

@@ -2,11 +2,12 @@
 
 import codecs
 import csv
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
 from typer import Argument, Option
@@ -20,7 +21,7 @@ from eigengate.cli.session import connect
 if TYPE_CHECKING:
     from eigengate.client import Event
 
-app = typer.Typer(help="List, export and watch the audit trail.")
+app = typer.Typer(help="List, export and watch the audit trail, and report who came in.")
 
 _HEADERS = ("event", "time", "kind", "gallery", "door", "person", "outcome", "key")
 _EXPORTED = (
@@ -42,7 +43,7 @@ class Filters(options.Explicit):
     since: Annotated[str | None, Option(help="An ISO date or time; local by default.")] = None
     until: Annotated[str | None, Option(help="Likewise; a date includes its day.")] = None
 
-    def keywords(self) -> dict[str, Any]:
+    def keywords(self, zone: str | None = None) -> dict[str, Any]:
         """Inside `failures`, return them as the SDK's keywords."""
         return {
             "kinds": self.kind,
@@ -50,7 +51,7 @@ class Filters(options.Explicit):
             "door": self.door,
             "person_id": self.person,
             "allowed": self.allowed,
-            **Calendar.of(None).options({"since": self.since, "until": self.until}),
+            **Calendar.of(zone).options({"since": self.since, "until": self.until}),
         }
 
 
@@ -81,14 +82,11 @@ def export(
     link: options.Link,
 ) -> None:
     """Write events to a CSV file for a spreadsheet, oldest first."""
-    total = 0
     with connect(link) as client, writing(file, force) as stream:
-        # Without the byte order mark, Excel misreads every name beyond ASCII.
-        writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
-        writer.writerow(_EXPORTED)
-        for event in client.events(**filters.keywords()):
-            writer.writerow(_exported(event, column) for column in _EXPORTED)
-            total += 1
+        events = client.events(**filters.keywords())
+        total = _write_csv(
+            stream, _EXPORTED, ([_exported(x, name) for name in _EXPORTED] for x in events)
+        )
     line = f"Wrote {output.count(total, 'event')} to {file}."
     output.report(link.json, {"path": str(file), "events": total}, line)
 
@@ -109,6 +107,50 @@ def watch(
                 output.print_json(event, indent=None)
             else:
                 output.say("  ".join(str(cell) for cell in _shown(event) if cell))
+
+
+@app.command()
+@options.grouped
+def report(
+    time_zone: Annotated[str, Option(metavar="ZONE", help="Such as Europe/Paris.")] = "UTC",
+    target: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write a CSV file.")
+    ] = None,
+    force: Force = False,
+    *,
+    filters: Filters,
+    link: options.Link,
+) -> None:
+    """List who came in: each person's first and last entry on each day."""
+    headers = ("day", "gallery", "person", "name", "first", "last", "entries")
+    with connect(link) as client:
+        found = list(client.attendance(time_zone=time_zone, **filters.keywords(time_zone)))
+        zone = Calendar.of(time_zone).zone
+        rows = [
+            (
+                *(one.day, one.gallery, one.person_id or f"erased #{one.person_number}"),
+                one.display_name,
+                *(f"{x.astimezone(zone):%H:%M:%S}" for x in (one.first_entry, one.last_entry)),
+                one.entries,
+            )
+            for one in found
+        ]
+        if not target:
+            return output.listing(link.json, found, headers, rows, "Nobody came in.")
+        with writing(target, force) as stream:
+            _write_csv(stream, headers, rows)
+    line = f"Wrote {output.count(len(rows), 'row')} to {target}."
+    return output.report(link.json, {"path": str(target), "rows": len(rows)}, line)
+
+
+def _write_csv(stream: BinaryIO, headers: Sequence[str], rows: Iterable[Iterable[object]]) -> int:
+    # Without the byte order mark, Excel misreads every name beyond ASCII.
+    writer, total = csv.writer(codecs.getwriter("utf-8-sig")(stream)), 0
+    writer.writerow(headers)
+    for row in rows:
+        writer.writerow(text_cell(cell) if isinstance(cell, str) else cell for cell in row)
+        total += 1
+    return total
 
 
 def _shown(event: "Event") -> tuple[object, ...]:
@@ -136,5 +178,4 @@ def _exported(event: "Event", column: str) -> object:
     if column == "time_utc":
         # Spreadsheets take this for a time, and one with a T or an offset for text.
         return f"{event.time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
-    value = getattr(event, column)
-    return text_cell(value) if isinstance(value, str) else value
+    return getattr(event, column)

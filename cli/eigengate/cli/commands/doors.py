@@ -36,6 +36,7 @@ class RuleOptions(options.Explicit):
     door_failures: Annotated[int | None, Option(min=1, help="That raise an alarm.")] = None
     lockout_seconds: Annotated[int | None, Option(min=1, help="How long that lasts.")] = None
     liveness: Annotated[str | None, Option(help="auto (default), required or off.")] = None
+    false_accept_rate: Annotated[float | None, Option(help="Its own; 0 for the gallery's.")] = None
 
     def keywords(self) -> dict[str, Any]:
         """Inside `failures`, return those that were given as the SDK's keywords."""
@@ -133,6 +134,7 @@ def _print(door: "DoorInfo", as_json: bool) -> None:
         "state": _state(door),
         "mode": rules.mode,
         "liveness": rules.liveness,
+        "false accept rate": rules.false_accept_rate,
         "camera": {True: "up", False: "down", None: ""}[door.camera_up],
         "admits": _admits(rules),
         "hours": "; ".join(map(window_text, rules.windows)) or "all",

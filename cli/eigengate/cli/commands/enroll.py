@@ -41,7 +41,7 @@ def enroll(
     ],
     person: Annotated[str | None, typer.Option(metavar="ID", help="Whose pictures.")] = None,
     pick: Annotated[
-        str | None, typer.Option(help="'largest' takes one face out of several.")
+        str | None, typer.Option(help="Of several faces: 'largest', or a number that detect lists.")
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Enrol faces that seem to be someone else's.")
@@ -68,7 +68,9 @@ def enroll(
             handle = client.gallery(gallery)
             make = partial(client.create_gallery, gallery, **vars(settings))
             _require(handle, make if create else None)
-            enrolled.extend(_send(handle, found, pick, force))
+            enrolled.extend(
+                _send(handle, found, int(pick) if pick and pick.isdecimal() else pick, force)
+            )
         finally:
             for one in found.skipped:
                 output.say(f"skipped {one.path}: {one.message}", err=True)
@@ -99,7 +101,7 @@ def _require(gallery: "Gallery", create: Callable[[], object] | None) -> None:
 
 
 def _send(
-    gallery: "Gallery", found: Findings, pick: str | None, force: bool
+    gallery: "Gallery", found: Findings, pick: str | int | None, force: bool
 ) -> Iterator[_Enrolled]:
     from eigengate.client import InvalidRequestError
 

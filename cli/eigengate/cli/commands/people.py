@@ -1,19 +1,21 @@
 """`eigengate people`."""
 
 import dataclasses
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from eigengate.cli import options, output
 from eigengate.cli.commands.people_import import import_people
+from eigengate.cli.files import Force, writing
 from eigengate.cli.parsing.dates import Calendar, TimeZone
 from eigengate.cli.session import connect
 
 if TYPE_CHECKING:
     from eigengate.client import Person
 
-app = typer.Typer(help="List, show, update, import and delete a gallery's people.")
+app = typer.Typer(help="Manage a gallery's people.")
 app.command("import")(import_people)
 
 
@@ -21,7 +23,7 @@ app.command("import")(import_people)
 @options.grouped
 def list_people(
     gallery: options.GalleryName,
-    search: Annotated[str, typer.Option(help="Keep ids and names with this, in any case.")] = "",
+    search: Annotated[str, typer.Option(help="Words of an id, name, card or group.")] = "",
     *,
     link: options.Link,
 ) -> None:
@@ -144,3 +146,61 @@ def delete(
         if wait:
             client.gallery(gallery).wait_for_erasure()
     output.report(link.json, {"deleted": person}, f"Deleted {person} from {gallery}.")
+
+
+@app.command()
+@options.grouped
+def duplicates(gallery: options.GalleryName, *, link: options.Link) -> None:
+    """List the pairs of people who seem to be one."""
+    with connect(link) as client:
+        pairs = client.gallery(gallery).duplicates()
+    rows = [(one.first, one.second, f"{one.score:.1f}") for one in pairs]
+    output.listing(link.json, pairs, ["person", "seems to be", "score"], rows, "No duplicates.")
+
+
+@app.command()
+@options.grouped
+def merge(
+    gallery: options.GalleryName,
+    person: options.PersonId,
+    into: Annotated[str, typer.Option(metavar="PERSON", help="The person who stays.")],
+    yes: options.Yes = False,
+    *,
+    link: options.Link,
+) -> None:
+    """Give a person's faces, events and missing details to another, and delete them."""
+    output.confirm(f"Merge {person} into {into}? It cannot be undone.", yes)
+    with connect(link) as client:
+        kept = client.gallery(gallery).merge_people(person, into=into)
+    output.report(link.json, kept, f"Merged {person} into {kept.person_id}.")
+
+
+@app.command()
+@options.grouped
+def rename(
+    gallery: options.GalleryName,
+    person: options.PersonId,
+    new_id: Annotated[str, typer.Argument(metavar="NEW_ID", help="Their new id.")],
+    *,
+    link: options.Link,
+) -> None:
+    """Change a person's id."""
+    with connect(link) as client:
+        renamed = client.gallery(gallery).rename_person(person, new_id)
+    output.report(link.json, renamed, f"{person} is now {renamed.person_id}.")
+
+
+@app.command()
+@options.grouped
+def export(
+    gallery: options.GalleryName,
+    person: options.PersonId,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip to write.", readable=False)],
+    force: Force = False,
+    *,
+    link: options.Link,
+) -> None:
+    """Write a person's details, pictures and events to a zip file."""
+    with connect(link) as client, writing(file, force) as stream:
+        size = stream.write(client.gallery(gallery).export_person(person))
+    output.report(link.json, {"path": str(file), "bytes": size}, f"Wrote {file}.")

@@ -1,12 +1,16 @@
-"""`eigengate train`, `identify` and `verify`."""
+"""`eigengate train`, `identify`, `verify`, `compare` and `detect`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from eigengate.cli import options, output
 from eigengate.cli.commands.galleries import describe_model
 from eigengate.cli.session import Exit, connect
+
+if TYPE_CHECKING:
+    from eigengate.client import Comparison, Verification
 
 
 @options.grouped
@@ -25,12 +29,15 @@ def identify(
     gallery: options.GalleryName,
     picture: options.PictureFile,
     top: Annotated[int, typer.Option(help="Candidates a face.")] = 3,
+    false_accept_rate: options.FalseAcceptRate = None,
     *,
     link: options.Link,
 ) -> None:
     """Say who is in a picture. Exits with 1 unless its largest face is a match."""
     with connect(link) as client:
-        seen = client.gallery(gallery).identify(picture, top=top)
+        seen = client.gallery(gallery).identify(
+            picture, top=top, false_accept_rate=false_accept_rate
+        )
     if link.json:
         output.print_json(seen)
     elif not seen.faces:
@@ -41,9 +48,10 @@ def identify(
             place = f"{face.box.width}x{face.box.height} at {face.box.x},{face.box.y}"
             output.say(f"{answer} (face {place}, threshold {seen.threshold:.3f})")
             output.table(
-                ["candidate", "score"],
-                [(one.person_id, f"{one.score:.3f}") for one in face.candidates],
+                ["candidate", "score", "name"],
+                [(one.person_id, f"{one.score:.3f}", one.display_name) for one in face.candidates],
             )
+        _say_unlisted(seen.total - len(seen.faces))
     _exit_by(seen.verdict)
 
 
@@ -53,12 +61,55 @@ def verify(
     person: options.PersonId,
     picture: options.PictureFile,
     liveness: Annotated[bool, typer.Option("--liveness", help="It must pass as live.")] = False,
+    false_accept_rate: options.FalseAcceptRate = None,
     *,
     link: options.Link,
 ) -> None:
     """Check a picture against one person. Exits with 1 unless it is a match."""
     with connect(link) as client:
-        check = client.gallery(gallery).verify(person, picture, liveness=liveness)
+        check = client.gallery(gallery).verify(
+            person, picture, liveness=liveness, false_accept_rate=false_accept_rate
+        )
+    _report(check, link)
+
+
+@options.grouped
+def compare(
+    first: Annotated[Path, typer.Argument(help="An image file.", readable=False)],
+    second: Annotated[Path, typer.Argument(help="Another.", readable=False)],
+    false_accept_rate: options.FalseAcceptRate = None,
+    *,
+    link: options.Link,
+) -> None:
+    """Say whether two pictures show one person. Exits with 1 unless they do."""
+    with connect(link) as client:
+        check = client.compare(first, second, false_accept_rate=false_accept_rate)
+    _report(check, link)
+
+
+@options.grouped
+def detect(picture: options.PictureFile, *, link: options.Link) -> None:
+    """List the faces in a picture, largest first. Exits with 1 if it has none."""
+    with connect(link) as client:
+        found = client.detect(picture)
+    rows = [
+        (place, one.box.x, one.box.y, one.box.width, one.box.height, f"{one.quality:.2f}")
+        for place, one in enumerate(found.faces)
+    ]
+    headers = ["face", "x", "y", "width", "height", "quality"]
+    output.listing(link.json, found, headers, rows, "no_face")
+    if not link.json:
+        _say_unlisted(found.total - len(found.faces))
+    if not found.total:
+        raise typer.Exit(Exit.NEGATIVE)
+
+
+def _say_unlisted(faces: int) -> None:
+    if faces > 0:
+        output.say(f"The picture also has {output.count(faces, 'smaller face')}.")
+
+
+def _report(check: "Verification | Comparison", link: options.Link) -> None:
     line = str(check.verdict)
     if check.score is not None:
         line += f" (score {check.score:.3f}, threshold {check.threshold:.3f})"

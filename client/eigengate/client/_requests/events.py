@@ -1,8 +1,10 @@
 """The requests and replies of the audit trail and of webhooks."""
 
 from collections.abc import Iterable
+from datetime import UTC, date
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from eigengate.client import results
 from eigengate.client._requests.enums import EVENT_KIND
@@ -11,11 +13,13 @@ from eigengate.client._requests.rpc import (
     Page,
     Request,
     check_names,
+    invalid,
     listing,
     message,
     moment,
     nothing,
     several,
+    to_utc,
 )
 from eigengate.v1 import audit_pb2, webhooks_pb2
 
@@ -82,3 +86,27 @@ def list_webhooks(token: str) -> Request[Page[results.Webhook]]:
 def delete_webhook(webhook_id: str) -> Request[None]:
     request = message(webhooks_pb2.DeleteWebhookRequest, webhook_id=webhook_id)
     return Request("DeleteWebhook", request, nothing)
+
+
+def list_attendance(
+    wanted: audit_pb2.EventFilter, time_zone: str, token: str
+) -> Request[Page[results.Attendance]]:
+    return listing(
+        "ListAttendance",
+        audit_pb2.ListAttendanceRequest,
+        lambda reply: [read(results.Attendance, one) for one in reply.attendance],
+        token,
+        filter=wanted,
+        time_zone=time_zone,
+    )
+
+
+def attendance_filter(filters: results.EventFilter, time_zone: str) -> audit_pb2.EventFilter:
+    """Its dates are days in that zone."""
+    try:
+        zone = UTC if time_zone == "UTC" else ZoneInfo(time_zone)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise invalid(f"{time_zone!r} is no time zone; give one such as Europe/Paris") from error
+    dated = {name: x for name, x in filters.items() if isinstance(x, date)}
+    moments: Any = {**filters, **{name: to_utc(name, x, zone) for name, x in dated.items()}}
+    return event_filter(moments)

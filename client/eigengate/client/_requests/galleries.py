@@ -118,7 +118,7 @@ def list_faces(gallery: str, person_id: str, token: str) -> Request[Page[results
 
 
 def enroll(
-    gallery: str, person_id: str, images: dict[int, bytes], pick: str | None, force: bool
+    gallery: str, person_id: str, images: dict[int, bytes], pick: str | int | None, force: bool
 ) -> Request[results.Enrollment]:
     """`images` is keyed by position in the caller's list."""
     request = message(
@@ -126,7 +126,8 @@ def enroll(
         gallery=gallery,
         person_id=person_id,
         images=images.values(),
-        pick=PICK.to_wire(pick, "INVALID_REQUEST"),
+        pick=None if isinstance(pick, int) else PICK.to_wire(pick, "INVALID_REQUEST"),
+        face=pick if isinstance(pick, int) else None,
         force=force,
     )
     indexes = list(images)
@@ -142,15 +143,21 @@ def train(
     return Request("Train", request, replies.training_event)
 
 
-def identify(gallery: str, picture: Picture, top: int) -> Request[results.Identification]:
+def identify(
+    gallery: str, picture: Picture, top: int, rate: float | None
+) -> Request[results.Identification]:
     request = message(
-        recognition_pb2.IdentifyRequest, gallery=gallery, image=encode(picture), top=top
+        recognition_pb2.IdentifyRequest,
+        gallery=gallery,
+        image=encode(picture),
+        top=top,
+        false_accept_rate=rate,
     )
     return Request("Identify", request, partial(read, results.Identification), retry_safe=True)
 
 
 def verify(
-    gallery: str, person_id: str, picture: Picture, liveness: bool
+    gallery: str, person_id: str, picture: Picture, liveness: bool, rate: float | None
 ) -> Request[results.Verification]:
     request = message(
         recognition_pb2.VerifyRequest,
@@ -158,5 +165,17 @@ def verify(
         person_id=person_id,
         image=encode(picture),
         liveness=liveness,
+        false_accept_rate=rate,
     )
     return Request("Verify", request, partial(read, results.Verification), retry_safe=True)
+
+
+def compare(first: Picture, second: Picture, rate: float | None) -> Request[results.Comparison]:
+    pictures = {"first": encode(first), "second": encode(second)}
+    request = message(recognition_pb2.CompareRequest, **pictures, false_accept_rate=rate)
+    return Request("Compare", request, partial(read, results.Comparison), retry_safe=True)
+
+
+def detect(picture: Picture) -> Request[results.Detections]:
+    request = message(recognition_pb2.DetectRequest, image=encode(picture))
+    return Request("Detect", request, partial(read, results.Detections), retry_safe=True)

@@ -107,3 +107,32 @@ def import_people(
         return results.Import(reply.created, reply.updated, problems)
 
     return Request("ImportPeople", request, parse, retry_safe=request.dry_run)
+
+
+def find_duplicates(gallery: str, token: str) -> Request[Page[results.Duplicate]]:
+    return listing(
+        "FindDuplicates",
+        gallery_pb2.FindDuplicatesRequest,
+        lambda reply: [read(results.Duplicate, one) for one in reply.duplicates],
+        token,
+        gallery=gallery,
+    )
+
+
+def merge_people(gallery: str, person_id: str, into: str) -> Request[results.Person]:
+    request = message(
+        gallery_pb2.MergePeopleRequest, gallery=gallery, person_id=person_id, into=into
+    )
+    return Request("MergePeople", request, lambda reply: read(results.Person, reply.person))
+
+
+def rename_person(gallery: str, person_id: str, new_id: str) -> Request[results.Person]:
+    request = message(
+        gallery_pb2.RenamePersonRequest, gallery=gallery, person_id=person_id, new_id=new_id
+    )
+    return Request("RenamePerson", request, lambda reply: read(results.Person, reply.person))
+
+
+def export_person(gallery: str, person_id: str) -> Request[bytes]:
+    request = message(gallery_pb2.ExportPersonRequest, gallery=gallery, person_id=person_id)
+    return Request("ExportPerson", request, lambda reply: reply.archive, retry_safe=True)

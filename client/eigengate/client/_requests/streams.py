@@ -45,14 +45,14 @@ class Identifying:
 
     method = "IdentifyStream"
 
-    def __init__(self, gallery: str, top: int) -> None:
-        self._gallery, self._top = gallery, top
-        self._blank = galleries.identify(gallery, b"", top)
+    def __init__(self, gallery: str, top: int, rate: float | None) -> None:
+        self._gallery, self._options = gallery, (top, rate)
+        self._blank = galleries.identify(gallery, b"", top, rate)
         self._unread: deque[results.Failure | None] = deque()
 
     def requests(self, item: Picture) -> Iterator[Message]:
         try:
-            call, failure = galleries.identify(self._gallery, item, self._top), None
+            call, failure = galleries.identify(self._gallery, item, *self._options), None
         except InvalidRequestError as error:
             # An empty picture keeps the frame's place in the stream.
             call, failure = self._blank, _failure(error)
@@ -101,7 +101,7 @@ class Enrolling:
 
     method = "EnrollStream"
 
-    def __init__(self, gallery: str, pick: str | None, force: bool) -> None:
+    def __init__(self, gallery: str, pick: str | int | None, force: bool) -> None:
         self._gallery, self._pick, self._force = gallery, pick, force
         self._blank = self._call("", {})
         # For each unanswered request: its person, its pictures' positions, and if it is their last.

@@ -62,6 +62,18 @@ class AsyncClient:
         """See `Client.delete_gallery`."""
         await self._transport.run(galleries.delete_gallery(name))
 
+    async def compare(
+        self, first: Picture, second: Picture, *, false_accept_rate: float | None = None
+    ) -> results.Comparison:
+        """See `Client.compare`."""
+        return await self._transport.load(
+            partial(galleries.compare, first, second, false_accept_rate)
+        )
+
+    async def detect(self, picture: Picture) -> results.Detections:
+        """See `Client.detect`."""
+        return await self._transport.load(partial(galleries.detect, picture))
+
     async def compress(
         self,
         picture: Picture,
@@ -132,6 +144,13 @@ class AsyncClient:
         """See `Client.events`."""
         wanted = events.event_filter(filters)
         return self._transport.pages(partial(events.list_events, wanted, newest_first))
+
+    def attendance(
+        self, *, time_zone: str = "UTC", **filters: Unpack[results.EventFilter]
+    ) -> AsyncIterator[results.Attendance]:
+        """See `Client.attendance`."""
+        wanted = events.attendance_filter(filters, time_zone)
+        return self._transport.pages(partial(events.list_attendance, wanted, time_zone))
 
     async def watch_events(
         self, after: int | None = None, **filters: Unpack[results.EventFilter]

@@ -37,7 +37,7 @@ class AsyncGallery:
         person_id: str,
         pictures: Picture | Iterable[Picture],
         *,
-        pick: results.Pick | str | None = None,
+        pick: results.Pick | str | int | None = None,
         force: bool = False,
     ) -> results.Enrollment:
         """See `Gallery.enroll`."""
@@ -56,7 +56,7 @@ class AsyncGallery:
         | Iterable[streams.Entry]
         | AsyncIterable[streams.Entry],
         *,
-        pick: results.Pick | str | None = None,
+        pick: results.Pick | str | int | None = None,
         force: bool = False,
     ) -> AsyncGenerator[results.PersonResult, None]:
         """See `Gallery.enroll_many`."""
@@ -77,16 +77,26 @@ class AsyncGallery:
         )
         return fit.model()
 
-    async def identify(self, picture: Picture, *, top: int = 3) -> results.Identification:
+    async def identify(
+        self, picture: Picture, *, top: int = 3, false_accept_rate: float | None = None
+    ) -> results.Identification:
         """See `Gallery.identify`."""
-        return await self._transport.load(partial(galleries.identify, self.name, picture, top))
+        return await self._transport.load(
+            partial(galleries.identify, self.name, picture, top, false_accept_rate)
+        )
 
     def identify_stream(
-        self, frames: Iterable[Picture] | AsyncIterable[Picture], *, top: int = 3
+        self,
+        frames: Iterable[Picture] | AsyncIterable[Picture],
+        *,
+        top: int = 3,
+        false_accept_rate: float | None = None,
     ) -> AsyncGenerator[results.FrameResult, None]:
         """See `Gallery.identify_stream`."""
         source = frames if isinstance(frames, AsyncIterable) else each(frames)
-        return self._transport.exchange(streams.Identifying(self.name, top), source)
+        return self._transport.exchange(
+            streams.Identifying(self.name, top, false_accept_rate), source
+        )
 
     def track(
         self, frames: Iterable[VideoFrame] | AsyncIterable[VideoFrame]
@@ -95,11 +105,16 @@ class AsyncGallery:
         return self._transport.exchange(streams.Following(gallery=self.name), frames)
 
     async def verify(
-        self, person_id: str, picture: Picture, *, liveness: bool = False
+        self,
+        person_id: str,
+        picture: Picture,
+        *,
+        liveness: bool = False,
+        false_accept_rate: float | None = None,
     ) -> results.Verification:
         """See `Gallery.verify`."""
         return await self._transport.load(
-            partial(galleries.verify, self.name, person_id, picture, liveness)
+            partial(galleries.verify, self.name, person_id, picture, liveness, false_accept_rate)
         )
 
     def people(self, *, search: str = "") -> AsyncIterator[results.Person]:
@@ -129,6 +144,23 @@ class AsyncGallery:
     async def delete_person(self, person_id: str) -> None:
         """See `Gallery.delete_person`."""
         await self._transport.run(people.delete_person(self.name, person_id))
+
+    async def duplicates(self) -> list[results.Duplicate]:
+        """See `Gallery.duplicates`."""
+        pages = self._transport.pages(partial(people.find_duplicates, self.name))
+        return sorted([pair async for pair in pages], key=lambda pair: -pair.score)
+
+    async def merge_people(self, person_id: str, *, into: str) -> results.Person:
+        """See `Gallery.merge_people`."""
+        return await self._transport.run(people.merge_people(self.name, person_id, into))
+
+    async def rename_person(self, person_id: str, new_id: str) -> results.Person:
+        """See `Gallery.rename_person`."""
+        return await self._transport.run(people.rename_person(self.name, person_id, new_id))
+
+    async def export_person(self, person_id: str) -> bytes:
+        """See `Gallery.export_person`."""
+        return await self._transport.run(people.export_person(self.name, person_id))
 
     async def wait_for_erasure(self, timeout: float = 600.0) -> None:
         """See `Gallery.wait_for_erasure`."""

@@ -11,7 +11,14 @@ from eigengate.client.results._doors import (
     Weekday,
     Window,
 )
-from eigengate.client.results._events import Event, EventFilter, EventKind, NewWebhook, Webhook
+from eigengate.client.results._events import (
+    Attendance,
+    Event,
+    EventFilter,
+    EventKind,
+    NewWebhook,
+    Webhook,
+)
 from eigengate.client.results._galleries import (
     Compressed,
     Face,
@@ -28,7 +35,8 @@ from eigengate.client.results._galleries import (
     Threshold,
 )
 from eigengate.client.results._keys import Key, NewKey, Scope
-from eigengate.client.results._people import Import, ImportProblem, Person, PersonOptions
+from eigengate.client.results._people import Duplicate, Import, ImportProblem, Person, PersonOptions
+from eigengate.client.results._pictures import Comparison, DetectedFace, Detections, Point
 from eigengate.client.results._recognition import (
     Acceptance,
     Box,
@@ -50,14 +58,19 @@ from eigengate.client.results._tracking import Passage, TrackedFace, Tracking
 
 __all__ = [
     "Acceptance",
+    "Attendance",
     "Box",
     "Candidate",
+    "Comparison",
     "Compressed",
     "Decision",
     "DecisionReason",
+    "DetectedFace",
+    "Detections",
     "DoorInfo",
     "DoorMode",
     "DoorRules",
+    "Duplicate",
     "Enrollment",
     "Event",
     "EventFilter",
@@ -84,6 +97,7 @@ __all__ = [
     "PersonOptions",
     "PersonResult",
     "Pick",
+    "Point",
     "Progress",
     "Rejection",
     "RejectionReason",

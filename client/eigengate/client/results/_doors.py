@@ -86,6 +86,7 @@ class DoorRules:
     door_failures: int
     lockout_seconds: int
     liveness: LivenessRule = LivenessRule.AUTO
+    false_accept_rate: float | None = None
 
 
 class RulesOptions(TypedDict, total=False):
@@ -102,6 +103,7 @@ class RulesOptions(TypedDict, total=False):
     door_failures: int | None
     lockout_seconds: int | None
     liveness: LivenessRule | str | None
+    false_accept_rate: float | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,10 @@ class EventKind(StrEnum):
     ALARM = auto()
     CAMERA_DOWN = auto()
     CAMERA_UP = auto()
+    PEOPLE_MERGED = auto()
+    PERSON_RENAMED = auto()
+    PERSON_EXPORTED = auto()
+    DUPLICATES_SOUGHT = auto()
     OTHER = auto()
 
 
@@ -61,6 +65,20 @@ class Event:
     holder_number: int | None = None
     liveness: Liveness | None = None
     other_faces: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Attendance:
+    """One person's entries on one day. An erased person has only their `person_number`."""
+
+    day: date
+    gallery: str
+    person_id: str | None
+    display_name: str | None
+    person_number: int
+    first_entry: datetime
+    last_entry: datetime
+    entries: int
 
 
 class EventFilter(TypedDict, total=False):

@@ -1,6 +1,6 @@
 """People and their details."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import TypedDict
@@ -51,3 +51,15 @@ class Import:
     created: int
     updated: int
     problems: list[ImportProblem]
+
+
+@dataclass(frozen=True, slots=True)
+class Duplicate:
+    """The ids of two people who seem to be one, the earlier first. It unpacks as the two."""
+
+    first: str
+    second: str
+    score: float
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((self.first, self.second))

@@ -86,6 +86,7 @@ class Candidate:
 
     person_id: str
     score: float
+    display_name: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +103,7 @@ class Sighting:
 
 @dataclass(frozen=True, slots=True)
 class Identification:
-    """Every face of a picture, largest first; the first three fields are the largest one's."""
+    """A picture's 32 largest faces of its `total`. The first three fields are the largest one's."""
 
     verdict: Verdict
     person_id: str | None
@@ -110,6 +111,7 @@ class Identification:
     faces: list[Sighting]
     threshold: float
     revision: int
+    total: int = 0
 
 
 @dataclass(frozen=True, slots=True)

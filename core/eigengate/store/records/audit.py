@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import StrEnum, auto
 from itertools import takewhile
 from typing import Any
@@ -43,6 +44,10 @@ class Kind(StrEnum):
     ALARM = auto()
     CAMERA_DOWN = auto()
     CAMERA_UP = auto()
+    PEOPLE_MERGED = auto()
+    PERSON_RENAMED = auto()
+    PERSON_EXPORTED = auto()
+    DUPLICATES_SOUGHT = auto()
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,14 @@ _EVENTS = (
     .outerjoin_from(table, people, table.c.person_key == people.c.key)
     .outerjoin(_HOLDERS, table.c.holder_key == _HOLDERS.c.key)
 )
+
+
+def fields(event: Event) -> dict[str, object]:
+    """The event for JSON, under the protocol's field names."""
+    values = dict(vars(event))
+    values["time"] = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="milliseconds")
+    numbers = {f"{whose}_number": values.pop(f"{whose}_key") for whose in ("person", "holder")}
+    return {"event_id": values.pop("id"), **numbers, **values}
 
 
 def _record(row: Row) -> Event:
@@ -160,11 +173,11 @@ def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
     query = _EVENTS
     for column, name in ((table.c.gallery, wanted.gallery), (table.c.door, wanted.door)):
         if name:
-            query = query.where(column == text.clean(name, f"the filter's {column.name}"))
+            query = query.where(column.in_(text.spellings(name, f"the filter's {column.name}")))
     if wanted.person_id:
-        person_id = text.clean(wanted.person_id, "the filter's person_id")
+        spellings = text.spellings(wanted.person_id, "the filter's person_id")
         named = people.alias("named")
-        theirs = sa.select(named.c.key).where(named.c.person_id == person_id)
+        theirs = sa.select(named.c.key).where(named.c.person_id.in_(spellings))
         query = query.where(table.c.person_key.in_(theirs) | table.c.holder_key.in_(theirs))
     if wanted.kinds:
         query = query.where(table.c.kind.in_({kind.value for kind in wanted.kinds}))
@@ -204,6 +217,47 @@ def after(
     query = _matching(wanted).where(table.c.id > cursor).order_by(table.c.id).limit(limit)
     found = [_record(row) for row in connection.execute(query)]
     return found, found[-1].id if len(found) == limit else max(cursor, latest(connection))
+
+
+def of_person(connection: sa.Connection, key: int) -> list[Event]:
+    """Every event about a person or their card."""
+    query = _EVENTS.where((table.c.person_key == key) | (table.c.holder_key == key))
+    return [_record(row) for row in connection.execute(query.order_by(table.c.id))]
+
+
+def reassign(connection: sa.Connection, old: int, new: int) -> None:
+    """Makes one person's events another's, when the two prove to be one."""
+    for column in (table.c.person_key, table.c.holder_key):
+        connection.execute(table.update().where(column == old).values({column: new}))
+
+
+@dataclass(frozen=True)
+class Entries:
+    """How often one person was let in, and when first and last."""
+
+    person_key: int
+    gallery: str
+    person_id: str | None
+    display_name: str | None
+    first: float
+    last: float
+    entries: int
+
+
+def first_time(connection: sa.Connection, wanted: Filter) -> float | None:
+    earliest = _matching(wanted).with_only_columns(table.c.time).order_by(table.c.time).limit(1)
+    found: float | None = connection.scalar(earliest)
+    return found
+
+
+def entries(connection: sa.Connection, wanted: Filter) -> list[Entries]:
+    """These events summed up by person, in the order of each one's first."""
+    whose = table.c.person_key, table.c.gallery, people.c.person_id, people.c.display_name
+    first = sa.func.min(table.c.time)
+    query = _matching(wanted).with_only_columns(
+        *whose, first, sa.func.max(table.c.time), sa.func.count()
+    )
+    return [Entries(*row) for row in connection.execute(query.group_by(*whose).order_by(first))]
 
 
 def of_request(connection: sa.Connection, door: str, request_id: str) -> tuple[Event, str] | None:

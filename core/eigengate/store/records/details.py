@@ -42,7 +42,7 @@ class Details:
         )
 
     def columns(self, person_id: str) -> dict[str, Any]:
-        search = text.folded(f"{person_id}\n{self.display_name}")
+        search = text.folded("\n".join([person_id, self.display_name, self.card, *self.groups]))
         # No card is NULL, which a unique index allows many times.
         return {**vars(self), "card": self.card or None, "search_text": search}
 
@@ -55,4 +55,4 @@ def card_number(card: str) -> str:
 def group_names(groups: tuple[str, ...]) -> tuple[str, ...]:
     if len(groups) > MAX_GROUPS:
         raise InvalidText("INVALID_REQUEST", f"{len(groups)} groups; at most {MAX_GROUPS} fit")
-    return tuple(sorted({text.name(group, "a group's name").strip() for group in groups}))
+    return tuple(sorted({text.name(group, "a group's name") for group in groups}))

@@ -55,10 +55,10 @@ def create(
 
 
 def get(connection: sa.Connection, name: str, *, lock: bool = False) -> Door:
-    row = connection.execute(_LOCKING if lock else _BY_NAME, {"door": normalized(name)}).first()
-    if row is None:
-        raise NotFound("DOOR_NOT_FOUND", f"there is no door named {name!r}")
-    return _record(row)
+    for spelling in text.spellings(name, "the door's name"):
+        if row := connection.execute(_LOCKING if lock else _BY_NAME, {"door": spelling}).first():
+            return _record(row)
+    raise NotFound("DOOR_NOT_FOUND", f"there is no door named {name!r}")
 
 
 def page(

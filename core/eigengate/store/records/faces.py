@@ -143,6 +143,13 @@ def delete(connection: sa.Connection, gallery: Gallery, face: StoredFace) -> int
     return people.count_faces(connection, gallery, person, -1)
 
 
+def move(connection: sa.Connection, gallery: Gallery, source: Person, target: Person) -> None:
+    """Gives `target` the pictures of `source` that they lack. `source` must then be deleted."""
+    theirs = table.c.person_key == source.key, table.c.digest.not_in(digests(connection, target))
+    moved = connection.execute(table.update().where(*theirs).values(person_key=target.key)).rowcount
+    people.count_faces(connection, gallery, target, moved)
+
+
 def count_adopted(connection: sa.Connection, person: Person) -> int:
     query = sa.select(sa.func.count()).where(table.c.person_key == person.key, table.c.adopted)
     return connection.execute(query).scalar_one()
@@ -212,6 +219,14 @@ def load_enrolled(
 ) -> StoredFeatures:
     """The faces of one person that were not adopted."""
     query = _FEATURES.where(people_table.c.key == person.key, ~table.c.adopted)
+    rows = connection.execute(query, {"gallery": gallery.id, "since": 0}).all()
+    return _loaded(rows, len(rows), extractor)
+
+
+def load_people(
+    connection: sa.Connection, gallery: Gallery, extractor: Extractor, keys: Collection[int]
+) -> StoredFeatures:
+    query = _FEATURES.where(people_table.c.key.in_(keys))
     rows = connection.execute(query, {"gallery": gallery.id, "since": 0}).all()
     return _loaded(rows, len(rows), extractor)
 

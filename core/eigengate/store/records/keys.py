@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from eigengate.store import paging, text
 from eigengate.store.database import Row
 from eigengate.store.errors import NotFound
+from eigengate.store.records.galleries import resolved
 from eigengate.store.tables import api_keys as table
 
 
@@ -81,7 +82,7 @@ def create(
         digest=digest(secret),
         name=text.name(name, "the key's name"),
         scopes=sorted(set(scopes)),
-        galleries=sorted({text.name(gallery, "a gallery's name") for gallery in galleries}),
+        galleries=sorted({resolved(connection, gallery) for gallery in galleries}),
         door=door,
         expires_at=expires_at,
         configured=configured,

@@ -56,9 +56,16 @@ _BY_ID = table.select().where(
 
 
 def find(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person | None:
-    wanted = {"gallery": gallery.id, "person": normalized(person_id)}
-    row = connection.execute(_BY_ID, wanted).first()
-    return _record(row) if row else None
+    for spelling in text.spellings(person_id, "the person's id"):
+        if row := connection.execute(_BY_ID, {"gallery": gallery.id, "person": spelling}).first():
+            return _record(row)
+    return None
+
+
+def resolved(connection: sa.Connection, gallery: Gallery, person_id: str) -> str:
+    """The id of the person whom `person_id` reaches, or that they would be given."""
+    known = find(connection, gallery, person_id) if person_id != person_id.strip() else None
+    return known.person_id if known else normalized(person_id)
 
 
 def get(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person:
@@ -78,10 +85,35 @@ def create(connection: sa.Connection, gallery: Gallery, person_id: str) -> Perso
     try:
         row = connection.execute(table.insert().returning(table), values).one()
     except sa.exc.IntegrityError:
-        message = f"the gallery {gallery.name!r} has a person {person_id!r} already"
-        raise Conflict("PERSON_EXISTS", message) from None
+        raise _exists(gallery, person_id) from None
     galleries.count_people(connection, gallery, 1)
     return _record(row)
+
+
+def _exists(gallery: Gallery, person_id: str) -> Conflict:
+    message = f"the gallery {gallery.name!r} has a person {person_id!r} already"
+    return Conflict("PERSON_EXISTS", message)
+
+
+def rename(connection: sa.Connection, gallery: Gallery, person: Person, new_id: str) -> None:
+    """Models hold ids, so the old one is erased from them as a deleted person's would be."""
+    revision = galleries.bump(connection, gallery, deletion=True)
+    values = {"person_id": new_id, "revision": revision, **person.details.columns(new_id)}
+    try:
+        connection.execute(_UPDATE, {"person": person.key, **values})
+    except sa.exc.IntegrityError:
+        raise _exists(gallery, new_id) from None
+
+
+def display_names(connection: sa.Connection, keys: Collection[int]) -> dict[int, str]:
+    return {
+        row.key: row.display_name or "" for row in connection.execute(_NAMES, {"keys": list(keys)})
+    }
+
+
+_NAMES = sa.select(table.c.key, table.c.display_name).where(
+    table.c.key.in_(sa.bindparam("keys", expanding=True))
+)
 
 
 def having(
@@ -154,9 +186,8 @@ def page(
     connection: sa.Connection, gallery: Gallery, wanted: paging.Paging, search: str = ""
 ) -> paging.Page[Person]:
     query = table.select().where(table.c.gallery_id == gallery.id)
-    if search:
-        part = text.folded(text.clean(search, "the search"))
-        query = query.where(table.c.search_text.contains(part, autoescape=True))
+    for word in text.folded(text.clean(search, "the search")).replace(",", " ").split():
+        query = query.where(table.c.search_text.contains(word, autoescape=True))
     return paging.fetch(connection, query, table.c.person_id, wanted, _record)
 
 

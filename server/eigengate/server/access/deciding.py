@@ -112,7 +112,7 @@ def _look(
     if judge(rules := Rules.parse(door.rules), unseen) is not Reason.NO_FACE:
         return None
     try:
-        return camera.look(call, door.gallery, frames, holder, rules.liveness)
+        return camera.look(call, door.gallery, frames, holder, rules)
     except (Refusal, Unavailable):
         raise
     except Exception:

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigengate.recognition import verdicts
 from eigengate.recognition.verdicts import Judge, Liveness
-from eigengate.server.access.rules import LivenessRule, Reason
+from eigengate.server.access.rules import LivenessRule, Reason, Rules
 from eigengate.server.call import Call
 from eigengate.server.galleries import adoption
 from eigengate.store.records.people import Person
@@ -49,7 +49,7 @@ class _Frame:
 
 
 def look(
-    call: Call, gallery: str, frames: Sequence[bytes], holder: Person | None, rule: LivenessRule
+    call: Call, gallery: str, frames: Sequence[bytes], holder: Person | None, rules: Rules
 ) -> Seen:
     """Whether the frames show `holder`, or with no holder, whom they show."""
     loaded = call.services.loaded.current(gallery, urgent=True)
@@ -59,10 +59,12 @@ def look(
     seen = Seen(flaw, model=model, revision=loaded.gallery.revision, other_faces=others)
     if not usable:
         return seen
-    detector = None if rule is LivenessRule.OFF else call.services.vision.attack_detector
+    detector = None if rules.liveness is LivenessRule.OFF else call.services.vision.attack_detector
     usable, liveness = _judged(usable, detector)
     # A door keeps to the rate even where the gallery's threshold is at the equal error.
-    judge = Judge(loaded.matcher, loaded.gallery.settings.false_accept_rate)
+    judge = Judge(
+        loaded.matcher, rules.false_accept_rate or loaded.gallery.settings.false_accept_rate
+    )
     found = judge.at_door(
         np.array([one.features for one in usable]), holder.person_id if holder else None
     )
@@ -74,7 +76,7 @@ def look(
     if not found.person or (holder and holder.key != found.person.key):
         doubt = Reason.CARD_MISMATCH if found.is_another else Reason.UNKNOWN_FACE
         return replace(seen, doubt=doubt, key=found.other.key if found.other else None)
-    if liveness is Liveness.NOT_CHECKED and (detector or rule is LivenessRule.REQUIRED):
+    if liveness is Liveness.NOT_CHECKED and (detector or rules.liveness is LivenessRule.REQUIRED):
         return replace(seen, doubt=Reason.NOT_LIVE)
     best, adopt = max(usable, key=lambda one: one.quality), None
     if holder and loaded.gallery.settings.adopt:

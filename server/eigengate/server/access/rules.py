@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
+from eigengate.recognition.settings import checked_rate
 from eigengate.server.access import schedule
 from eigengate.server.access.schedule import InvalidRules, Weekday, Window
 from eigengate.store.records.failures import Failures
@@ -64,6 +65,7 @@ class Rules:
     door_failures: int = 20
     lockout_seconds: int = 60
     liveness: LivenessRule = LivenessRule.AUTO
+    false_accept_rate: float = 0.0
 
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:
@@ -90,6 +92,8 @@ class Rules:
             raise InvalidRules("windows and holidays need a time_zone, such as 'Europe/Paris'")
         for day in self.holidays:
             schedule.check_date(day)
+        if self.false_accept_rate:
+            checked_rate(self.false_accept_rate)
         if min(self.card_failures, self.door_failures, self.lockout_seconds) < 1:
             raise InvalidRules("card_failures, door_failures and lockout_seconds must be positive")
 

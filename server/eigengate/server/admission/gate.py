@@ -23,6 +23,7 @@ from eigengate.server.errors import (
     bad_key,
 )
 from eigengate.store import text
+from eigengate.store.records import galleries
 from eigengate.store.records.keys import Key
 
 log = logging.getLogger(__name__)
@@ -128,13 +129,16 @@ class Gate:
         lane.enter(call.checkpoint, unread.size)
         passage.lane = lane
         request = unread.read()
-        _confine(passage.rpc, call.key, request)
+        _confine(passage.rpc, call, request)
         return call, request
 
 
-def _confine(rpc: Rpc, key: Key, request: object) -> None:
-    if key.galleries and not rpc.confines_itself:
+def _confine(rpc: Rpc, call: Call, request: object) -> None:
+    if (key := call.key).galleries and not rpc.confines_itself:
         gallery = text.comparable(getattr(request, "gallery", ""))
+        if gallery.strip() not in ("", gallery):
+            with call.services.database.read() as connection:
+                gallery = galleries.resolved(connection, gallery)
         if gallery not in key.galleries:
             message = f"this key is limited to the galleries {sorted(key.galleries)}"
             raise Forbidden("GALLERY_NOT_ALLOWED", message)

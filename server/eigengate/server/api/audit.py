@@ -10,7 +10,7 @@ from eigengate.server.api import convert
 from eigengate.server.api.doors import REASONS
 from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
-from eigengate.server.events import trail
+from eigengate.server.events import attendance, trail
 from eigengate.store.records.audit import Event, Filter, Kind
 from eigengate.store.records.keys import Scope
 from eigengate.v1 import audit_pb2 as pb
@@ -34,6 +34,27 @@ def watch_events(call: Call, request: pb.WatchEventsRequest) -> Iterator[pb.Watc
     after = request.after if request.HasField("after") else None
     for event, cursor in trail.watch(call, _filter(request.filter), after):
         yield pb.WatchEventsResponse(event=_event(event) if event else None, cursor=cursor)
+
+
+@service.rpc(Scope.AUDIT, confines_itself=True)
+def list_attendance(call: Call, request: pb.ListAttendanceRequest) -> pb.ListAttendanceResponse:
+    page = attendance.page(
+        call, _filter(request.filter), request.time_zone, convert.paging(request)
+    )
+    rows = [
+        pb.Attendance(
+            day=day.isoformat(),
+            gallery=one.gallery,
+            person_id=one.person_id or "",
+            display_name=one.display_name or "",
+            person_number=one.person_key,
+            first_entry=convert.timestamp(one.first),
+            last_entry=convert.timestamp(one.last),
+            entries=one.entries,
+        )
+        for day, one in page.items
+    ]
+    return pb.ListAttendanceResponse(attendance=rows, next_page_token=page.next_token)
 
 
 def _filter(message: pb.EventFilter) -> Filter:

@@ -6,7 +6,7 @@ from eigengate.recognition.settings import GallerySettings
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
-from eigengate.server.galleries import catalog, faces, model_pictures, people
+from eigengate.server.galleries import catalog, export, faces, identities, model_pictures, people
 from eigengate.store.records.faces import StoredFace
 from eigengate.store.records.galleries import Gallery
 from eigengate.store.records.keys import Scope
@@ -79,6 +79,30 @@ def list_people(call: Call, request: pb.ListPeopleRequest) -> pb.ListPeopleRespo
 def delete_person(call: Call, request: pb.DeletePersonRequest) -> pb.DeletePersonResponse:
     revision = people.delete(call, request.gallery, request.person_id)
     return pb.DeletePersonResponse(revision=revision)
+
+
+@service.rpc(Scope.ENROL, work=Work.ENROLLING)
+def find_duplicates(call: Call, request: pb.FindDuplicatesRequest) -> pb.FindDuplicatesResponse:
+    page = identities.duplicates(call, request.gallery, convert.paging(request))
+    pairs = [pb.Duplicate(**vars(pair)) for pair in page.items]
+    return pb.FindDuplicatesResponse(duplicates=pairs, next_page_token=page.next_token)
+
+
+@service.rpc(Scope.ENROL)
+def merge_people(call: Call, request: pb.MergePeopleRequest) -> pb.MergePeopleResponse:
+    person = identities.merge(call, request.gallery, request.person_id, request.into)
+    return pb.MergePeopleResponse(person=_person(person))
+
+
+@service.rpc(Scope.ENROL)
+def rename_person(call: Call, request: pb.RenamePersonRequest) -> pb.RenamePersonResponse:
+    person = identities.rename(call, request.gallery, request.person_id, request.new_id)
+    return pb.RenamePersonResponse(person=_person(person))
+
+
+@service.rpc()
+def export_person(call: Call, request: pb.ExportPersonRequest) -> pb.ExportPersonResponse:
+    return pb.ExportPersonResponse(archive=export.archive(call, request.gallery, request.person_id))
 
 
 @service.rpc(Scope.ENROL)

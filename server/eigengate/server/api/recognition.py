@@ -1,11 +1,12 @@
 """RecognitionService."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from google.protobuf.message import Message
 from grpc import StatusCode
 
+from eigengate.recognition.settings import checked_rate
 from eigengate.recognition.verdicts import Answer, Liveness, Verdict
 from eigengate.server.api import convert, streams
 from eigengate.server.api.service import Relay, Service, Work
@@ -14,7 +15,7 @@ from eigengate.server.call import Call
 from eigengate.server.errors import (
     invalid,
 )
-from eigengate.server.galleries import enrolment, matching, training
+from eigengate.server.galleries import enrolment, matching, pictures, training
 from eigengate.store import text
 from eigengate.store.records.galleries import Progress
 from eigengate.store.records.keys import Scope
@@ -30,12 +31,14 @@ VERDICTS = convert.Enumeration(Verdict, pb.Verdict.DESCRIPTOR)
 def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
     if request.pick not in pb.Pick.values():
         raise invalid("pick must be largest, or left unset")
+    if request.face < 0:
+        raise invalid(f"face counts from 0, so it cannot be {request.face}")
     done = enrolment.enroll(
         call,
         request.gallery,
         request.person_id,
         request.images,
-        pick_largest=request.pick == pb.PICK_LARGEST,
+        pick=request.face if request.pick or request.HasField("face") else None,
         force=request.force,
     )
     return pb.EnrollResponse(
@@ -63,19 +66,26 @@ def train(call: Call, request: pb.TrainRequest) -> Iterator[pb.TrainResponse]:
 
 @service.rpc(Scope.IDENTIFY, work=Work.MATCHING)
 def identify(call: Call, request: pb.IdentifyRequest) -> pb.IdentifyResponse:
-    search = matching.identify(call, request.gallery, request.image, request.top)
-    reply = pb.IdentifyResponse(threshold=search.threshold, revision=search.revision)
-    _fill(reply, search.faces[0].answer if search.faces else _NO_FACE)
+    search = matching.identify(call, request.gallery, request.image, request.top, _rate(request))
+    reply = pb.IdentifyResponse(
+        threshold=search.threshold, revision=search.revision, total=search.total
+    )
+    _fill(reply, search.faces[0].answer if search.faces else _NO_FACE, search.display_names)
     for found in search.faces:
         face = reply.faces.add(box=vars(found.box), adopted=found.adopted, quality=found.quality)
-        _fill(face, found.answer)
+        _fill(face, found.answer, search.display_names)
     return reply
 
 
 @service.rpc(Scope.IDENTIFY, work=Work.MATCHING)
 def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
     search = matching.verify(
-        call, request.gallery, request.person_id, request.image, live=request.liveness
+        call,
+        request.gallery,
+        request.person_id,
+        request.image,
+        _rate(request),
+        live=request.liveness,
     )
     face = search.faces[0] if search.faces else None
     answer = face.answer if face else _NO_FACE
@@ -88,6 +98,25 @@ def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
         quality=face.quality if face else None,
         liveness=convert.LIVENESS.number(face.liveness if face else Liveness.NOT_CHECKED),
     )
+
+
+@service.rpc(Scope.IDENTIFY, work=Work.MATCHING, confines_itself=True)
+def compare(call: Call, request: pb.CompareRequest) -> pb.CompareResponse:
+    likeness = pictures.compare(call, request.first, request.second, _rate(request))
+    first, second = (_detected(face) if face else None for face in likeness.faces)
+    return pb.CompareResponse(
+        verdict=VERDICTS.number(likeness.verdict),
+        score=likeness.score,
+        threshold=likeness.threshold,
+        first=first,
+        second=second,
+    )
+
+
+@service.rpc(Scope.IDENTIFY, Scope.ENROL, work=Work.MATCHING, confines_itself=True)
+def detect(call: Call, request: pb.DetectRequest) -> pb.DetectResponse:
+    faces, total = pictures.detect(call, request.image)
+    return pb.DetectResponse(faces=map(_detected, faces), total=total)
 
 
 @service.relay(identify)
@@ -103,7 +132,7 @@ def enroll_stream(call: Call, relay: Relay) -> Iterator[pb.EnrollStreamResponse]
         call,
         (message.request for message in relay.requests),
         work=lambda request: _outcome(relay, request),
-        subject=lambda request: text.comparable(request.person_id),
+        subject=lambda request: text.comparable(request.person_id).strip(),
     )
     for index, outcome in enumerate(outcomes):
         yield pb.EnrollStreamResponse(index=index, **outcome)
@@ -119,8 +148,28 @@ def _outcome(relay: Relay, request: Message) -> dict[str, Any]:
         return {"failure": pb.Failure(reason=status.reason, message=str(status))}
 
 
-def _fill(message: pb.IdentifyResponse | pb.Sighting, answer: Answer) -> None:
+def _fill(
+    message: pb.IdentifyResponse | pb.Sighting, answer: Answer, names: Mapping[int, str]
+) -> None:
     message.verdict = VERDICTS.number(answer.verdict)
     message.person_id = answer.person_id or ""
     for candidate in answer.candidates:
-        message.candidates.add(person_id=candidate.person_id, score=candidate.score)
+        message.candidates.add(
+            person_id=candidate.person_id,
+            score=candidate.score,
+            display_name=names.get(candidate.key),
+        )
+
+
+def _rate(request: pb.IdentifyRequest | pb.VerifyRequest | pb.CompareRequest) -> float | None:
+    return (
+        checked_rate(request.false_accept_rate) if request.HasField("false_accept_rate") else None
+    )
+
+
+def _detected(face: pictures.MeasuredFace) -> pb.DetectedFace:
+    points = face.crop.scene.landmarks.round(1).tolist() if face.crop.scene else []
+    landmarks = [pb.Point(x=x, y=y) for x, y in points]
+    return pb.DetectedFace(
+        box=pb.Box(**vars(face.crop.box)), landmarks=landmarks, quality=face.quality
+    )

@@ -12,7 +12,7 @@ from eigengate.server.call import Call
 from eigengate.server.errors import invalid
 from eigengate.server.galleries import guards
 from eigengate.server.galleries.guards import Doubt
-from eigengate.store.records import faces, galleries, people
+from eigengate.store.records import faces, people
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.faces import NewFace
 from eigengate.store.records.galleries import Gallery
@@ -53,13 +53,14 @@ def enroll(
     person_id: str,
     pictures: Sequence[bytes],
     *,
-    pick_largest: bool,
+    pick: int | None,
     force: bool,
 ) -> Enrolment:
+    """`pick` is the place of the face to take from a picture that has several, largest first."""
     if not 1 <= len(pictures) <= MAX_PICTURES:
         raise invalid(f"expected 1 to {MAX_PICTURES} pictures, got {len(pictures)}")
-    person_id = people.normalized(person_id)
-    gallery = call.services.database.confirm(galleries.get, name)
+    with call.reading(name) as (connection, gallery):
+        person_id = people.resolved(connection, gallery, person_id)
     pipeline = call.services.vision.named(gallery.extractor)
     # Pixels tell people apart too poorly to overrule whoever is enrolling them.
     guarded = not force and pipeline.extractor.features is not Features.PIXELS
@@ -71,7 +72,7 @@ def enroll(
     for index, picture in enumerate(pictures):
         call.checkpoint()
         try:
-            usable[index] = _face_in(picture, pipeline, pick_largest, force)
+            usable[index] = _face_in(picture, pipeline, pick, force)
         except PictureError as error:
             rejected.append(Rejection(index, error.flaw, str(error)))
     if not usable:
@@ -97,20 +98,24 @@ def enroll(
     return Enrolment(accepted, sorted(rejected, key=lambda one: one.index), revision)
 
 
-def _face_in(picture: bytes, pipeline: Pipeline, pick_largest: bool, force: bool) -> NewFace:
+def _face_in(picture: bytes, pipeline: Pipeline, pick: int | None, force: bool) -> NewFace:
     found = pipeline.find(picture)
     if not found:
         raise PictureError(Flaw.NO_FACE, "the picture shows no face")
-    if len(found) > 1 and not pick_largest:
+    if len(found) > 1 and pick is None:
         message = f"this picture has {len(found)} faces; choose the one to enrol"
         raise PictureError(Flaw.SEVERAL_FACES, message)
-    if found[0].flaw:
-        raise found[0].flaw
-    features = pipeline.measure(found[0])
+    if pick and pick >= len(found):
+        raise PictureError(
+            Flaw.NO_FACE, f"this picture has faces 0 to {len(found) - 1}, and no face {pick}"
+        )
+    if (face := found[pick or 0]).flaw:
+        raise face.flaw
+    features = pipeline.measure(face)
     if not (force or pipeline.is_recognizable(features)):
         message = "too little of the face shows to recognize it; use a sharp, well lit picture"
         raise PictureError(Flaw.NO_FACE, f"{message} from the front, with nothing covering it")
-    return new_face(found[0], pipeline, features)
+    return new_face(face, pipeline, features)
 
 
 def new_face(

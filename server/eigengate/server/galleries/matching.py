@@ -1,20 +1,23 @@
 """Identify and Verify."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from eigengate.recognition import verdicts
-from eigengate.recognition.verdicts import Answer, Liveness, Verdict
+from eigengate.recognition.verdicts import Answer, Judge, Liveness, Verdict
 from eigengate.server import metrics
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
 from eigengate.server.galleries import adoption
 from eigengate.store.records import people
+from eigengate.store.records.keys import Scope
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.face import Box
 
 DEFAULT_TOP = 3
 MAX_TOP = 100
 _VERDICTS = {verdict: metrics.VERDICTS.labels(verdict) for verdict in Verdict}
+_SEE_NAMES = {Scope.ENROL, Scope.AUDIT, Scope.ADMIN}
 _POOR = Answer(Verdict.POOR_QUALITY, [])
 
 
@@ -29,33 +32,42 @@ class AnsweredFace:
 
 @dataclass(frozen=True)
 class Search:
-    """`faces` are largest first."""
+    """`faces` are largest first, and may be fewer than the `total`. Names are by people's keys."""
 
     faces: list[AnsweredFace]
     threshold: float
     revision: int
+    total: int = 0
+    display_names: Mapping[int, str] = field(default_factory=dict)
 
 
-def identify(call: Call, name: str, picture: bytes, top: int) -> Search:
+def identify(call: Call, name: str, picture: bytes, top: int, rate: float | None) -> Search:
     if not 0 <= top <= MAX_TOP:
         raise invalid(f"top must be from 1 to {MAX_TOP}, not {top}")
     loaded = call.services.loaded.current(name)
-    faces = []
-    for face in loaded.pipeline.find(picture):
+    judge, found, faces = Judge(loaded.matcher, rate), loaded.pipeline.survey(picture), []
+    for face in found.faces:
         call.checkpoint()
         if face.flaw:
             faces.append(AnsweredFace(face.box, _POOR))
             continue
         features = loaded.pipeline.measure(face)
-        answer = loaded.judge.identify(features, top or DEFAULT_TOP)
+        answer = judge.identify(features, top or DEFAULT_TOP)
         adopted = False
         if answer.person_id and loaded.gallery.settings.adopt:
             adopted = adoption.adopt(call, loaded, answer.person_id, face, features)
         faces.append(AnsweredFace(face.box, answer, loaded.pipeline.quality(features), adopted))
-    return _counted(Search(faces, loaded.judge.threshold, loaded.gallery.revision))
+    names = {}
+    keys = {candidate.key for face in faces for candidate in face.answer.candidates}
+    if keys and call.key.scopes & _SEE_NAMES:
+        with call.services.database.read() as connection:
+            names = people.display_names(connection, keys)
+    return _counted(Search(faces, judge.threshold, loaded.gallery.revision, found.total, names))
 
 
-def verify(call: Call, name: str, person_id: str, picture: bytes, *, live: bool) -> Search:
+def verify(
+    call: Call, name: str, person_id: str, picture: bytes, rate: float | None, *, live: bool
+) -> Search:
     """With `live`, only a face that passes as live can match."""
     detector = call.services.vision.attack_detector if live else None
     if live and not detector:
@@ -63,13 +75,13 @@ def verify(call: Call, name: str, person_id: str, picture: bytes, *, live: bool)
     with call.reading(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
     loaded = call.services.loaded.current(name)
-    faces = []
+    judge, faces = Judge(loaded.matcher, rate), []
     for face in loaded.pipeline.find(picture)[:1]:
         if face.flaw:
             faces.append(AnsweredFace(face.box, _POOR))
             continue
         features = loaded.pipeline.measure(face)
-        answer = loaded.judge.verify(features, person.person_id)
+        answer = judge.verify(features, person.person_id)
         liveness = Liveness.NOT_CHECKED
         if detector:
             view = detector.view(face)
@@ -78,7 +90,7 @@ def verify(call: Call, name: str, person_id: str, picture: bytes, *, live: bool)
                 answer = Answer(Verdict.NOT_LIVE, answer.candidates)
         quality = loaded.pipeline.quality(features)
         faces.append(AnsweredFace(face.box, answer, quality, liveness=liveness))
-    return _counted(Search(faces, loaded.judge.pair_threshold, loaded.gallery.revision))
+    return _counted(Search(faces, judge.pair_threshold, loaded.gallery.revision))
 
 
 def _counted(search: Search) -> Search:

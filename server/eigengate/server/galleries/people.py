@@ -109,7 +109,7 @@ def _plan(
     row_of: dict[str, int] = {}
     for index, (person_id, _) in enumerate(rows):
         try:
-            if row_of.setdefault(people.normalized(person_id), index) != index:
+            if row_of.setdefault(people.resolved(connection, gallery, person_id), index) != index:
                 raise InvalidText("INVALID_REQUEST", f"{person_id!r} is in an earlier row too")
         except StoreError as error:
             problems[index] = error

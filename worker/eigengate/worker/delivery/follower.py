@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from eigengate.store.database import Database
 from eigengate.store.errors import Unavailable
@@ -31,14 +30,6 @@ class Undelivered(Exception):
     def __init__(self, cause: str, pause: float = 0.0) -> None:
         super().__init__(cause)
         self.pause = pause
-
-
-def fields(event: Event) -> dict[str, object]:
-    """The event for JSON, under the protocol's field names."""
-    values = dict(vars(event))
-    values["time"] = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="milliseconds")
-    numbers = {f"{whose}_number": values.pop(f"{whose}_key") for whose in ("person", "holder")}
-    return {"event_id": values.pop("id"), **numbers, **values}
 
 
 class Follower:

@@ -17,10 +17,10 @@ from eigengate.store import tables
 from eigengate.store.database import Database
 from eigengate.store.polling import Loop
 from eigengate.store.records import cursors
-from eigengate.store.records.audit import Event, Filter, Kind
+from eigengate.store.records.audit import Event, Filter, Kind, fields
 from eigengate.worker.delivery import topics
 from eigengate.worker.delivery.broker import Broker, Session
-from eigengate.worker.delivery.follower import POLL, Follower, Undelivered, fields
+from eigengate.worker.delivery.follower import POLL, Follower, Undelivered
 
 log = logging.getLogger(__name__)
 

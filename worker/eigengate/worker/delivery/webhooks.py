@@ -12,10 +12,10 @@ import standardwebhooks
 from eigengate.store.database import Database
 from eigengate.store.polling import Loop
 from eigengate.store.records import webhooks
-from eigengate.store.records.audit import Event, Filter
+from eigengate.store.records.audit import Event, Filter, fields
 from eigengate.store.records.receivers import Receiver
 from eigengate.store.records.webhooks import Webhook
-from eigengate.worker.delivery.follower import POLL, Follower, fields
+from eigengate.worker.delivery.follower import POLL, Follower
 from eigengate.worker.delivery.posting import post
 
 

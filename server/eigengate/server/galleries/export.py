@@ -1,0 +1,59 @@
+"""ExportPerson: all that is stored about one person, and nothing about another."""
+
+import io
+import json
+import zipfile
+from datetime import UTC, datetime
+
+from eigengate.server.call import Call
+from eigengate.store.records import audit, faces, people
+from eigengate.store.records.audit import Event, Kind
+
+
+def archive(call: Call, name: str, person_id: str) -> bytes:
+    with call.changing(name) as (connection, gallery):
+        person = people.get(connection, gallery, person_id)
+        call.record(connection, Kind.PERSON_EXPORTED, gallery=gallery.name, person_key=person.key)
+    with call.services.database.read() as connection:
+        events = audit.of_person(connection, person.key)
+        stored = [
+            faces.get(connection, gallery, x) for x in faces.digests(connection, person).values()
+        ]
+    details = {
+        "gallery": gallery.name,
+        "person_id": person.person_id,
+        "created": person.created_at,
+        **vars(person.details),
+    }
+    listed = [
+        {"file": f"faces/{face.id}.png", "added": _plain(face.created_at), "adopted": face.adopted}
+        for face in stored
+    ]
+    documents = {
+        "person.json": {**{key: _plain(x) for key, x in details.items()}, "faces": listed},
+        "events.json": [_own(event, person.key) for event in events],
+    }
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as packed:
+        for file, document in documents.items():
+            text = json.dumps(document, indent=2, ensure_ascii=False)
+            packed.writestr(file, text, zipfile.ZIP_DEFLATED)
+        for face_id, crop in faces.crops(call.services.database, [face.id for face in stored]):
+            packed.writestr(f"faces/{face_id}.png", crop)
+    return out.getvalue()
+
+
+def _plain(value: object) -> object:
+    """Every float among a person's details is a time."""
+    if isinstance(value, float):
+        return datetime.fromtimestamp(value, UTC).isoformat(timespec="seconds")
+    return value
+
+
+def _own(event: Event, key: int) -> dict[str, object]:
+    """Without whoever used this person's card, or whose card they used."""
+    fields = audit.fields(event)
+    for whose in ("person", "holder"):
+        if fields[f"{whose}_number"] != key:
+            fields[f"{whose}_id"] = fields[f"{whose}_number"] = None
+    return fields

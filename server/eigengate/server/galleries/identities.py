@@ -1,0 +1,89 @@
+"""Putting right who is who: finding duplicates, merging two people, and changing an id."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigengate.recognition.search.matcher import Candidate
+from eigengate.server.call import Call
+from eigengate.server.errors import invalid
+from eigengate.server.loaded import LoadedGallery
+from eigengate.store.paging import Page, Paging
+from eigengate.store.records import audit, faces, people
+from eigengate.store.records.audit import Kind
+from eigengate.store.records.details import Details
+from eigengate.store.records.people import Edit, Person
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    score: float
+
+
+def duplicates(call: Call, name: str, paging: Paging) -> Page[Pair]:
+    """Searches for one page of people. Each pair is given once, whichever of the two finds it."""
+    if not paging.token:
+        with call.changing(name) as (connection, gallery):
+            call.record(connection, Kind.DUPLICATES_SOUGHT, gallery=gallery.name)
+    with call.reading(name) as (connection, gallery):
+        page = people.page(connection, gallery, paging)
+    loaded, pairs = call.services.loaded.current(name), []
+    for own, others in _lookalikes(call, loaded, [person.key for person in page.items]):
+        for other in others:
+            if own.key < other.key:
+                pairs.append(Pair(own.person_id, other.person_id, other.score))
+                continue
+            theirs = [one for _, found in _lookalikes(call, loaded, [other.key]) for one in found]
+            if own.key not in {one.key for one in theirs}:
+                pairs.append(Pair(other.person_id, own.person_id, other.score))
+    return Page(pairs, page.next_token)
+
+
+def _lookalikes(
+    call: Call, loaded: LoadedGallery, keys: list[int]
+) -> list[tuple[Candidate, list[Candidate]]]:
+    sample, judge, found = call.services.loaded.faces_of(loaded, keys), loaded.judge, []
+    for key, name, (start, count) in zip(sample.keys, sample.names, sample.spans(), strict=True):
+        call.checkpoint()
+        mean = sample.features[start : start + count].mean(axis=0, dtype=np.float32)
+        found.append((Candidate(name, 0, int(key)), judge.lookalikes(mean, name)))
+    return found
+
+
+def merge(call: Call, name: str, person_id: str, into: str) -> Person:
+    with call.changing(name) as (connection, gallery):
+        gone, kept = (people.get(connection, gallery, one) for one in (person_id, into))
+        if gone.key == kept.key:
+            raise invalid(f"{kept.person_id!r} cannot be merged into themselves")
+        faces.move(connection, gallery, gone, kept)
+        people.delete(connection, gallery, gone)
+        details = _merged(kept.details, gone.details).cleaned()
+        people.save(connection, gallery, [Edit(kept.person_id, kept.key, kept.details, details)])
+        audit.reassign(connection, gone.key, kept.key)
+        lost = bool(gone.details.card and gone.details.card != details.card)
+        detail = {"merged_number": gone.key, "card_dropped": lost}
+        call.record(
+            connection, Kind.PEOPLE_MERGED, detail, gallery=gallery.name, person_key=kept.key
+        )
+        return people.get(connection, gallery, kept.person_id)
+
+
+def _merged(kept: Details, gone: Details) -> Details:
+    """Empty details are filled in. No card comes to pass without a face that did not before."""
+    filled = {field: value or getattr(gone, field) for field, value in vars(kept).items()}
+    card = kept.card if kept.card_only else filled["card"]
+    return replace(Details(**filled), card=card, card_only=kept.card_only)
+
+
+def rename(call: Call, name: str, person_id: str, new_id: str) -> Person:
+    new_id = people.normalized(new_id)
+    with call.changing(name) as (connection, gallery):
+        person = people.get(connection, gallery, person_id)
+        if new_id != person.person_id:
+            people.rename(connection, gallery, person, new_id)
+            call.record(
+                connection, Kind.PERSON_RENAMED, gallery=gallery.name, person_key=person.key
+            )
+        return people.get(connection, gallery, new_id)
