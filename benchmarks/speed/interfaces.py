@@ -38,7 +38,7 @@ def run(inputs):
 def _rows(server, client, name, person, picture, label, repeats):
     gallery, numbers = client.gallery(name), itertools.count()
     gallery.update_person(person, card="1")
-    door = client.create_door(name, gallery=name, everyone=True)
+    door = client.create_door(name, gallery=name, everyone=True, liveness="off")
     file = server.folder / "picture"
     file.write_bytes(picture)
     image = b64encode(picture).decode()
@@ -49,6 +49,15 @@ def _rows(server, client, name, person, picture, label, repeats):
 
     def doomed():
         return gallery.create_person(new()).person_id
+
+    def enrolled():
+        who = new()
+        gallery.enroll(who, picture, force=True)
+        return who
+
+    def pair():
+        """The first has a face for the merge to move."""
+        return enrolled(), doomed()
 
     # What each call needs first, then its request, its SDK call and its command line.
     features = {
@@ -63,6 +72,18 @@ def _rows(server, client, name, person, picture, label, repeats):
             lambda _: {**own, "personId": person, "image": image},
             lambda _: gallery.verify(person, picture),
             lambda _: ["verify", name, person, file],
+        ),
+        "Compare": (
+            str,
+            lambda _: {"first": image, "second": image},
+            lambda _: client.compare(picture, picture),
+            lambda _: ["compare", file, file],
+        ),
+        "Detect": (
+            str,
+            lambda _: {"image": image},
+            lambda _: client.detect(picture),
+            lambda _: ["detect", file],
         ),
         "Decide": (
             str,
@@ -83,11 +104,47 @@ def _rows(server, client, name, person, picture, label, repeats):
             lambda _: list(gallery.people()),
             lambda _: ["people", name, "--json"],
         ),
+        "ListPeople, a search": (
+            str,
+            lambda _: {**own, "search": person, "pageSize": 1000},
+            lambda _: list(gallery.people(search=person)),
+            lambda _: ["people", name, "--search", person, "--json"],
+        ),
+        "FindDuplicates": (
+            str,
+            lambda _: own,
+            lambda _: gallery.duplicates(),
+            lambda _: ["people", "duplicates", name],
+        ),
+        "ExportPerson": (
+            str,
+            lambda _: {**own, "personId": person},
+            lambda _: gallery.export_person(person),
+            lambda _: ["people", "export", name, person, server.folder / "person.zip", "--force"],
+        ),
+        "ListAttendance": (
+            str,
+            lambda _: {"filter": own},
+            lambda _: list(client.attendance(gallery=name)),
+            lambda _: ["audit", "report", "--gallery", name],
+        ),
         "Enroll": (
             new,
             lambda who: {**own, "personId": who, "images": [image], "force": True},
             lambda who: gallery.enroll(who, picture, force=True),
             lambda who: ["enroll", name, file, "--person", who, "--force"],
+        ),
+        "RenamePerson": (
+            doomed,
+            lambda who: {**own, "personId": who, "newId": new()},
+            lambda who: gallery.rename_person(who, new()),
+            lambda who: ["people", "rename", name, who, new()],
+        ),
+        "MergePeople": (
+            pair,
+            lambda two: {**own, "personId": two[0], "into": two[1]},
+            lambda two: gallery.merge_people(two[0], into=two[1]),
+            lambda two: ["people", "merge", name, two[0], "--into", two[1], "--yes"],
         ),
         "DeletePerson": (
             doomed,
@@ -100,14 +157,15 @@ def _rows(server, client, name, person, picture, label, repeats):
     web = http.client.HTTPConnection("127.0.0.1", server.http_port)
     with server.channel() as channel:
         for feature, (prepare, request, by_sdk, words) in features.items():
-            rpc, times = RPC[feature], min(repeats, 3) if feature == "Train" else repeats
-            web.close()  # The server does not keep an idle connection.
+            rpc = RPC[feature.partition(",")[0]]
+            times = min(repeats, 3) if feature == "Train" else repeats
 
             def by_command(words):
                 done = subprocess.run([EIGENGATE, *words], env=env, capture_output=True)
                 assert done.returncode in (0, 1), done.stderr
 
             def fresh(make, count=times, prepare=prepare):
+                web.close()  # The server does not keep an idle connection.
                 return [make(prepare()) for _ in range(count)]
 
             cells = [
@@ -116,10 +174,13 @@ def _rows(server, client, name, person, picture, label, repeats):
                     fresh(lambda x, r=rpc, f=request: ParseDict(f(x), r.request())),
                 ),
                 median(partial(_by_http, web, server.key, rpc), fresh(request)),
-                median(by_sdk, fresh(str)),
-                median(by_command, fresh(words, 3)),
+                median(by_sdk, fresh(lambda x: x)),
+                median(by_command, fresh(words, min(repeats, 3))),
             ]
             print("|", " | ".join([feature, label, *map(shown, cells)]), "|", flush=True)
+            if feature == "Identify":
+                upload = median(partial(_by_form, web, server.key, rpc, name), [picture] * times)
+                print(f"| Identify, as a form | {label} | | {shown(upload)} | | |", flush=True)
 
 
 def _by_grpc(channel, key, rpc, request):
@@ -131,13 +192,26 @@ def _by_grpc(channel, key, rpc, request):
         request.page_token = reply.next_page_token
 
 
-def _by_http(web, key, rpc, request):
-    body, kind = json.dumps(request).encode(), "application/json"
-    if rpc.method.server_streaming:
-        body, kind = b"\0" + len(body).to_bytes(4) + body, "application/connect+json"
+def _by_form(web, key, rpc, gallery, picture):
+    boundary = "9f0c1d7e5b3a4862"
+    head = f"--{boundary}\r\nContent-Disposition: form-data; name="
+    text = f'{head}"gallery"\r\n\r\n{gallery}\r\n{head}"image"; filename="picture"\r\n\r\n'
+    body = text.encode() + picture + f"\r\n--{boundary}--\r\n".encode()
+    _post(web, key, rpc, body, f"multipart/form-data; boundary={boundary}")
+
+
+def _post(web, key, rpc, body, kind):
     web.request("POST", rpc.path, body, {"authorization": f"Bearer {key}", "content-type": kind})
     reply = web.getresponse()
     data = reply.read()
     assert reply.status == 200, data
+    return data
+
+
+def _by_http(web, key, rpc, request):
+    body, kind = json.dumps(request).encode(), "application/json"
+    if rpc.method.server_streaming:
+        body, kind = b"\0" + len(body).to_bytes(4) + body, "application/connect+json"
+    data = _post(web, key, rpc, body, kind)
     if not rpc.method.server_streaming and (token := json.loads(data).get("nextPageToken")):
         _by_http(web, key, rpc, {**request, "pageToken": token})

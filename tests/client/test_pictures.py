@@ -1,4 +1,6 @@
+import base64
 import io
+import traceback
 
 import numpy as np
 import pytest
@@ -85,3 +87,23 @@ def test_batches_keep_within_both_limits():
     split = [list(one) for one in batches([largest, largest + b"x", largest, b"x"], refused)]
     assert split == [[0], [2, 3]]
     assert [(one.index, one.reason) for one in refused] == [(1, RejectionReason.TOO_LARGE)]
+
+
+def test_a_data_uri_is_a_picture():
+    data = encode(RGB)
+    assert encode(f"data:image/png;base64,{base64.encodebytes(data).decode()}") == data
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("/9j/" + "QUJD" * 15_000, "decoded bytes"),
+        ("? " * 30_000, "60,000 characters"),
+        ("data:image/png;base64," + "?" * 60_000, "not valid base64"),
+    ],
+    ids=["base64", "other", "uri"],
+)
+def test_a_long_string_gets_a_short_error(text, cause):
+    with pytest.raises(InvalidRequestError, match=cause) as caught:
+        encode(text)
+    assert len("".join(traceback.format_exception(caught.value))) < 3000

@@ -1,7 +1,9 @@
 """Whatever a caller holds as a picture, to the bytes of an image file."""
 
+import base64
 import io
 import os
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,6 +22,9 @@ Picture: TypeAlias = Union[
 
 MAX_PICTURE_BYTES = 32 << 20
 TOO_LARGE = "PICTURE_TOO_LARGE"
+_DATA_URI = re.compile(r"data:[^,]{0,200};base64,", re.IGNORECASE)
+_BASE64 = re.compile(r"[\w+/\r\n-]+=*\s*", re.ASCII)
+_LONGEST_SHOWN = 200
 _PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B"}
 
 
@@ -68,9 +73,10 @@ def _is(value: object, module: str, name: str) -> bool:
 def _to_bytes(picture: Any) -> bytes:
     if isinstance(picture, bytes | bytearray | memoryview):
         return bytes(picture)
+    if isinstance(picture, str) and (prefix := _DATA_URI.match(picture)):
+        return _from_base64(picture[prefix.end() :])
     if isinstance(picture, str | os.PathLike):
-        with Path(picture).open("rb") as file:
-            return file.read(MAX_PICTURE_BYTES + 1)
+        return _from_path(os.fspath(picture))
     if _is(picture, "PIL.Image", "Image"):
         return _from_image(picture)
     if _is(picture, "numpy", "ndarray"):
@@ -80,9 +86,32 @@ def _to_bytes(picture: Any) -> bytes:
     if hasattr(picture, "read"):
         return _from_file(picture)
     raise _unreadable(
-        "a picture is a path, bytes, a binary file, a PIL image or a NumPy array; "
+        "a picture is a path, a data URI, bytes, a binary file, a PIL image or a NumPy array; "
         f"got {type(picture).__name__}"
     )
+
+
+def _from_base64(text: str) -> bytes:
+    digits = "".join(text.split()).rstrip("=")
+    try:
+        return base64.b64decode(digits + "=" * (-len(digits) % 4), b"-_", validate=True)
+    except ValueError as error:
+        raise _unreadable(f"the picture's data URI is not valid base64: {error}") from None
+
+
+def _from_path(path: str) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(MAX_PICTURE_BYTES + 1)
+    except OSError as error:
+        if len(path) <= _LONGEST_SHOWN:
+            raise
+        shown = f"{path[:40] + '...' + path[-40:]!r} ({len(path):,} characters)"
+        message = f"cannot read the picture: {error.strerror}: {shown}"
+        if _BASE64.fullmatch(path):
+            message += "; this looks like base64, so pass the decoded bytes: base64.b64decode(text)"
+        # The cause would put the whole string in the traceback.
+        raise _unreadable(message) from None
 
 
 def _from_file(file: IO[bytes]) -> bytes:

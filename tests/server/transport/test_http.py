@@ -23,6 +23,7 @@ ROOT = Path(__file__).parents[3]
 IDENTIFY = "/eigengate.v1.RecognitionService/Identify"
 WATCH = "/eigengate.v1.AuditService/WatchEvents"
 STREAM = "application/connect+json"
+FORM = "multipart/form-data; boundary=Edge"
 
 
 def send(server, path, body, *, key=None, kind="application/json", headers=()):
@@ -67,7 +68,85 @@ def test_json_and_binary_give_the_same_answer(server, staff, orl):
         post(server, IDENTIFY, request, kind="application/proto")[1]
     )
     best = json.loads(text)["candidates"][0]
-    assert best == {"personId": "s5", "score": pytest.approx(binary.candidates[0].score)}
+    assert (best["personId"], best["score"]) == ("s5", pytest.approx(binary.candidates[0].score))
+
+
+def curl(server, method, *fields):
+    path = next(rpc.path for rpc in RPCS if rpc.method.name == method)
+    command = ["curl", "-sS", "--noproxy", "*", server.url + path]
+    command += ["-H", f"Authorization: Bearer {server.key}", *(f"-F{field}" for field in fields)]
+    return json.loads(subprocess.check_output(command, timeout=60))
+
+
+def test_forms_and_data_uris_give_the_same_answer(server, staff, orl):
+    file, gallery = orl["s5"][0], f"gallery={staff}"
+    uri = f"data:image/png;base64,{base64.b64encode(file.read_bytes()).decode()}"
+    found = curl(server, "Identify", gallery, f"image=@{file}", "top=2")
+    assert [one["personId"] for one in found["candidates"]][:1] == ["s5"]
+    assert len(found["candidates"]) == 2
+    _, text = post(server, IDENTIFY, {"gallery": staff, "image": uri, "top": 2})
+    assert json.loads(text)["candidates"] == found["candidates"]
+    as_text = curl(server, "Identify", gallery, f'image="{uri}"', "top=2")
+    assert as_text["candidates"] == found["candidates"]
+
+
+def test_a_form_holds_every_kind_of_field(server, staff, orl):
+    who = [f"gallery={staff}", "personId=ada"]
+    images = [f"images=@{file}" for file in orl["s8"][:2]]
+    done = curl(server, "Enroll", *who, *images, "force=true", "pick=PICK_LARGEST")
+    assert [one["index"] for one in done["accepted"]] == [0, 1]
+    details = 'details={"displayName": "Núñez", "card": "1"}'
+    person = curl(server, "UpdatePerson", *who, details, "update_mask=displayName")["person"]
+    assert (person["details"]["displayName"], person["details"]["card"]) == ("Núñez", "")
+
+
+@pytest.mark.parametrize(
+    ("method", "fields", "cause"),
+    [
+        ("Identify", ["image=door.jpg"], "-F image=@FILE"),
+        ("Identify", ["file=x"], "no field 'file'; its fields are gallery, image"),
+        ("Identify", ["top=many"], "top"),
+        ("Enroll", ["person_id=a", "personId=b"], "person_id takes one value"),
+        ("Enroll", ["force=maybe"], "force: expected true or false"),
+        ("Enroll", ["pick=tallest"], "pick"),
+        ("Enroll", ["images=a"] * 1001, "at most 1,000 parts"),
+        ("Compress", ["rank=1", "psnr=30"], "rank or psnr"),
+        ("UpdatePerson", ["details=ada"], "details: expected a JSON object"),
+    ],
+)
+def test_a_wrong_form_is_refused_with_the_cause(server, method, fields, cause):
+    error = curl(server, method, *fields)
+    assert error["code"] == "invalid_argument" and cause in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"), [(FORM, "closing boundary"), ("multipart/form-data", "no boundary")]
+)
+def test_a_broken_form_is_refused_only_once_the_key_is_good(server, kind, cause):
+    body = b'--Edge\r\nContent-Disposition: form-data; name="gallery"\r\n\r\nsta'
+    reply, text = post(server, IDENTIFY, body, kind=kind)
+    assert reply.status == 400 and cause.encode() in text
+    assert post(server, IDENTIFY, body, kind=kind, key="wrong")[0].status == 401
+
+
+def test_a_large_upload_is_read_whole(server, staff, tmp_path):
+    (tmp_path / "large").write_bytes(bytes(33 << 20))
+    error = curl(server, "Identify", f"gallery={staff}", f"image=@{tmp_path / 'large'}")
+    assert error["details"][0]["debug"]["reason"] == "PICTURE_TOO_LARGE"
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "advice"),
+    [
+        (IDENTIFY, "application/x-www-form-urlencoded", "-F NAME=@FILE"),
+        (IDENTIFY, "", "is missing"),
+        (IDENTIFY, "application/grpc", "application/json"),
+        (WATCH, FORM, STREAM),
+    ],
+)
+def test_a_wrong_content_type_is_told_what_to_send(server, path, kind, advice):
+    reply, text = post(server, path, {}, kind=kind)
+    assert reply.status == 415 and advice in json.loads(text)["message"]
 
 
 def test_no_call_takes_a_wrong_key(server):
@@ -103,7 +182,7 @@ def test_an_error_shows_its_reason_in_json_and_as_a_detail(server, client, staff
         ({"gallery": 7}, "gallery"),
         ({"gallery": "\ud800"}, "gallery"),
         ({"\ud800": 1}, "IdentifyRequest"),
-        ({"image": "data:image/png;base64,AAAA"}, "image is not base64"),
+        ({"image": "data:image/png,AAAA"}, "image is not base64"),
         ({"image": "AAAAA"}, "base64"),
         ({"image": "AA==AAAA"}, "image is not base64"),
         ({"image": 5}, "image"),
@@ -117,12 +196,14 @@ def test_a_malformed_body_is_refused_with_the_cause(server, body, cause):
     assert cause in error["message"]
 
 
+@pytest.mark.parametrize("kind", ["application/json", FORM])
 @pytest.mark.parametrize(
     ("key", "length", "reason"),
     [("wrong", 1 << 20, "BAD_KEY"), (None, 1 << 30, "REQUEST_TOO_LARGE")],
 )
-def test_a_large_body_is_refused_before_it_is_sent(server, key, length, reason):
-    reply, _ = post(server, IDENTIFY, b"", key=key, headers={"Content-Length": str(length)})
+def test_a_large_body_is_refused_before_it_is_sent(server, kind, key, length, reason):
+    headers = {"Content-Length": str(length)}
+    reply, _ = post(server, IDENTIFY, b"", key=key, kind=kind, headers=headers)
     assert reply.headers["Eigengate-Reason"] == reason
 
 

@@ -1,8 +1,6 @@
-"""The Connect transport: the same calls as HTTP POSTs, in JSON or binary."""
+"""The Connect transport: the same calls as HTTP POSTs, in JSON, binary or a form."""
 
 import asyncio
-import json
-import string
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,11 +12,12 @@ from connectrpc.errors import ConnectError, ErrorDetail
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
 from connectrpc.server import ConnectASGIApplication, Endpoint
-from google.protobuf import json_format
 from google.protobuf.message import Message
 from protobuf import wkt
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from eigengate.server.admission.gate import Caller, Gate
 from eigengate.server.api import RPCS
@@ -27,28 +26,61 @@ from eigengate.server.api.status import Status, status_of
 from eigengate.server.errors import (
     Refusal,
 )
-from eigengate.server.transport.bodies import MAX_VALUES, Body, parse_binary, too_large
+from eigengate.server.transport.bodies import Body, parse_binary, too_large
 from eigengate.server.transport.endpoint import MAX_MESSAGE_BYTES
+from eigengate.server.transport.forms import FORM, parse_form
+from eigengate.server.transport.json_bodies import parse_json, write_json
 
 # Base64 spends four bytes on three; the rest is for line breaks and field names.
 _MAX_BODY_BYTES = MAX_MESSAGE_BYTES * 3 // 2
 # Up to here, reading a stranger's body costs less than looking up every key twice.
 _SMALL_BODY_BYTES = 256 << 10
-_BASE64 = (string.ascii_letters + string.digits + "+/-_\r\n").encode()
+_UNARY_TYPES = ("application/json", "application/proto", FORM)
+_STREAM_TYPES = ("application/connect+json", "application/connect+proto")
+_GRPC_WEB_TYPES = tuple(f"application/grpc-web{codec}" for codec in ("", "+json", "+proto"))
 
 Context = RequestContext[Any, Any]
 
 
 def routes(gate: Gate) -> list[Route]:
-    application: Any = _Application(gate)
+    messages: Any = _Application(gate)
+    forms = _Forms(gate)
     message = "this call streams both ways, which takes gRPC; send one request at a time instead"
     refusal = JSONResponse(
         {"code": "unimplemented", "message": message}, 501, {"eigengate-reason": "GRPC_ONLY"}
     )
     return [
-        *(Route(rpc.path, refusal) for rpc in RPCS if rpc.method.client_streaming),
-        Route("/eigengate.v1.{method:path}", application),
-    ]
+        Route(rpc.path, refusal if rpc.method.client_streaming else _Call(rpc, messages, forms))
+        for rpc in RPCS
+    ] + [Route("/eigengate.v1.{method:path}", messages)]
+
+
+@dataclass(frozen=True)
+class _Call:
+    """Hands a request to the application for its content type, or says which types there are."""
+
+    rpc: Rpc
+    messages: Any
+    forms: Any
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        kind = Headers(scope=scope).get("content-type", "").partition(";")[0].strip().lower()
+        accepted = _STREAM_TYPES if self.rpc.method.server_streaming else _UNARY_TYPES
+        if scope["method"] == "POST" and kind not in (*accepted, *_GRPC_WEB_TYPES):
+            application = _unsupported(kind, accepted)
+        else:
+            application = self.forms if kind == FORM else self.messages
+        await application(scope, receive, send)
+
+
+def _unsupported(kind: str, accepted: tuple[str, ...]) -> Any:
+    given = f"is {kind[:100]}" if kind else "is missing"
+    message = f"the Content-Type {given}; this call takes {' or '.join(accepted)}"
+    if FORM in accepted:
+        message += ". With curl, use -F NAME=VALUE and -F NAME=@FILE, or --json, in place of -d"
+    return JSONResponse(
+        {"code": "invalid_argument", "message": message}, 415, {"accept-post": ", ".join(accepted)}
+    )
 
 
 @dataclass(frozen=True)
@@ -78,36 +110,8 @@ class _Body(Body):
     write: Callable[[Message], bytes] = _write_binary
 
 
-def _parse_json(data: bytes, message: Message) -> None:
-    if len(data) > 2 * MAX_VALUES and sum(map(data.count, b",[{")) > MAX_VALUES:
-        raise too_large()
-    fields = json.loads(data)
-    if not isinstance(fields, dict):
-        raise ValueError("expected a JSON object")
-    _check_base64(fields, message.DESCRIPTOR)
-    json_format.ParseDict(fields, message)
-
-
-def _check_base64(fields: dict[str, Any], descriptor: Any) -> None:
-    """The parser would skip foreign characters, and so make noise of a path or a data: URL."""
-    for field in descriptor.fields:
-        given = fields.get(field.name, fields.get(field.json_name))
-        for value in given if isinstance(given, list) else [given]:
-            if field.message_type and isinstance(value, dict):
-                _check_base64(value, field.message_type)
-            elif field.type == field.TYPE_BYTES and isinstance(value, str):
-                foreign = value.rstrip("=\r\n").encode().translate(None, _BASE64)
-                if foreign:
-                    raise ValueError(f"{field.name} is not base64: it holds {chr(foreign[0])!r}")
-
-
-def _write_json(message: Message) -> bytes:
-    fields = json_format.MessageToDict(message, always_print_fields_with_no_presence=True)
-    return json.dumps(fields, separators=(",", ":"), ensure_ascii=False).encode()
-
-
 _FORMATS = [
-    _Format("json", _parse_json, _write_json),
+    _Format("json", parse_json, write_json),
     _Format("proto", parse_binary, _write_binary),
 ]
 
@@ -179,6 +183,19 @@ class _Application(ConnectASGIApplication[None]):
                 step.add_done_callback(lambda _: replies.close())
 
 
+class _Forms(_Application):
+    """Connect takes a form for JSON, and so reads, limits and answers it as it does JSON."""
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        headers = MutableHeaders(scope=scope)
+        headers["content-type"] = f"application/json;{headers['content-type'].partition(';')[2]}"
+        await super().__call__(scope, receive, send)
+
+    async def _answer(self, rpc: Rpc, body: Any, ctx: Context) -> bytes:
+        body.parse = partial(parse_form, ctx.request_headers["content-type"])
+        return await super()._answer(rpc, body, ctx)
+
+
 @contextmanager
 def _calling(ctx: Context) -> Iterator[Caller]:
     """Connect cancels the block if the client leaves or its deadline passes."""
@@ -200,7 +217,7 @@ class _Detail(ErrorDetail):
     def __init__(self, info: Message) -> None:
         url = f"type.googleapis.com/{info.DESCRIPTOR.full_name}"
         super().__init__(wkt.Any(type_url=url, value=info.SerializeToString()))
-        self._readable = wkt.Struct.from_json(_write_json(info))
+        self._readable = wkt.Struct.from_json(write_json(info))
 
     def value(self, *_: object) -> Any:
         return self._readable
