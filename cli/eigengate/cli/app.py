@@ -1,5 +1,6 @@
 """The tree of commands. Their modules import anything heavy inside a command, to start fast."""
 
+from itertools import takewhile
 from typing import Any
 
 import typer
@@ -31,7 +32,12 @@ class _ListsByDefault(TyperGroup):
     """A group that runs `list` when no subcommand is named."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        named = bool(args) and args[0] in {*self.commands, *ctx.help_option_names}
+        words = list(takewhile(lambda word: not word.startswith("-"), args))
+        taken = sum(one.param_type_name == "argument" for one in self.commands["list"].params)
+        # With more words than `list` takes, the first is a subcommand, even if there is none such.
+        named = len(words) > taken or (
+            bool(args) and args[0] in {*self.commands, *ctx.help_option_names}
+        )
         return super().parse_args(ctx, args if named else ["list", *args])
 
 

@@ -19,9 +19,15 @@ if TYPE_CHECKING:
 # Few enough for the bar to move, and for one person's pictures to be shared among cores.
 _FILES_PER_CALL = 16
 
+Create = Annotated[
+    bool, typer.Option("--create", help="Create a missing gallery, with the settings below.")
+]
+
 
 @dataclass(frozen=True)
-class _Enrolled:
+class Enrolled:
+    """A picture that the gallery holds."""
+
     path: str
     person_id: str
     face_id: int
@@ -46,9 +52,7 @@ def enroll(
     force: Annotated[
         bool, typer.Option("--force", help="Enrol faces that seem to be someone else's.")
     ] = False,
-    create: Annotated[
-        bool, typer.Option("--create", help="Create a missing gallery, with the settings below.")
-    ] = False,
+    create: Create = False,
     *,
     settings: options.Settings,
     link: options.Link,
@@ -57,7 +61,7 @@ def enroll(
     found = Findings()
     for path in paths:
         found.add(path, person)
-    enrolled: list[_Enrolled] = []
+    enrolled: list[Enrolled] = []
     with connect(link) as client:
         try:
             if not found.people:
@@ -67,9 +71,11 @@ def enroll(
                 )
             handle = client.gallery(gallery)
             make = partial(client.create_gallery, gallery, **vars(settings))
-            _require(handle, make if create else None)
+            require_gallery(handle, make if create else None)
             enrolled.extend(
-                _send(handle, found, int(pick) if pick and pick.isdecimal() else pick, force)
+                send_pictures(
+                    handle, found, int(pick) if pick and pick.isdecimal() else pick, force
+                )
             )
         finally:
             for one in found.skipped:
@@ -86,7 +92,8 @@ def enroll(
         raise typer.Exit(Exit.NEGATIVE)
 
 
-def _require(gallery: "Gallery", create: Callable[[], object] | None) -> None:
+def require_gallery(gallery: "Gallery", create: Callable[[], object] | None) -> None:
+    """Call `create` if the gallery is missing, or with none say how to create it."""
     from eigengate.client import AlreadyExistsError, NotFoundError
 
     try:
@@ -100,9 +107,10 @@ def _require(gallery: "Gallery", create: Callable[[], object] | None) -> None:
             create()
 
 
-def _send(
+def send_pictures(
     gallery: "Gallery", found: Findings, pick: str | int | None, force: bool
-) -> Iterator[_Enrolled]:
+) -> Iterator[Enrolled]:
+    """Enrol each person's files, and add those that are refused to `found.skipped`."""
     from eigengate.client import InvalidRequestError
 
     calls = [
@@ -125,4 +133,4 @@ def _send(
             for refused in done.rejected:
                 found.skip(files[refused.index], refused.reason, refused.message)
             for one in done.accepted:
-                yield _Enrolled(str(files[one.index]), person, one.face_id, one.duplicate)
+                yield Enrolled(str(files[one.index]), person, one.face_id, one.duplicate)

@@ -1,129 +1,210 @@
-"""`eigengate people import`: a spreadsheet of people into a gallery."""
+"""`eigengate people import`: a spreadsheet of people, and their photos, into a gallery."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Argument, Option
 
 from eigengate.cli import options, output
-from eigengate.cli.parsing.dates import AmbiguousDateError, Calendar, DateOrder, TimeZone
-from eigengate.cli.parsing.tables import Problem, Row, Table, scan_table
-from eigengate.cli.session import Exit, connect
+from eigengate.cli.commands import leavers
+from eigengate.cli.commands.enroll import Create, Enrolled, require_gallery, send_pictures
+from eigengate.cli.parsing.columns import Columns
+from eigengate.cli.parsing.dates import Calendar, DateOrder, TimeZone
+from eigengate.cli.parsing.folders import HIDDEN, Findings, Skipped
+from eigengate.cli.parsing.photos import match_photos
+from eigengate.cli.parsing.roster import Roster, read_roster
+from eigengate.cli.parsing.tables import Problem
+from eigengate.cli.session import Exit, bad_input, connect
 
-_HEADINGS = {
-    "person_id": ("person", "id"),
-    "display_name": ("name", "fullname"),
-    "card": ("cardnumber", "cardno", "cardid", "badge", "badgenumber"),
-    "groups": ("group",),
-    "valid_from": (),
-    "valid_until": ("validto",),
-    "consent_reference": ("consentref",),
-    "consent_until": (),
-}
-_COLUMNS = {
-    heading: column
-    for column, others in _HEADINGS.items()
-    for heading in (column.replace("_", ""), *others)
-}
-# An exponent, empty decimals, or grouped thousands. 12E45 is a card in hexadecimal.
-_MANGLED = re.compile(
-    r"\d+[.,]\d+[eE][+-]?\d+|\d+[eE][+-]\d+|\d+[.,]00?"
-    r"|[1-9]\d{0,2}([.,'\u2019\u00a0\u202f]\d{3})+([.,]00?)?"
-)
-# The two ways in which people keep a spreadsheet from dropping leading zeros.
-_KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(\d.*)""")
+if TYPE_CHECKING:
+    from eigengate.client import Gallery, Person
+
+# The server's limit for one import.
+_MAX_ROWS = 10_000
+_MAX_LISTED = 20
+
+
+@dataclass(frozen=True)
+class _Format(options.Explicit):
+    column: Annotated[
+        list[str] | None, Option(metavar="FIELD=HEADING", help="Where a field is; repeatable.")
+    ] = None
+    ignore_column: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Leave it out; repeatable.")
+    ] = None
+    encoding: Annotated[str, Option(metavar="NAME", help="Of a CSV, such as cp1252.")] = "UTF-8"
+    sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None
+    date_order: Annotated[DateOrder | None, Option(help="For 01/02/2027.")] = None
+    time_zone: TimeZone = None
+
+    def read(self, file: Path) -> Roster:
+        columns = Columns.of(self.column or (), self.ignore_column or ())
+        calendar = Calendar.of(self.time_zone, self.date_order)
+        return read_roster(file, columns, calendar, self.encoding, self.sheet)
+
+
+@dataclass
+class _Outcome:
+    """What --json prints."""
+
+    dry_run: bool
+    columns: dict[str, list[str]]
+    skipped_columns: list[str]
+    problems: list[Problem]
+    created: int = 0
+    updated: int = 0
+    missing: list[str] = field(default_factory=list)
+    expired: list[str] = field(default_factory=list)
+    photos: dict[str, list[str]] = field(default_factory=dict)
+    accepted: list[Enrolled] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    rows_without_photos: list[str] = field(default_factory=list)
+    photos_without_rows: list[str] = field(default_factory=list)
 
 
 @options.grouped
 def import_people(
     gallery: options.GalleryName,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV file.", readable=False)],
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or .xlsx file.", readable=False)],
     *,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
-    time_zone: TimeZone = None,
-    date_order: Annotated[DateOrder | None, typer.Option(help="For 01/02/2027.")] = None,
-    ignore_column: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Leave it out; repeatable.")
+    photos: Annotated[
+        Path | None, Option(metavar="DIR", readable=False, help="Pictures named by people's ids.")
     ] = None,
+    expire_missing: Annotated[
+        bool, Option("--expire-missing", help="End the access of people not in the file.")
+    ] = False,
+    yes: options.Yes = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what it would do.")] = False,
+    form: _Format,
+    create: Create = False,
+    settings: options.Settings,
     link: options.Link,
 ) -> None:
-    """Create or update people from a CSV file: all of them, or none if any line is wrong."""
-    ignored = {_column(name) for name in ignore_column or ()} - {"person_id"}
+    """Create or update people from a table: all of them, or none if any line is wrong."""
     with connect(link) as client:
-        calendar = Calendar.of(time_zone, date_order)
-        table = scan_table(file, ["person_id"], _column)
-        problems = [*table.problems, *_unknown_columns(table, ignored)]
-        columns = [name for name in table.columns if name in _HEADINGS and name not in ignored]
-        people = [_person(row, columns, calendar, problems) for row in table.rows]
-        if not people and not problems:
-            problems.append(Problem(table.line, "there is nobody under the header"))
-        # The server is asked despite problems, so that one run names its objections too.
-        done = client.gallery(gallery).import_people(people, dry_run=dry_run or bool(problems))
-    problems += [Problem(table.rows[one.index].line, one.message) for one in done.problems]
-    problems.sort()
-    for problem in problems:
+        roster = form.read(file)
+        _say_columns(roster)
+        done = _Outcome(dry_run, roster.columns, roster.skipped_columns, list(roster.problems))
+        handle = client.gallery(gallery)
+        known = _people(handle, create)
+        listed = set(roster.ids)
+        missing = [one for one in known or () if one.person_id not in listed]
+        ending = [one for one in missing if expire_missing and not leavers.has_expired(one)]
+        others = [one.person_id for one in missing]
+        found, strays = match_photos(photos, roster.ids, others) if photos else (Findings(), [])
+        if known is None and (dry_run or done.problems):
+            done.created = 0 if done.problems else len(roster.people)
+        else:
+            if known is None:
+                require_gallery(handle, partial(client.create_gallery, gallery, **vars(settings)))
+            asks = expire_missing and not (yes or dry_run)
+            _send(handle, roster, ending, done, dry_run=dry_run or asks)
+            if asks and not done.problems:
+                _say_list("Leaving", [one.person_id for one in ending], err=True)
+                leavers.confirm(ending, len(known or ()))
+                _send(handle, roster, ending, done, dry_run=False)
+        if not done.problems:
+            done.missing, done.expired = others, [one.person_id for one in ending]
+            _warn_of_returners(roster, known or ())
+        if photos and not done.problems:
+            done.photos = {one: list(map(str, files)) for one, files in found.people.items()}
+            done.rows_without_photos = [one for one in roster.ids if one not in found.people]
+            done.photos_without_rows = strays
+            if found.people and not dry_run:
+                done.accepted = list(send_pictures(handle, found, None, False))
+            done.skipped = [one for one in found.skipped if one.reason not in (HIDDEN, "empty")]
+    _report(done, gallery, file, link.json)
+    if done.problems or done.skipped:
+        raise typer.Exit(Exit.BAD_INPUT if done.problems else Exit.NEGATIVE)
+
+
+def _people(gallery: "Gallery", create: bool) -> list["Person"] | None:
+    """Return the gallery's people, or None if it has yet to be created."""
+    from eigengate.client import NotFoundError
+
+    try:
+        require_gallery(gallery, None)
+    except NotFoundError:
+        if create:
+            return None
+        raise
+    return list(gallery.people())
+
+
+def _send(
+    gallery: "Gallery", roster: Roster, ending: Sequence["Person"], done: _Outcome, *, dry_run: bool
+) -> None:
+    """Import the rows with as many expiries as fit beside them, and then the other expiries."""
+    expiries = leavers.expiries(ending)
+    room = max(0, _MAX_ROWS - len(roster.people))
+    rows = roster.people + expiries[:room]
+    # The server is asked despite problems, so that one run names its objections too.
+    reply = gallery.import_people(rows, dry_run=dry_run or bool(roster.problems))
+    done.problems = list(roster.problems)
+    for one in reply.problems:
+        if one.index >= len(roster.lines):
+            raise bad_input(f"cannot expire {rows[one.index]['person_id']}: {one.message}")
+        done.problems.append(Problem(roster.lines[one.index], one.message))
+    if done.problems:
+        done.created = done.updated = 0
+        return
+    done.created, done.updated = reply.created, reply.updated - len(expiries[:room])
+    for start in range(room, len(expiries), _MAX_ROWS):
+        rest = gallery.import_people(expiries[start : start + _MAX_ROWS], dry_run=dry_run)
+        if rest.problems:
+            raise bad_input(f"not all leavers could be expired: {rest.problems[0].message}")
+
+
+def _say_columns(roster: Roster) -> None:
+    for name, headings in roster.columns.items():
+        if headings != [name]:
+            output.say(f"note: {name} is read from {' + '.join(map(repr, headings))}", err=True)
+    for heading in roster.skipped_columns:
+        output.say(f"note: skipped the column {heading!r}; --column can map it", err=True)
+
+
+def _warn_of_returners(roster: Roster, known: Sequence["Person"]) -> None:
+    if "valid_until" not in roster.columns:
+        expired = {one.person_id for one in known if leavers.has_expired(one)}
+        title = "note: still expired, as the file has no end dates"
+        _say_list(title, [one for one in roster.ids if one in expired], err=True)
+
+
+def _say_list(title: str, items: Sequence[str], *, err: bool = False) -> None:
+    if items:
+        more = "; --json lists all" if len(items) > _MAX_LISTED else ""
+        output.say(f"{title} ({len(items)}): {'; '.join(items[:_MAX_LISTED])}{more}", err=err)
+
+
+def _report(done: _Outcome, gallery: str, file: Path, as_json: bool) -> None:
+    done.problems.sort()
+    for problem in done.problems:
         output.say(f"{file}, line {problem.line}: {problem.message}", err=True)
-    created, updated = (0, 0) if problems else (done.created, done.updated)
-    if problems:
-        summary = f"Nothing was imported: {output.count(len(problems), 'problem')}."
-    elif dry_run:
-        summary = f"Would create {created} and update {updated} in {gallery}."
+    for one in done.skipped:
+        output.say(f"skipped {one.path}: {one.message}", err=True)
+    if done.problems:
+        summary = f"Nothing was imported: {output.count(len(done.problems), 'problem')}."
+    elif done.dry_run:
+        summary = f"Would create {done.created} and update {done.updated} in {gallery}."
     else:
-        summary = f"Created {created} and updated {updated} in {gallery}."
-    result = {"created": created, "updated": updated, "dry_run": dry_run, "problems": problems}
-    output.report(link.json, result, summary)
-    if problems:
-        raise typer.Exit(Exit.BAD_INPUT)
-
-
-def _column(heading: str) -> str:
-    return _COLUMNS.get(re.sub(r"[^\S\t]|[_.:*#-]", "", heading.casefold()), heading.casefold())
-
-
-def _unknown_columns(table: Table, ignored: set[str]) -> Iterator[Problem]:
-    for name in table.columns:
-        padding = name.startswith("#") and not any(row.cells[name] for row in table.rows)
-        if name not in _HEADINGS and name not in ignored and not padding:
-            yield Problem(
-                table.line,
-                f"unknown column {name!r}; name it one of {', '.join(_HEADINGS)}, "
-                f"or add --ignore-column {name!r}",
-            )
-
-
-def _person(
-    row: Row, columns: list[str], calendar: Calendar, problems: list[Problem]
-) -> dict[str, Any]:
-    """Return the cells that can be read, and add to `problems` for the others."""
-    person: dict[str, Any] = {"person_id": row.cells["person_id"]}
-    for name in columns:
-        try:
-            person[name] = _value(name, row.cells[name], calendar)
-        except AmbiguousDateError as error:
-            problems.append(Problem(row.line, f"{name} {error}, or add --date-order dmy or mdy"))
-        except ValueError as error:
-            problems.append(Problem(row.line, f"{name} {error}"))
-    return person
-
-
-def _value(column: str, text: str, calendar: Calendar) -> object:
-    if "\n" in text or "\r" in text:
-        raise ValueError("holds a line break; remove it, or check the line's quotes")
-    if column not in ("person_id", "card"):
-        # A no-break space in a group looks right, and matches no door's.
-        text = " ".join(text.split())
-    if column.endswith(("_from", "_until")):
-        return calendar.read(column, text)
-    if column == "groups":
-        return [name for part in re.split(r"[,;|]", text) if (name := part.strip())]
-    if column in ("person_id", "card"):
-        if kept := _KEPT_AS_TEXT.fullmatch(text):
-            return kept[1] or kept[2]
-        if _MANGLED.fullmatch(text):
-            raise ValueError(
-                f"{text!r} was rewritten as a number by a spreadsheet; "
-                "format the column as text, and enter it again"
-            )
-    return text or None
+        summary = f"Created {done.created} and updated {done.updated} in {gallery}."
+    output.report(as_json, done, summary)
+    if as_json:
+        return
+    if done.dry_run:
+        for person, files in done.photos.items():
+            _say_list(f"Would enrol for {person}", files)
+    elif done.photos:
+        new = sum(not one.duplicate for one in done.accepted)
+        output.say(
+            f"Enrolled {output.count(new, 'picture')}; "
+            f"{len(done.accepted) - new} already there, {len(done.skipped)} skipped."
+        )
+    _say_list("Rows without photos", done.rows_without_photos)
+    _say_list("Photos without rows", done.photos_without_rows)
+    _say_list("In the gallery but not in the file", done.missing)
+    _say_list("Would end the access of" if done.dry_run else "Ended the access of", done.expired)

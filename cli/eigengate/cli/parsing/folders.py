@@ -5,6 +5,14 @@ from pathlib import Path
 
 HIDDEN = "hidden"
 
+# The thumbnails, bins and snapshots of Windows, macOS, Linux, and Synology's and QNAP's NAS.
+_SYSTEM_NAMES = {
+    *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "recycler"),
+    *("system volume information", "__macosx", "icon\r", "network trash folder"),
+    *("temporary items", "lost+found", "@eadir", "@tmp", "@sharebin", "#recycle", "#snapshot"),
+    *("@recycle", "@recently-snapshot", "@__thumb", "@transcode", "~snapshot"),
+}
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -50,7 +58,7 @@ class Findings:
         if not entries:
             self.skip(folder, "empty", "an empty folder")
         for entry in entries:
-            if entry.name.startswith(".") or entry.name in {"Thumbs.db", "desktop.ini", "__MACOSX"}:
+            if entry.name.startswith((".", "~$")) or entry.name.casefold() in _SYSTEM_NAMES:
                 self.skip(entry, HIDDEN, "hidden by the system")
             else:
                 owner = entry.name if person is None and entry.is_dir() else person

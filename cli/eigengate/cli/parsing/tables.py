@@ -1,4 +1,4 @@
-"""CSV files as spreadsheets save and open them."""
+"""Tables in CSV files and workbooks, as spreadsheets save and open them."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from eigengate.cli.parsing import workbooks
 from eigengate.cli.session import bad_input, file_errors
 
 MAX_BYTES = 16 << 20
@@ -53,33 +54,45 @@ class Table:
 
 
 def read_table(file: Path, required: Sequence[str]) -> list[Row]:
-    """Return the rows of `scan_table`, or raise its first problem."""
-    table = scan_table(file, required)
+    """Return the rows under the first line that names the `required` columns, or raise."""
+    table = scan_table(file, lambda header: required if set(required) <= set(header) else ())
+    if table is None:
+        raise bad_input(
+            f"{file} has no header with the columns {', '.join(required)}, "
+            "separated by commas, semicolons or tabs"
+        )
     if table.problems:
         raise _error(file, table.problems[0].line, table.problems[0].message)
     return table.rows
 
 
 def scan_table(
-    file: Path, required: Sequence[str], column_name: Callable[[str], str] = str.casefold
-) -> Table:
-    """Read what is under the first line that names the `required` columns, each one filled.
+    file: Path,
+    required: Callable[[list[str]], Sequence[str]],
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Table | None:
+    """Read what is under the first line in which `required` finds columns that must be filled.
 
-    A column with no heading is named by its position, as "#3".
+    A column is named by its heading in lower case, or with none by its position, as "#3".
+    A command with no --encoding option gives no `encoding`, and reads UTF-8.
     """
-    text = f"{_read_text(file)}\n{_END}"
-    for delimiter in ",;\t":
-        records = _records(file, text, delimiter)
-        for line, cells in records:
-            header = [column_name(cell) or f"#{at}" for at, cell in enumerate(cells, 1)]
-            if set(required) <= set(header):
-                # Exports that were joined or paged repeat their header.
-                body = (record for record in records if record[1] not in (cells, [_END]))
-                return _table(file, line, header, body, required)
-    raise bad_input(
-        f"{file} has no header with the columns {', '.join(required)}, "
-        "separated by commas, semicolons or tabs"
-    )
+    with file_errors(f"cannot read {file}"), file.open("rb") as stream:
+        data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise bad_input(f"{file} is over the limit of {MAX_BYTES >> 20} MiB")
+    if not data.startswith(workbooks.SIGNATURES):
+        text = f"{_decoded(file, data, encoding)}\n{_END}"
+        tries = (_search(file, _records(file, text, mark), required) for mark in ",;\t")
+        return next(filter(None, tries), None)
+    tables = {
+        name: table
+        for name, records in workbooks.sheets(file, data, sheet).items()
+        if (table := _search(file, iter(records), required))
+    }
+    if len(tables) > 1:
+        raise bad_input(f"{file} has the sheets {', '.join(tables)}; choose one with --sheet")
+    return next(iter(tables.values()), None)
 
 
 def text_cell(text: str) -> str:
@@ -87,16 +100,31 @@ def text_cell(text: str) -> str:
     return _NOT_TEXT.sub("'", text)
 
 
-def _read_text(file: Path) -> str:
-    with file_errors(f"cannot read {file}"), file.open("rb") as stream:
-        data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise bad_input(f"{file} is over the limit of {MAX_BYTES >> 20} MiB")
+def _decoded(file: Path, data: bytes, encoding: str | None) -> str:
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise _error(file, line, 'not UTF-8 text; save the file as "CSV UTF-8"') from error
+        return data.decode(encoding or "UTF-8").removeprefix("\ufeff")
+    except LookupError as error:
+        raise bad_input(f"--encoding: {encoding!r} is unknown; give one such as cp1252") from error
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        message = f'not {encoding or "UTF-8"} text; save the file as "CSV UTF-8"'
+        if encoding:
+            message += ", or add --encoding, such as cp1252 or utf-16 for Excel on Windows"
+        raise _error(file, line, message) from error
+
+
+def _search(
+    file: Path,
+    records: Iterator[tuple[int, list[str]]],
+    required: Callable[[list[str]], Sequence[str]],
+) -> Table | None:
+    for line, cells in records:
+        header = [cell.casefold() or f"#{at}" for at, cell in enumerate(cells, 1)]
+        if names := required(header):
+            # Exports that were joined or paged repeat their header.
+            body = (record for record in records if record[1] not in (cells, [_END]))
+            return _table(file, line, header, body, names)
+    return None
 
 
 def _records(file: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
