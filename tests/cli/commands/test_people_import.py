@@ -189,3 +189,15 @@ def test_an_unknown_subcommand_is_named(run, staff):
     assert "No such command 'mrege'" in run("people", "mrege", staff, "a", "b", code=2)
     assert "No such command 'foo'" in run("galleries", "foo", code=2)
     assert "Nobody found" in run("people", staff, "--search", "x")
+
+
+def test_merged_cells(run, client, staff, tmp_path):
+    rows = [["ID", "Department"], [1, "Lab"], [2]]
+    book = openpyxl.load_workbook(file := save(tmp_path / "staff.xlsx", rows))
+    book.active.merge_cells("B2:B3")
+    book.save(file)
+    run("people", "import", staff, file)
+    assert client.gallery(staff).person("2").groups == ["Lab"]
+    book.active.merge_cells("A1:A2")
+    book.save(file)
+    assert "second header" in run("people", "import", staff, file, code=2)

@@ -159,6 +159,8 @@ def _table(
             problems.append(Problem(line, f"more cells than columns; {advice}"))
         elif missing := [name for name in required if not named[name]]:
             problems.append(Problem(line, f"the {missing[0]} is missing"))
+        elif named[required[0]].casefold() == required[0]:
+            problems.append(Problem(line, "a second header; keep the headings in one row"))
         elif len(cells) == 1 < len(header):
             advice = "remove a note, or add the row's separators"
             problems.append(Problem(line, f"{cells[0]!r} stands alone; {advice}"))

@@ -28,7 +28,8 @@ def sheets(file: Path, data: bytes, only: str | None) -> dict[str, Records]:
         if only and only not in book.sheet_names:
             raise bad_input(f"{file} has no sheet {only!r}, only {', '.join(book.sheet_names)}")
         shown = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
-        return {x: _records(book.get_sheet_by_name(x)) for x in ([only] if only else shown)}
+        names = [only] if only else shown
+        return {x: _records(book.get_sheet_by_name(x, load_merged_cells=True)) for x in names}
     except CalamineError as error:
         raise bad_input(
             f"cannot read {file} as a workbook ({error}); save it as .xlsx with no password"
