@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 out=${1:-proto}
 .tools/bin/uv run --quiet --isolated --no-project \
-  --with grpcio-tools==1.76.0 --with mypy-protobuf==3.7.0 \
+  --with grpcio-tools==1.76.0 --with mypy-protobuf==4.0.0 \
   python -m grpc_tools.protoc -Iproto \
   --python_out="$out" --grpc_python_out="$out" \
   --mypy_out="quiet:$out" --mypy_grpc_out="quiet:$out" \

@@ -8,13 +8,7 @@ import collections.abc
 import eigengate.v1.audit_pb2
 import grpc
 import grpc.aio
-import sys
 import typing
-
-if sys.version_info >= (3, 13):
-    import typing as typing_extensions
-else:
-    import typing_extensions
 
 _T = typing.TypeVar("_T")
 
@@ -25,114 +19,36 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
-_AuditServiceListEventsType = typing_extensions.TypeVar(
-    '_AuditServiceListEventsType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.audit_pb2.ListEventsRequest,
-        eigengate.v1.audit_pb2.ListEventsResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.audit_pb2.ListEventsRequest,
-        eigengate.v1.audit_pb2.ListEventsResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.audit_pb2.ListEventsRequest,
-        eigengate.v1.audit_pb2.ListEventsResponse,
-    ],
-)
 
-_AuditServiceWatchEventsType = typing_extensions.TypeVar(
-    '_AuditServiceWatchEventsType',
-    grpc.UnaryStreamMultiCallable[
-        eigengate.v1.audit_pb2.WatchEventsRequest,
-        eigengate.v1.audit_pb2.WatchEventsResponse,
-    ],
-    grpc.aio.UnaryStreamMultiCallable[
-        eigengate.v1.audit_pb2.WatchEventsRequest,
-        eigengate.v1.audit_pb2.WatchEventsResponse,
-    ],
-    default=grpc.UnaryStreamMultiCallable[
-        eigengate.v1.audit_pb2.WatchEventsRequest,
-        eigengate.v1.audit_pb2.WatchEventsResponse,
-    ],
-)
-
-_AuditServiceListAttendanceType = typing_extensions.TypeVar(
-    '_AuditServiceListAttendanceType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.audit_pb2.ListAttendanceRequest,
-        eigengate.v1.audit_pb2.ListAttendanceResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.audit_pb2.ListAttendanceRequest,
-        eigengate.v1.audit_pb2.ListAttendanceResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.audit_pb2.ListAttendanceRequest,
-        eigengate.v1.audit_pb2.ListAttendanceResponse,
-    ],
-)
-
-class AuditServiceStub(typing.Generic[_AuditServiceListEventsType, _AuditServiceWatchEventsType, _AuditServiceListAttendanceType]):
+class AuditServiceStub:
     """The audit trail: an append-only record of decisions and changes. It holds no picture, card
     number or name: a person is named in it only for as long as they exist.
     """
 
     @typing.overload
-    def __init__(self: AuditServiceStub[
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.audit_pb2.ListEventsRequest,
-            eigengate.v1.audit_pb2.ListEventsResponse,
-        ],
-        grpc.UnaryStreamMultiCallable[
-            eigengate.v1.audit_pb2.WatchEventsRequest,
-            eigengate.v1.audit_pb2.WatchEventsResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.audit_pb2.ListAttendanceRequest,
-            eigengate.v1.audit_pb2.ListAttendanceResponse,
-        ],
-    ], channel: grpc.Channel) -> None: ...
-
+    def __new__(cls, channel: grpc.Channel) -> AuditServiceStub: ...
     @typing.overload
-    def __init__(self: AuditServiceStub[
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.audit_pb2.ListEventsRequest,
-            eigengate.v1.audit_pb2.ListEventsResponse,
-        ],
-        grpc.aio.UnaryStreamMultiCallable[
-            eigengate.v1.audit_pb2.WatchEventsRequest,
-            eigengate.v1.audit_pb2.WatchEventsResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.audit_pb2.ListAttendanceRequest,
-            eigengate.v1.audit_pb2.ListAttendanceResponse,
-        ],
-    ], channel: grpc.aio.Channel) -> None: ...
-
-    ListEvents: _AuditServiceListEventsType
+    def __new__(cls, channel: grpc.aio.Channel) -> AuditServiceAsyncStub: ...
+    ListEvents: grpc.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListEventsRequest, eigengate.v1.audit_pb2.ListEventsResponse]
     """Lists events, oldest first unless asked otherwise."""
-
-    WatchEvents: _AuditServiceWatchEventsType
+    WatchEvents: grpc.UnaryStreamMultiCallable[eigengate.v1.audit_pb2.WatchEventsRequest, eigengate.v1.audit_pb2.WatchEventsResponse]
     """Streams events in order, with none left out, from whichever server wrote them."""
-
-    ListAttendance: _AuditServiceListAttendanceType
+    ListAttendance: grpc.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListAttendanceRequest, eigengate.v1.audit_pb2.ListAttendanceResponse]
     """Lists who was let in: each person's first and last entry on each day."""
 
-AuditServiceAsyncStub: typing_extensions.TypeAlias = AuditServiceStub[
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.audit_pb2.ListEventsRequest,
-        eigengate.v1.audit_pb2.ListEventsResponse,
-    ],
-    grpc.aio.UnaryStreamMultiCallable[
-        eigengate.v1.audit_pb2.WatchEventsRequest,
-        eigengate.v1.audit_pb2.WatchEventsResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.audit_pb2.ListAttendanceRequest,
-        eigengate.v1.audit_pb2.ListAttendanceResponse,
-    ],
-]
+@typing.type_check_only
+class AuditServiceAsyncStub(AuditServiceStub):
+    """The audit trail: an append-only record of decisions and changes. It holds no picture, card
+    number or name: a person is named in it only for as long as they exist.
+    """
+
+    def __init__(self, channel: grpc.aio.Channel) -> None: ...
+    ListEvents: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListEventsRequest, eigengate.v1.audit_pb2.ListEventsResponse]  # type: ignore[assignment]
+    """Lists events, oldest first unless asked otherwise."""
+    WatchEvents: grpc.aio.UnaryStreamMultiCallable[eigengate.v1.audit_pb2.WatchEventsRequest, eigengate.v1.audit_pb2.WatchEventsResponse]  # type: ignore[assignment]
+    """Streams events in order, with none left out, from whichever server wrote them."""
+    ListAttendance: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListAttendanceRequest, eigengate.v1.audit_pb2.ListAttendanceResponse]  # type: ignore[assignment]
+    """Lists who was let in: each person's first and last entry on each day."""
 
 class AuditServiceServicer(metaclass=abc.ABCMeta):
     """The audit trail: an append-only record of decisions and changes. It holds no picture, card

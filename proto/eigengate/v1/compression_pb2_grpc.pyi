@@ -8,13 +8,7 @@ import collections.abc
 import eigengate.v1.compression_pb2
 import grpc
 import grpc.aio
-import sys
 import typing
-
-if sys.version_info >= (3, 13):
-    import typing as typing_extensions
-else:
-    import typing_extensions
 
 _T = typing.TypeVar("_T")
 
@@ -25,81 +19,28 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
-_CompressionServiceCompressType = typing_extensions.TypeVar(
-    '_CompressionServiceCompressType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.compression_pb2.CompressRequest,
-        eigengate.v1.compression_pb2.CompressResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.compression_pb2.CompressRequest,
-        eigengate.v1.compression_pb2.CompressResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.compression_pb2.CompressRequest,
-        eigengate.v1.compression_pb2.CompressResponse,
-    ],
-)
 
-_CompressionServiceDecompressType = typing_extensions.TypeVar(
-    '_CompressionServiceDecompressType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.compression_pb2.DecompressRequest,
-        eigengate.v1.compression_pb2.DecompressResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.compression_pb2.DecompressRequest,
-        eigengate.v1.compression_pb2.DecompressResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.compression_pb2.DecompressRequest,
-        eigengate.v1.compression_pb2.DecompressResponse,
-    ],
-)
-
-class CompressionServiceStub(typing.Generic[_CompressionServiceCompressType, _CompressionServiceDecompressType]):
+class CompressionServiceStub:
     """Picture compression by low-rank factorization. It depends on no gallery."""
 
     @typing.overload
-    def __init__(self: CompressionServiceStub[
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.compression_pb2.CompressRequest,
-            eigengate.v1.compression_pb2.CompressResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.compression_pb2.DecompressRequest,
-            eigengate.v1.compression_pb2.DecompressResponse,
-        ],
-    ], channel: grpc.Channel) -> None: ...
-
+    def __new__(cls, channel: grpc.Channel) -> CompressionServiceStub: ...
     @typing.overload
-    def __init__(self: CompressionServiceStub[
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.compression_pb2.CompressRequest,
-            eigengate.v1.compression_pb2.CompressResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.compression_pb2.DecompressRequest,
-            eigengate.v1.compression_pb2.DecompressResponse,
-        ],
-    ], channel: grpc.aio.Channel) -> None: ...
-
-    Compress: _CompressionServiceCompressType
+    def __new__(cls, channel: grpc.aio.Channel) -> CompressionServiceAsyncStub: ...
+    Compress: grpc.UnaryUnaryMultiCallable[eigengate.v1.compression_pb2.CompressRequest, eigengate.v1.compression_pb2.CompressResponse]
     """Compresses a picture."""
-
-    Decompress: _CompressionServiceDecompressType
+    Decompress: grpc.UnaryUnaryMultiCallable[eigengate.v1.compression_pb2.DecompressRequest, eigengate.v1.compression_pb2.DecompressResponse]
     """Turns Compress's bytes back into a picture."""
 
-CompressionServiceAsyncStub: typing_extensions.TypeAlias = CompressionServiceStub[
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.compression_pb2.CompressRequest,
-        eigengate.v1.compression_pb2.CompressResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.compression_pb2.DecompressRequest,
-        eigengate.v1.compression_pb2.DecompressResponse,
-    ],
-]
+@typing.type_check_only
+class CompressionServiceAsyncStub(CompressionServiceStub):
+    """Picture compression by low-rank factorization. It depends on no gallery."""
+
+    def __init__(self, channel: grpc.aio.Channel) -> None: ...
+    Compress: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.compression_pb2.CompressRequest, eigengate.v1.compression_pb2.CompressResponse]  # type: ignore[assignment]
+    """Compresses a picture."""
+    Decompress: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.compression_pb2.DecompressRequest, eigengate.v1.compression_pb2.DecompressResponse]  # type: ignore[assignment]
+    """Turns Compress's bytes back into a picture."""
 
 class CompressionServiceServicer(metaclass=abc.ABCMeta):
     """Picture compression by low-rank factorization. It depends on no gallery."""

@@ -8,13 +8,7 @@ import collections.abc
 import eigengate.v1.doors_pb2
 import grpc
 import grpc.aio
-import sys
 import typing
-
-if sys.version_info >= (3, 13):
-    import typing as typing_extensions
-else:
-    import typing_extensions
 
 _T = typing.TypeVar("_T")
 
@@ -25,238 +19,52 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
-_DoorServiceDecideType = typing_extensions.TypeVar(
-    '_DoorServiceDecideType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.DecideRequest,
-        eigengate.v1.doors_pb2.DecideResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.DecideRequest,
-        eigengate.v1.doors_pb2.DecideResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.DecideRequest,
-        eigengate.v1.doors_pb2.DecideResponse,
-    ],
-)
 
-_DoorServiceCreateDoorType = typing_extensions.TypeVar(
-    '_DoorServiceCreateDoorType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.CreateDoorRequest,
-        eigengate.v1.doors_pb2.CreateDoorResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.CreateDoorRequest,
-        eigengate.v1.doors_pb2.CreateDoorResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.CreateDoorRequest,
-        eigengate.v1.doors_pb2.CreateDoorResponse,
-    ],
-)
-
-_DoorServiceGetDoorType = typing_extensions.TypeVar(
-    '_DoorServiceGetDoorType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.GetDoorRequest,
-        eigengate.v1.doors_pb2.GetDoorResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.GetDoorRequest,
-        eigengate.v1.doors_pb2.GetDoorResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.GetDoorRequest,
-        eigengate.v1.doors_pb2.GetDoorResponse,
-    ],
-)
-
-_DoorServiceListDoorsType = typing_extensions.TypeVar(
-    '_DoorServiceListDoorsType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.ListDoorsRequest,
-        eigengate.v1.doors_pb2.ListDoorsResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.ListDoorsRequest,
-        eigengate.v1.doors_pb2.ListDoorsResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.ListDoorsRequest,
-        eigengate.v1.doors_pb2.ListDoorsResponse,
-    ],
-)
-
-_DoorServiceUpdateDoorType = typing_extensions.TypeVar(
-    '_DoorServiceUpdateDoorType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.UpdateDoorRequest,
-        eigengate.v1.doors_pb2.UpdateDoorResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.UpdateDoorRequest,
-        eigengate.v1.doors_pb2.UpdateDoorResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.UpdateDoorRequest,
-        eigengate.v1.doors_pb2.UpdateDoorResponse,
-    ],
-)
-
-_DoorServiceDeleteDoorType = typing_extensions.TypeVar(
-    '_DoorServiceDeleteDoorType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.DeleteDoorRequest,
-        eigengate.v1.doors_pb2.DeleteDoorResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.DeleteDoorRequest,
-        eigengate.v1.doors_pb2.DeleteDoorResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.DeleteDoorRequest,
-        eigengate.v1.doors_pb2.DeleteDoorResponse,
-    ],
-)
-
-_DoorServiceReportCameraType = typing_extensions.TypeVar(
-    '_DoorServiceReportCameraType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.ReportCameraRequest,
-        eigengate.v1.doors_pb2.ReportCameraResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.ReportCameraRequest,
-        eigengate.v1.doors_pb2.ReportCameraResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.ReportCameraRequest,
-        eigengate.v1.doors_pb2.ReportCameraResponse,
-    ],
-)
-
-class DoorServiceStub(typing.Generic[_DoorServiceDecideType, _DoorServiceCreateDoorType, _DoorServiceGetDoorType, _DoorServiceListDoorsType, _DoorServiceUpdateDoorType, _DoorServiceDeleteDoorType, _DoorServiceReportCameraType]):
+class DoorServiceStub:
     """Doors, and decisions at them."""
 
     @typing.overload
-    def __init__(self: DoorServiceStub[
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.DecideRequest,
-            eigengate.v1.doors_pb2.DecideResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.CreateDoorRequest,
-            eigengate.v1.doors_pb2.CreateDoorResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.GetDoorRequest,
-            eigengate.v1.doors_pb2.GetDoorResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.ListDoorsRequest,
-            eigengate.v1.doors_pb2.ListDoorsResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.UpdateDoorRequest,
-            eigengate.v1.doors_pb2.UpdateDoorResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.DeleteDoorRequest,
-            eigengate.v1.doors_pb2.DeleteDoorResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.ReportCameraRequest,
-            eigengate.v1.doors_pb2.ReportCameraResponse,
-        ],
-    ], channel: grpc.Channel) -> None: ...
-
+    def __new__(cls, channel: grpc.Channel) -> DoorServiceStub: ...
     @typing.overload
-    def __init__(self: DoorServiceStub[
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.DecideRequest,
-            eigengate.v1.doors_pb2.DecideResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.CreateDoorRequest,
-            eigengate.v1.doors_pb2.CreateDoorResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.GetDoorRequest,
-            eigengate.v1.doors_pb2.GetDoorResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.ListDoorsRequest,
-            eigengate.v1.doors_pb2.ListDoorsResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.UpdateDoorRequest,
-            eigengate.v1.doors_pb2.UpdateDoorResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.DeleteDoorRequest,
-            eigengate.v1.doors_pb2.DeleteDoorResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.doors_pb2.ReportCameraRequest,
-            eigengate.v1.doors_pb2.ReportCameraResponse,
-        ],
-    ], channel: grpc.aio.Channel) -> None: ...
-
-    Decide: _DoorServiceDecideType
+    def __new__(cls, channel: grpc.aio.Channel) -> DoorServiceAsyncStub: ...
+    Decide: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.DecideRequest, eigengate.v1.doors_pb2.DecideResponse]
     """Allows or denies. Every decision is in the audit trail before it is returned.
     A call that fails is a denial: open the door only on `allowed`.
     """
-
-    CreateDoor: _DoorServiceCreateDoorType
+    CreateDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.CreateDoorRequest, eigengate.v1.doors_pb2.CreateDoorResponse]
     """Creates a door."""
-
-    GetDoor: _DoorServiceGetDoorType
+    GetDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.GetDoorRequest, eigengate.v1.doors_pb2.GetDoorResponse]
     """Returns a door."""
-
-    ListDoors: _DoorServiceListDoorsType
+    ListDoors: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ListDoorsRequest, eigengate.v1.doors_pb2.ListDoorsResponse]
     """Lists doors by name."""
-
-    UpdateDoor: _DoorServiceUpdateDoorType
+    UpdateDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.UpdateDoorRequest, eigengate.v1.doors_pb2.UpdateDoorResponse]
     """Changes a door's rules, and ends any lockout of the door."""
-
-    DeleteDoor: _DoorServiceDeleteDoorType
+    DeleteDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.DeleteDoorRequest, eigengate.v1.doors_pb2.DeleteDoorResponse]
     """Deletes a door, and revokes the keys bound to it."""
-
-    ReportCamera: _DoorServiceReportCameraType
+    ReportCamera: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ReportCameraRequest, eigengate.v1.doors_pb2.ReportCameraResponse]
     """Says whether a door's camera works. A change is an event. Safe to repeat."""
 
-DoorServiceAsyncStub: typing_extensions.TypeAlias = DoorServiceStub[
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.DecideRequest,
-        eigengate.v1.doors_pb2.DecideResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.CreateDoorRequest,
-        eigengate.v1.doors_pb2.CreateDoorResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.GetDoorRequest,
-        eigengate.v1.doors_pb2.GetDoorResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.ListDoorsRequest,
-        eigengate.v1.doors_pb2.ListDoorsResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.UpdateDoorRequest,
-        eigengate.v1.doors_pb2.UpdateDoorResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.DeleteDoorRequest,
-        eigengate.v1.doors_pb2.DeleteDoorResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.doors_pb2.ReportCameraRequest,
-        eigengate.v1.doors_pb2.ReportCameraResponse,
-    ],
-]
+@typing.type_check_only
+class DoorServiceAsyncStub(DoorServiceStub):
+    """Doors, and decisions at them."""
+
+    def __init__(self, channel: grpc.aio.Channel) -> None: ...
+    Decide: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.DecideRequest, eigengate.v1.doors_pb2.DecideResponse]  # type: ignore[assignment]
+    """Allows or denies. Every decision is in the audit trail before it is returned.
+    A call that fails is a denial: open the door only on `allowed`.
+    """
+    CreateDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.CreateDoorRequest, eigengate.v1.doors_pb2.CreateDoorResponse]  # type: ignore[assignment]
+    """Creates a door."""
+    GetDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.GetDoorRequest, eigengate.v1.doors_pb2.GetDoorResponse]  # type: ignore[assignment]
+    """Returns a door."""
+    ListDoors: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ListDoorsRequest, eigengate.v1.doors_pb2.ListDoorsResponse]  # type: ignore[assignment]
+    """Lists doors by name."""
+    UpdateDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.UpdateDoorRequest, eigengate.v1.doors_pb2.UpdateDoorResponse]  # type: ignore[assignment]
+    """Changes a door's rules, and ends any lockout of the door."""
+    DeleteDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.DeleteDoorRequest, eigengate.v1.doors_pb2.DeleteDoorResponse]  # type: ignore[assignment]
+    """Deletes a door, and revokes the keys bound to it."""
+    ReportCamera: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ReportCameraRequest, eigengate.v1.doors_pb2.ReportCameraResponse]  # type: ignore[assignment]
+    """Says whether a door's camera works. A change is an event. Safe to repeat."""
 
 class DoorServiceServicer(metaclass=abc.ABCMeta):
     """Doors, and decisions at them."""

@@ -8,13 +8,7 @@ import collections.abc
 import eigengate.v1.gallery_pb2
 import grpc
 import grpc.aio
-import sys
 import typing
-
-if sys.version_info >= (3, 13):
-    import typing as typing_extensions
-else:
-    import typing_extensions
 
 _T = typing.TypeVar("_T")
 
@@ -25,311 +19,8 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
-_GalleryServiceCreateGalleryType = typing_extensions.TypeVar(
-    '_GalleryServiceCreateGalleryType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.CreateGalleryRequest,
-        eigengate.v1.gallery_pb2.CreateGalleryResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.CreateGalleryRequest,
-        eigengate.v1.gallery_pb2.CreateGalleryResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.CreateGalleryRequest,
-        eigengate.v1.gallery_pb2.CreateGalleryResponse,
-    ],
-)
 
-_GalleryServiceGetGalleryType = typing_extensions.TypeVar(
-    '_GalleryServiceGetGalleryType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetGalleryRequest,
-        eigengate.v1.gallery_pb2.GetGalleryResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetGalleryRequest,
-        eigengate.v1.gallery_pb2.GetGalleryResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetGalleryRequest,
-        eigengate.v1.gallery_pb2.GetGalleryResponse,
-    ],
-)
-
-_GalleryServiceListGalleriesType = typing_extensions.TypeVar(
-    '_GalleryServiceListGalleriesType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListGalleriesRequest,
-        eigengate.v1.gallery_pb2.ListGalleriesResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListGalleriesRequest,
-        eigengate.v1.gallery_pb2.ListGalleriesResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListGalleriesRequest,
-        eigengate.v1.gallery_pb2.ListGalleriesResponse,
-    ],
-)
-
-_GalleryServiceDeleteGalleryType = typing_extensions.TypeVar(
-    '_GalleryServiceDeleteGalleryType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteGalleryRequest,
-        eigengate.v1.gallery_pb2.DeleteGalleryResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteGalleryRequest,
-        eigengate.v1.gallery_pb2.DeleteGalleryResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteGalleryRequest,
-        eigengate.v1.gallery_pb2.DeleteGalleryResponse,
-    ],
-)
-
-_GalleryServiceCreatePersonType = typing_extensions.TypeVar(
-    '_GalleryServiceCreatePersonType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.CreatePersonRequest,
-        eigengate.v1.gallery_pb2.CreatePersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.CreatePersonRequest,
-        eigengate.v1.gallery_pb2.CreatePersonResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.CreatePersonRequest,
-        eigengate.v1.gallery_pb2.CreatePersonResponse,
-    ],
-)
-
-_GalleryServiceGetPersonType = typing_extensions.TypeVar(
-    '_GalleryServiceGetPersonType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetPersonRequest,
-        eigengate.v1.gallery_pb2.GetPersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetPersonRequest,
-        eigengate.v1.gallery_pb2.GetPersonResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetPersonRequest,
-        eigengate.v1.gallery_pb2.GetPersonResponse,
-    ],
-)
-
-_GalleryServiceUpdatePersonType = typing_extensions.TypeVar(
-    '_GalleryServiceUpdatePersonType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.UpdatePersonRequest,
-        eigengate.v1.gallery_pb2.UpdatePersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.UpdatePersonRequest,
-        eigengate.v1.gallery_pb2.UpdatePersonResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.UpdatePersonRequest,
-        eigengate.v1.gallery_pb2.UpdatePersonResponse,
-    ],
-)
-
-_GalleryServiceImportPeopleType = typing_extensions.TypeVar(
-    '_GalleryServiceImportPeopleType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ImportPeopleRequest,
-        eigengate.v1.gallery_pb2.ImportPeopleResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ImportPeopleRequest,
-        eigengate.v1.gallery_pb2.ImportPeopleResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ImportPeopleRequest,
-        eigengate.v1.gallery_pb2.ImportPeopleResponse,
-    ],
-)
-
-_GalleryServiceListPeopleType = typing_extensions.TypeVar(
-    '_GalleryServiceListPeopleType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListPeopleRequest,
-        eigengate.v1.gallery_pb2.ListPeopleResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListPeopleRequest,
-        eigengate.v1.gallery_pb2.ListPeopleResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListPeopleRequest,
-        eigengate.v1.gallery_pb2.ListPeopleResponse,
-    ],
-)
-
-_GalleryServiceDeletePersonType = typing_extensions.TypeVar(
-    '_GalleryServiceDeletePersonType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeletePersonRequest,
-        eigengate.v1.gallery_pb2.DeletePersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeletePersonRequest,
-        eigengate.v1.gallery_pb2.DeletePersonResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeletePersonRequest,
-        eigengate.v1.gallery_pb2.DeletePersonResponse,
-    ],
-)
-
-_GalleryServiceFindDuplicatesType = typing_extensions.TypeVar(
-    '_GalleryServiceFindDuplicatesType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.FindDuplicatesRequest,
-        eigengate.v1.gallery_pb2.FindDuplicatesResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.FindDuplicatesRequest,
-        eigengate.v1.gallery_pb2.FindDuplicatesResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.FindDuplicatesRequest,
-        eigengate.v1.gallery_pb2.FindDuplicatesResponse,
-    ],
-)
-
-_GalleryServiceMergePeopleType = typing_extensions.TypeVar(
-    '_GalleryServiceMergePeopleType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.MergePeopleRequest,
-        eigengate.v1.gallery_pb2.MergePeopleResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.MergePeopleRequest,
-        eigengate.v1.gallery_pb2.MergePeopleResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.MergePeopleRequest,
-        eigengate.v1.gallery_pb2.MergePeopleResponse,
-    ],
-)
-
-_GalleryServiceRenamePersonType = typing_extensions.TypeVar(
-    '_GalleryServiceRenamePersonType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.RenamePersonRequest,
-        eigengate.v1.gallery_pb2.RenamePersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.RenamePersonRequest,
-        eigengate.v1.gallery_pb2.RenamePersonResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.RenamePersonRequest,
-        eigengate.v1.gallery_pb2.RenamePersonResponse,
-    ],
-)
-
-_GalleryServiceExportPersonType = typing_extensions.TypeVar(
-    '_GalleryServiceExportPersonType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ExportPersonRequest,
-        eigengate.v1.gallery_pb2.ExportPersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ExportPersonRequest,
-        eigengate.v1.gallery_pb2.ExportPersonResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ExportPersonRequest,
-        eigengate.v1.gallery_pb2.ExportPersonResponse,
-    ],
-)
-
-_GalleryServiceGetFaceType = typing_extensions.TypeVar(
-    '_GalleryServiceGetFaceType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetFaceRequest,
-        eigengate.v1.gallery_pb2.GetFaceResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetFaceRequest,
-        eigengate.v1.gallery_pb2.GetFaceResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetFaceRequest,
-        eigengate.v1.gallery_pb2.GetFaceResponse,
-    ],
-)
-
-_GalleryServiceListFacesType = typing_extensions.TypeVar(
-    '_GalleryServiceListFacesType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListFacesRequest,
-        eigengate.v1.gallery_pb2.ListFacesResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListFacesRequest,
-        eigengate.v1.gallery_pb2.ListFacesResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListFacesRequest,
-        eigengate.v1.gallery_pb2.ListFacesResponse,
-    ],
-)
-
-_GalleryServiceDeleteFaceType = typing_extensions.TypeVar(
-    '_GalleryServiceDeleteFaceType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteFaceRequest,
-        eigengate.v1.gallery_pb2.DeleteFaceResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteFaceRequest,
-        eigengate.v1.gallery_pb2.DeleteFaceResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteFaceRequest,
-        eigengate.v1.gallery_pb2.DeleteFaceResponse,
-    ],
-)
-
-_GalleryServiceDeleteAdoptedFacesType = typing_extensions.TypeVar(
-    '_GalleryServiceDeleteAdoptedFacesType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
-        eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
-        eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
-        eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
-    ],
-)
-
-_GalleryServiceGetModelPicturesType = typing_extensions.TypeVar(
-    '_GalleryServiceGetModelPicturesType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetModelPicturesRequest,
-        eigengate.v1.gallery_pb2.GetModelPicturesResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetModelPicturesRequest,
-        eigengate.v1.gallery_pb2.GetModelPicturesResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetModelPicturesRequest,
-        eigengate.v1.gallery_pb2.GetModelPicturesResponse,
-    ],
-)
-
-class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _GalleryServiceGetGalleryType, _GalleryServiceListGalleriesType, _GalleryServiceDeleteGalleryType, _GalleryServiceCreatePersonType, _GalleryServiceGetPersonType, _GalleryServiceUpdatePersonType, _GalleryServiceImportPeopleType, _GalleryServiceListPeopleType, _GalleryServiceDeletePersonType, _GalleryServiceFindDuplicatesType, _GalleryServiceMergePeopleType, _GalleryServiceRenamePersonType, _GalleryServiceExportPersonType, _GalleryServiceGetFaceType, _GalleryServiceListFacesType, _GalleryServiceDeleteFaceType, _GalleryServiceDeleteAdoptedFacesType, _GalleryServiceGetModelPicturesType]):
+class GalleryServiceStub:
     """Galleries, their people and their faces. A face is created by RecognitionService.Enroll.
 
     Every call of every service takes the metadata `authorization: Bearer KEY`. A failed call
@@ -337,300 +28,95 @@ class GalleryServiceStub(typing.Generic[_GalleryServiceCreateGalleryType, _Galle
     """
 
     @typing.overload
-    def __init__(self: GalleryServiceStub[
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.CreateGalleryRequest,
-            eigengate.v1.gallery_pb2.CreateGalleryResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.GetGalleryRequest,
-            eigengate.v1.gallery_pb2.GetGalleryResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ListGalleriesRequest,
-            eigengate.v1.gallery_pb2.ListGalleriesResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.DeleteGalleryRequest,
-            eigengate.v1.gallery_pb2.DeleteGalleryResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.CreatePersonRequest,
-            eigengate.v1.gallery_pb2.CreatePersonResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.GetPersonRequest,
-            eigengate.v1.gallery_pb2.GetPersonResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.UpdatePersonRequest,
-            eigengate.v1.gallery_pb2.UpdatePersonResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ImportPeopleRequest,
-            eigengate.v1.gallery_pb2.ImportPeopleResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ListPeopleRequest,
-            eigengate.v1.gallery_pb2.ListPeopleResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.DeletePersonRequest,
-            eigengate.v1.gallery_pb2.DeletePersonResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.FindDuplicatesRequest,
-            eigengate.v1.gallery_pb2.FindDuplicatesResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.MergePeopleRequest,
-            eigengate.v1.gallery_pb2.MergePeopleResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.RenamePersonRequest,
-            eigengate.v1.gallery_pb2.RenamePersonResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ExportPersonRequest,
-            eigengate.v1.gallery_pb2.ExportPersonResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.GetFaceRequest,
-            eigengate.v1.gallery_pb2.GetFaceResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ListFacesRequest,
-            eigengate.v1.gallery_pb2.ListFacesResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.DeleteFaceRequest,
-            eigengate.v1.gallery_pb2.DeleteFaceResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
-            eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.GetModelPicturesRequest,
-            eigengate.v1.gallery_pb2.GetModelPicturesResponse,
-        ],
-    ], channel: grpc.Channel) -> None: ...
-
+    def __new__(cls, channel: grpc.Channel) -> GalleryServiceStub: ...
     @typing.overload
-    def __init__(self: GalleryServiceStub[
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.CreateGalleryRequest,
-            eigengate.v1.gallery_pb2.CreateGalleryResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.GetGalleryRequest,
-            eigengate.v1.gallery_pb2.GetGalleryResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ListGalleriesRequest,
-            eigengate.v1.gallery_pb2.ListGalleriesResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.DeleteGalleryRequest,
-            eigengate.v1.gallery_pb2.DeleteGalleryResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.CreatePersonRequest,
-            eigengate.v1.gallery_pb2.CreatePersonResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.GetPersonRequest,
-            eigengate.v1.gallery_pb2.GetPersonResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.UpdatePersonRequest,
-            eigengate.v1.gallery_pb2.UpdatePersonResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ImportPeopleRequest,
-            eigengate.v1.gallery_pb2.ImportPeopleResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ListPeopleRequest,
-            eigengate.v1.gallery_pb2.ListPeopleResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.DeletePersonRequest,
-            eigengate.v1.gallery_pb2.DeletePersonResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.FindDuplicatesRequest,
-            eigengate.v1.gallery_pb2.FindDuplicatesResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.MergePeopleRequest,
-            eigengate.v1.gallery_pb2.MergePeopleResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.RenamePersonRequest,
-            eigengate.v1.gallery_pb2.RenamePersonResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ExportPersonRequest,
-            eigengate.v1.gallery_pb2.ExportPersonResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.GetFaceRequest,
-            eigengate.v1.gallery_pb2.GetFaceResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.ListFacesRequest,
-            eigengate.v1.gallery_pb2.ListFacesResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.DeleteFaceRequest,
-            eigengate.v1.gallery_pb2.DeleteFaceResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
-            eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.gallery_pb2.GetModelPicturesRequest,
-            eigengate.v1.gallery_pb2.GetModelPicturesResponse,
-        ],
-    ], channel: grpc.aio.Channel) -> None: ...
-
-    CreateGallery: _GalleryServiceCreateGalleryType
+    def __new__(cls, channel: grpc.aio.Channel) -> GalleryServiceAsyncStub: ...
+    CreateGallery: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.CreateGalleryRequest, eigengate.v1.gallery_pb2.CreateGalleryResponse]
     """Creates an empty gallery."""
-
-    GetGallery: _GalleryServiceGetGalleryType
+    GetGallery: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetGalleryRequest, eigengate.v1.gallery_pb2.GetGalleryResponse]
     """Returns a gallery with the state of its model."""
-
-    ListGalleries: _GalleryServiceListGalleriesType
+    ListGalleries: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListGalleriesRequest, eigengate.v1.gallery_pb2.ListGalleriesResponse]
     """Lists galleries by name."""
-
-    DeleteGallery: _GalleryServiceDeleteGalleryType
+    DeleteGallery: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeleteGalleryRequest, eigengate.v1.gallery_pb2.DeleteGalleryResponse]
     """Deletes a gallery with its people, faces and models. Its doors must be deleted first."""
-
-    CreatePerson: _GalleryServiceCreatePersonType
+    CreatePerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.CreatePersonRequest, eigengate.v1.gallery_pb2.CreatePersonResponse]
     """Creates a person with no faces. Enroll creates its person by itself."""
-
-    GetPerson: _GalleryServiceGetPersonType
+    GetPerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetPersonRequest, eigengate.v1.gallery_pb2.GetPersonResponse]
     """Returns a person."""
-
-    UpdatePerson: _GalleryServiceUpdatePersonType
+    UpdatePerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.UpdatePersonRequest, eigengate.v1.gallery_pb2.UpdatePersonResponse]
     """Changes a person's details, and ends any lockout of their card."""
-
-    ImportPeople: _GalleryServiceImportPeopleType
+    ImportPeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ImportPeopleRequest, eigengate.v1.gallery_pb2.ImportPeopleResponse]
     """Creates or updates many people: all of them, or none if any row has an error."""
-
-    ListPeople: _GalleryServiceListPeopleType
+    ListPeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListPeopleRequest, eigengate.v1.gallery_pb2.ListPeopleResponse]
     """Lists a gallery's people by id."""
-
-    DeletePerson: _GalleryServiceDeletePersonType
+    DeletePerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeletePersonRequest, eigengate.v1.gallery_pb2.DeletePersonResponse]
     """Deletes a person and their faces. No later call names them."""
-
-    FindDuplicates: _GalleryServiceFindDuplicatesType
+    FindDuplicates: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindDuplicatesRequest, eigengate.v1.gallery_pb2.FindDuplicatesResponse]
     """Lists pairs of people whom a search takes for each other."""
-
-    MergePeople: _GalleryServiceMergePeopleType
+    MergePeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MergePeopleRequest, eigengate.v1.gallery_pb2.MergePeopleResponse]
     """Gives one person's faces and events to another, and deletes the first."""
-
-    RenamePerson: _GalleryServiceRenamePersonType
+    RenamePerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.RenamePersonRequest, eigengate.v1.gallery_pb2.RenamePersonResponse]
     """Changes a person's id."""
-
-    ExportPerson: _GalleryServiceExportPersonType
+    ExportPerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ExportPersonRequest, eigengate.v1.gallery_pb2.ExportPersonResponse]
     """Returns all that is stored about a person, as for a subject access request."""
-
-    GetFace: _GalleryServiceGetFaceType
+    GetFace: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetFaceRequest, eigengate.v1.gallery_pb2.GetFaceResponse]
     """Returns a face with its stored picture."""
-
-    ListFaces: _GalleryServiceListFacesType
+    ListFaces: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListFacesRequest, eigengate.v1.gallery_pb2.ListFacesResponse]
     """Lists a person's faces, oldest first."""
-
-    DeleteFace: _GalleryServiceDeleteFaceType
+    DeleteFace: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeleteFaceRequest, eigengate.v1.gallery_pb2.DeleteFaceResponse]
     """Deletes one face."""
-
-    DeleteAdoptedFaces: _GalleryServiceDeleteAdoptedFacesType
+    DeleteAdoptedFaces: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest, eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse]
     """Deletes the faces that Identify adopted, of one person or of everyone."""
-
-    GetModelPictures: _GalleryServiceGetModelPicturesType
+    GetModelPictures: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetModelPicturesRequest, eigengate.v1.gallery_pb2.GetModelPicturesResponse]
     """Draws a gallery's factorization."""
 
-GalleryServiceAsyncStub: typing_extensions.TypeAlias = GalleryServiceStub[
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.CreateGalleryRequest,
-        eigengate.v1.gallery_pb2.CreateGalleryResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetGalleryRequest,
-        eigengate.v1.gallery_pb2.GetGalleryResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListGalleriesRequest,
-        eigengate.v1.gallery_pb2.ListGalleriesResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteGalleryRequest,
-        eigengate.v1.gallery_pb2.DeleteGalleryResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.CreatePersonRequest,
-        eigengate.v1.gallery_pb2.CreatePersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetPersonRequest,
-        eigengate.v1.gallery_pb2.GetPersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.UpdatePersonRequest,
-        eigengate.v1.gallery_pb2.UpdatePersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ImportPeopleRequest,
-        eigengate.v1.gallery_pb2.ImportPeopleResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListPeopleRequest,
-        eigengate.v1.gallery_pb2.ListPeopleResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeletePersonRequest,
-        eigengate.v1.gallery_pb2.DeletePersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.FindDuplicatesRequest,
-        eigengate.v1.gallery_pb2.FindDuplicatesResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.MergePeopleRequest,
-        eigengate.v1.gallery_pb2.MergePeopleResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.RenamePersonRequest,
-        eigengate.v1.gallery_pb2.RenamePersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ExportPersonRequest,
-        eigengate.v1.gallery_pb2.ExportPersonResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetFaceRequest,
-        eigengate.v1.gallery_pb2.GetFaceResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.ListFacesRequest,
-        eigengate.v1.gallery_pb2.ListFacesResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteFaceRequest,
-        eigengate.v1.gallery_pb2.DeleteFaceResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest,
-        eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.gallery_pb2.GetModelPicturesRequest,
-        eigengate.v1.gallery_pb2.GetModelPicturesResponse,
-    ],
-]
+@typing.type_check_only
+class GalleryServiceAsyncStub(GalleryServiceStub):
+    """Galleries, their people and their faces. A face is created by RecognitionService.Enroll.
+
+    Every call of every service takes the metadata `authorization: Bearer KEY`. A failed call
+    carries a google.rpc.ErrorInfo whose `reason` names the cause.
+    """
+
+    def __init__(self, channel: grpc.aio.Channel) -> None: ...
+    CreateGallery: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.CreateGalleryRequest, eigengate.v1.gallery_pb2.CreateGalleryResponse]  # type: ignore[assignment]
+    """Creates an empty gallery."""
+    GetGallery: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetGalleryRequest, eigengate.v1.gallery_pb2.GetGalleryResponse]  # type: ignore[assignment]
+    """Returns a gallery with the state of its model."""
+    ListGalleries: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListGalleriesRequest, eigengate.v1.gallery_pb2.ListGalleriesResponse]  # type: ignore[assignment]
+    """Lists galleries by name."""
+    DeleteGallery: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeleteGalleryRequest, eigengate.v1.gallery_pb2.DeleteGalleryResponse]  # type: ignore[assignment]
+    """Deletes a gallery with its people, faces and models. Its doors must be deleted first."""
+    CreatePerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.CreatePersonRequest, eigengate.v1.gallery_pb2.CreatePersonResponse]  # type: ignore[assignment]
+    """Creates a person with no faces. Enroll creates its person by itself."""
+    GetPerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetPersonRequest, eigengate.v1.gallery_pb2.GetPersonResponse]  # type: ignore[assignment]
+    """Returns a person."""
+    UpdatePerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.UpdatePersonRequest, eigengate.v1.gallery_pb2.UpdatePersonResponse]  # type: ignore[assignment]
+    """Changes a person's details, and ends any lockout of their card."""
+    ImportPeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ImportPeopleRequest, eigengate.v1.gallery_pb2.ImportPeopleResponse]  # type: ignore[assignment]
+    """Creates or updates many people: all of them, or none if any row has an error."""
+    ListPeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListPeopleRequest, eigengate.v1.gallery_pb2.ListPeopleResponse]  # type: ignore[assignment]
+    """Lists a gallery's people by id."""
+    DeletePerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeletePersonRequest, eigengate.v1.gallery_pb2.DeletePersonResponse]  # type: ignore[assignment]
+    """Deletes a person and their faces. No later call names them."""
+    FindDuplicates: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindDuplicatesRequest, eigengate.v1.gallery_pb2.FindDuplicatesResponse]  # type: ignore[assignment]
+    """Lists pairs of people whom a search takes for each other."""
+    MergePeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MergePeopleRequest, eigengate.v1.gallery_pb2.MergePeopleResponse]  # type: ignore[assignment]
+    """Gives one person's faces and events to another, and deletes the first."""
+    RenamePerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.RenamePersonRequest, eigengate.v1.gallery_pb2.RenamePersonResponse]  # type: ignore[assignment]
+    """Changes a person's id."""
+    ExportPerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ExportPersonRequest, eigengate.v1.gallery_pb2.ExportPersonResponse]  # type: ignore[assignment]
+    """Returns all that is stored about a person, as for a subject access request."""
+    GetFace: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetFaceRequest, eigengate.v1.gallery_pb2.GetFaceResponse]  # type: ignore[assignment]
+    """Returns a face with its stored picture."""
+    ListFaces: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListFacesRequest, eigengate.v1.gallery_pb2.ListFacesResponse]  # type: ignore[assignment]
+    """Lists a person's faces, oldest first."""
+    DeleteFace: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeleteFaceRequest, eigengate.v1.gallery_pb2.DeleteFaceResponse]  # type: ignore[assignment]
+    """Deletes one face."""
+    DeleteAdoptedFaces: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeleteAdoptedFacesRequest, eigengate.v1.gallery_pb2.DeleteAdoptedFacesResponse]  # type: ignore[assignment]
+    """Deletes the faces that Identify adopted, of one person or of everyone."""
+    GetModelPictures: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetModelPicturesRequest, eigengate.v1.gallery_pb2.GetModelPicturesResponse]  # type: ignore[assignment]
+    """Draws a gallery's factorization."""
 
 class GalleryServiceServicer(metaclass=abc.ABCMeta):
     """Galleries, their people and their faces. A face is created by RecognitionService.Enroll.

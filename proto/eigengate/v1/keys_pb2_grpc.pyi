@@ -8,13 +8,7 @@ import collections.abc
 import eigengate.v1.keys_pb2
 import grpc
 import grpc.aio
-import sys
 import typing
-
-if sys.version_info >= (3, 13):
-    import typing as typing_extensions
-else:
-    import typing_extensions
 
 _T = typing.TypeVar("_T")
 
@@ -25,176 +19,44 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
-_KeyServiceCreateKeyType = typing_extensions.TypeVar(
-    '_KeyServiceCreateKeyType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.CreateKeyRequest,
-        eigengate.v1.keys_pb2.CreateKeyResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.CreateKeyRequest,
-        eigengate.v1.keys_pb2.CreateKeyResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.CreateKeyRequest,
-        eigengate.v1.keys_pb2.CreateKeyResponse,
-    ],
-)
 
-_KeyServiceListKeysType = typing_extensions.TypeVar(
-    '_KeyServiceListKeysType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.ListKeysRequest,
-        eigengate.v1.keys_pb2.ListKeysResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.ListKeysRequest,
-        eigengate.v1.keys_pb2.ListKeysResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.ListKeysRequest,
-        eigengate.v1.keys_pb2.ListKeysResponse,
-    ],
-)
-
-_KeyServiceRevokeKeyType = typing_extensions.TypeVar(
-    '_KeyServiceRevokeKeyType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.RevokeKeyRequest,
-        eigengate.v1.keys_pb2.RevokeKeyResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.RevokeKeyRequest,
-        eigengate.v1.keys_pb2.RevokeKeyResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.RevokeKeyRequest,
-        eigengate.v1.keys_pb2.RevokeKeyResponse,
-    ],
-)
-
-_KeyServiceSignInType = typing_extensions.TypeVar(
-    '_KeyServiceSignInType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.SignInRequest,
-        eigengate.v1.keys_pb2.SignInResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.SignInRequest,
-        eigengate.v1.keys_pb2.SignInResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.SignInRequest,
-        eigengate.v1.keys_pb2.SignInResponse,
-    ],
-)
-
-_KeyServiceGetOwnKeyType = typing_extensions.TypeVar(
-    '_KeyServiceGetOwnKeyType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.GetOwnKeyRequest,
-        eigengate.v1.keys_pb2.GetOwnKeyResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.GetOwnKeyRequest,
-        eigengate.v1.keys_pb2.GetOwnKeyResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.GetOwnKeyRequest,
-        eigengate.v1.keys_pb2.GetOwnKeyResponse,
-    ],
-)
-
-class KeyServiceStub(typing.Generic[_KeyServiceCreateKeyType, _KeyServiceListKeysType, _KeyServiceRevokeKeyType, _KeyServiceSignInType, _KeyServiceGetOwnKeyType]):
+class KeyServiceStub:
     """API keys. Managing them takes an admin key that is not limited to galleries."""
 
     @typing.overload
-    def __init__(self: KeyServiceStub[
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.CreateKeyRequest,
-            eigengate.v1.keys_pb2.CreateKeyResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.ListKeysRequest,
-            eigengate.v1.keys_pb2.ListKeysResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.RevokeKeyRequest,
-            eigengate.v1.keys_pb2.RevokeKeyResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.SignInRequest,
-            eigengate.v1.keys_pb2.SignInResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.GetOwnKeyRequest,
-            eigengate.v1.keys_pb2.GetOwnKeyResponse,
-        ],
-    ], channel: grpc.Channel) -> None: ...
-
+    def __new__(cls, channel: grpc.Channel) -> KeyServiceStub: ...
     @typing.overload
-    def __init__(self: KeyServiceStub[
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.CreateKeyRequest,
-            eigengate.v1.keys_pb2.CreateKeyResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.ListKeysRequest,
-            eigengate.v1.keys_pb2.ListKeysResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.RevokeKeyRequest,
-            eigengate.v1.keys_pb2.RevokeKeyResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.SignInRequest,
-            eigengate.v1.keys_pb2.SignInResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.keys_pb2.GetOwnKeyRequest,
-            eigengate.v1.keys_pb2.GetOwnKeyResponse,
-        ],
-    ], channel: grpc.aio.Channel) -> None: ...
-
-    CreateKey: _KeyServiceCreateKeyType
+    def __new__(cls, channel: grpc.aio.Channel) -> KeyServiceAsyncStub: ...
+    CreateKey: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.CreateKeyRequest, eigengate.v1.keys_pb2.CreateKeyResponse]
     """Creates a key. Its secret is returned once, and only a hash is stored."""
-
-    ListKeys: _KeyServiceListKeysType
+    ListKeys: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.ListKeysRequest, eigengate.v1.keys_pb2.ListKeysResponse]
     """Lists keys, revoked ones too."""
-
-    RevokeKey: _KeyServiceRevokeKeyType
+    RevokeKey: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.RevokeKeyRequest, eigengate.v1.keys_pb2.RevokeKeyResponse]
     """Revokes a key. The next call with it fails, on every server."""
-
-    SignIn: _KeyServiceSignInType
+    SignIn: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.SignInRequest, eigengate.v1.keys_pb2.SignInResponse]
     """Trades the code of a sign-in link, sent in place of a key, for an admin key that lasts 12 hours.
     A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
     """
-
-    GetOwnKey: _KeyServiceGetOwnKeyType
+    GetOwnKey: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetOwnKeyRequest, eigengate.v1.keys_pb2.GetOwnKeyResponse]
     """Describes the caller's own key. Any key may call it."""
 
-KeyServiceAsyncStub: typing_extensions.TypeAlias = KeyServiceStub[
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.CreateKeyRequest,
-        eigengate.v1.keys_pb2.CreateKeyResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.ListKeysRequest,
-        eigengate.v1.keys_pb2.ListKeysResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.RevokeKeyRequest,
-        eigengate.v1.keys_pb2.RevokeKeyResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.SignInRequest,
-        eigengate.v1.keys_pb2.SignInResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.keys_pb2.GetOwnKeyRequest,
-        eigengate.v1.keys_pb2.GetOwnKeyResponse,
-    ],
-]
+@typing.type_check_only
+class KeyServiceAsyncStub(KeyServiceStub):
+    """API keys. Managing them takes an admin key that is not limited to galleries."""
+
+    def __init__(self, channel: grpc.aio.Channel) -> None: ...
+    CreateKey: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.CreateKeyRequest, eigengate.v1.keys_pb2.CreateKeyResponse]  # type: ignore[assignment]
+    """Creates a key. Its secret is returned once, and only a hash is stored."""
+    ListKeys: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.ListKeysRequest, eigengate.v1.keys_pb2.ListKeysResponse]  # type: ignore[assignment]
+    """Lists keys, revoked ones too."""
+    RevokeKey: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.RevokeKeyRequest, eigengate.v1.keys_pb2.RevokeKeyResponse]  # type: ignore[assignment]
+    """Revokes a key. The next call with it fails, on every server."""
+    SignIn: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.SignInRequest, eigengate.v1.keys_pb2.SignInResponse]  # type: ignore[assignment]
+    """Trades the code of a sign-in link, sent in place of a key, for an admin key that lasts 12 hours.
+    A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
+    """
+    GetOwnKey: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetOwnKeyRequest, eigengate.v1.keys_pb2.GetOwnKeyResponse]  # type: ignore[assignment]
+    """Describes the caller's own key. Any key may call it."""
 
 class KeyServiceServicer(metaclass=abc.ABCMeta):
     """API keys. Managing them takes an admin key that is not limited to galleries."""

@@ -8,13 +8,7 @@ import collections.abc
 import eigengate.v1.recognition_pb2
 import grpc
 import grpc.aio
-import sys
 import typing
-
-if sys.version_info >= (3, 13):
-    import typing as typing_extensions
-else:
-    import typing_extensions
 
 _T = typing.TypeVar("_T")
 
@@ -25,302 +19,64 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
-_RecognitionServiceEnrollType = typing_extensions.TypeVar(
-    '_RecognitionServiceEnrollType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.EnrollRequest,
-        eigengate.v1.recognition_pb2.EnrollResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.EnrollRequest,
-        eigengate.v1.recognition_pb2.EnrollResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.EnrollRequest,
-        eigengate.v1.recognition_pb2.EnrollResponse,
-    ],
-)
 
-_RecognitionServiceTrainType = typing_extensions.TypeVar(
-    '_RecognitionServiceTrainType',
-    grpc.UnaryStreamMultiCallable[
-        eigengate.v1.recognition_pb2.TrainRequest,
-        eigengate.v1.recognition_pb2.TrainResponse,
-    ],
-    grpc.aio.UnaryStreamMultiCallable[
-        eigengate.v1.recognition_pb2.TrainRequest,
-        eigengate.v1.recognition_pb2.TrainResponse,
-    ],
-    default=grpc.UnaryStreamMultiCallable[
-        eigengate.v1.recognition_pb2.TrainRequest,
-        eigengate.v1.recognition_pb2.TrainResponse,
-    ],
-)
-
-_RecognitionServiceIdentifyType = typing_extensions.TypeVar(
-    '_RecognitionServiceIdentifyType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.IdentifyRequest,
-        eigengate.v1.recognition_pb2.IdentifyResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.IdentifyRequest,
-        eigengate.v1.recognition_pb2.IdentifyResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.IdentifyRequest,
-        eigengate.v1.recognition_pb2.IdentifyResponse,
-    ],
-)
-
-_RecognitionServiceIdentifyStreamType = typing_extensions.TypeVar(
-    '_RecognitionServiceIdentifyStreamType',
-    grpc.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.IdentifyStreamRequest,
-        eigengate.v1.recognition_pb2.IdentifyStreamResponse,
-    ],
-    grpc.aio.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.IdentifyStreamRequest,
-        eigengate.v1.recognition_pb2.IdentifyStreamResponse,
-    ],
-    default=grpc.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.IdentifyStreamRequest,
-        eigengate.v1.recognition_pb2.IdentifyStreamResponse,
-    ],
-)
-
-_RecognitionServiceEnrollStreamType = typing_extensions.TypeVar(
-    '_RecognitionServiceEnrollStreamType',
-    grpc.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.EnrollStreamRequest,
-        eigengate.v1.recognition_pb2.EnrollStreamResponse,
-    ],
-    grpc.aio.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.EnrollStreamRequest,
-        eigengate.v1.recognition_pb2.EnrollStreamResponse,
-    ],
-    default=grpc.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.EnrollStreamRequest,
-        eigengate.v1.recognition_pb2.EnrollStreamResponse,
-    ],
-)
-
-_RecognitionServiceVerifyType = typing_extensions.TypeVar(
-    '_RecognitionServiceVerifyType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.VerifyRequest,
-        eigengate.v1.recognition_pb2.VerifyResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.VerifyRequest,
-        eigengate.v1.recognition_pb2.VerifyResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.VerifyRequest,
-        eigengate.v1.recognition_pb2.VerifyResponse,
-    ],
-)
-
-_RecognitionServiceCompareType = typing_extensions.TypeVar(
-    '_RecognitionServiceCompareType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.CompareRequest,
-        eigengate.v1.recognition_pb2.CompareResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.CompareRequest,
-        eigengate.v1.recognition_pb2.CompareResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.CompareRequest,
-        eigengate.v1.recognition_pb2.CompareResponse,
-    ],
-)
-
-_RecognitionServiceDetectType = typing_extensions.TypeVar(
-    '_RecognitionServiceDetectType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.DetectRequest,
-        eigengate.v1.recognition_pb2.DetectResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.DetectRequest,
-        eigengate.v1.recognition_pb2.DetectResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.DetectRequest,
-        eigengate.v1.recognition_pb2.DetectResponse,
-    ],
-)
-
-_RecognitionServiceTrackType = typing_extensions.TypeVar(
-    '_RecognitionServiceTrackType',
-    grpc.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.TrackRequest,
-        eigengate.v1.recognition_pb2.TrackResponse,
-    ],
-    grpc.aio.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.TrackRequest,
-        eigengate.v1.recognition_pb2.TrackResponse,
-    ],
-    default=grpc.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.TrackRequest,
-        eigengate.v1.recognition_pb2.TrackResponse,
-    ],
-)
-
-class RecognitionServiceStub(typing.Generic[_RecognitionServiceEnrollType, _RecognitionServiceTrainType, _RecognitionServiceIdentifyType, _RecognitionServiceIdentifyStreamType, _RecognitionServiceEnrollStreamType, _RecognitionServiceVerifyType, _RecognitionServiceCompareType, _RecognitionServiceDetectType, _RecognitionServiceTrackType]):
+class RecognitionServiceStub:
     """Enrolment, training and matching. A picture is the bytes of an image file of at most 32 MiB;
     a request holds at most 64 MiB.
     """
 
     @typing.overload
-    def __init__(self: RecognitionServiceStub[
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.EnrollRequest,
-            eigengate.v1.recognition_pb2.EnrollResponse,
-        ],
-        grpc.UnaryStreamMultiCallable[
-            eigengate.v1.recognition_pb2.TrainRequest,
-            eigengate.v1.recognition_pb2.TrainResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.IdentifyRequest,
-            eigengate.v1.recognition_pb2.IdentifyResponse,
-        ],
-        grpc.StreamStreamMultiCallable[
-            eigengate.v1.recognition_pb2.IdentifyStreamRequest,
-            eigengate.v1.recognition_pb2.IdentifyStreamResponse,
-        ],
-        grpc.StreamStreamMultiCallable[
-            eigengate.v1.recognition_pb2.EnrollStreamRequest,
-            eigengate.v1.recognition_pb2.EnrollStreamResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.VerifyRequest,
-            eigengate.v1.recognition_pb2.VerifyResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.CompareRequest,
-            eigengate.v1.recognition_pb2.CompareResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.DetectRequest,
-            eigengate.v1.recognition_pb2.DetectResponse,
-        ],
-        grpc.StreamStreamMultiCallable[
-            eigengate.v1.recognition_pb2.TrackRequest,
-            eigengate.v1.recognition_pb2.TrackResponse,
-        ],
-    ], channel: grpc.Channel) -> None: ...
-
+    def __new__(cls, channel: grpc.Channel) -> RecognitionServiceStub: ...
     @typing.overload
-    def __init__(self: RecognitionServiceStub[
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.EnrollRequest,
-            eigengate.v1.recognition_pb2.EnrollResponse,
-        ],
-        grpc.aio.UnaryStreamMultiCallable[
-            eigengate.v1.recognition_pb2.TrainRequest,
-            eigengate.v1.recognition_pb2.TrainResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.IdentifyRequest,
-            eigengate.v1.recognition_pb2.IdentifyResponse,
-        ],
-        grpc.aio.StreamStreamMultiCallable[
-            eigengate.v1.recognition_pb2.IdentifyStreamRequest,
-            eigengate.v1.recognition_pb2.IdentifyStreamResponse,
-        ],
-        grpc.aio.StreamStreamMultiCallable[
-            eigengate.v1.recognition_pb2.EnrollStreamRequest,
-            eigengate.v1.recognition_pb2.EnrollStreamResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.VerifyRequest,
-            eigengate.v1.recognition_pb2.VerifyResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.CompareRequest,
-            eigengate.v1.recognition_pb2.CompareResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.recognition_pb2.DetectRequest,
-            eigengate.v1.recognition_pb2.DetectResponse,
-        ],
-        grpc.aio.StreamStreamMultiCallable[
-            eigengate.v1.recognition_pb2.TrackRequest,
-            eigengate.v1.recognition_pb2.TrackResponse,
-        ],
-    ], channel: grpc.aio.Channel) -> None: ...
-
-    Enroll: _RecognitionServiceEnrollType
+    def __new__(cls, channel: grpc.aio.Channel) -> RecognitionServiceAsyncStub: ...
+    Enroll: grpc.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.EnrollRequest, eigengate.v1.recognition_pb2.EnrollResponse]
     """Stores pictures of one person, who is recognized from then on. Safe to repeat."""
-
-    Train: _RecognitionServiceTrainType
+    Train: grpc.UnaryStreamMultiCallable[eigengate.v1.recognition_pb2.TrainRequest, eigengate.v1.recognition_pb2.TrainResponse]
     """Refits a gallery from scratch, optionally under new settings. The last message is the model."""
-
-    Identify: _RecognitionServiceIdentifyType
+    Identify: grpc.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.IdentifyRequest, eigengate.v1.recognition_pb2.IdentifyResponse]
     """Searches a gallery for every face in a picture."""
-
-    IdentifyStream: _RecognitionServiceIdentifyStreamType
+    IdentifyStream: grpc.StreamStreamMultiCallable[eigengate.v1.recognition_pb2.IdentifyStreamRequest, eigengate.v1.recognition_pb2.IdentifyStreamResponse]
     """Identify for a camera. While one frame is searched, only the newest of those that arrive waits."""
-
-    EnrollStream: _RecognitionServiceEnrollStreamType
+    EnrollStream: grpc.StreamStreamMultiCallable[eigengate.v1.recognition_pb2.EnrollStreamRequest, eigengate.v1.recognition_pb2.EnrollStreamResponse]
     """Enroll in bulk: several requests are worked on at once, and each is answered in order."""
-
-    Verify: _RecognitionServiceVerifyType
+    Verify: grpc.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.VerifyRequest, eigengate.v1.recognition_pb2.VerifyResponse]
     """Compares the largest face in a picture with one person."""
-
-    Compare: _RecognitionServiceCompareType
+    Compare: grpc.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.CompareRequest, eigengate.v1.recognition_pb2.CompareResponse]
     """Compares the largest faces of two pictures as Verify would, with no gallery. Nothing is stored."""
-
-    Detect: _RecognitionServiceDetectType
+    Detect: grpc.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.DetectRequest, eigengate.v1.recognition_pb2.DetectResponse]
     """Finds the faces in a picture. Nothing is stored."""
-
-    Track: _RecognitionServiceTrackType
+    Track: grpc.StreamStreamMultiCallable[eigengate.v1.recognition_pb2.TrackRequest, eigengate.v1.recognition_pb2.TrackResponse]
     """Follows faces through a camera's frames, with one reply for each frame and one at the end.
     For a gallery it gives one verdict for each person's passage. For a door it names nobody.
     """
 
-RecognitionServiceAsyncStub: typing_extensions.TypeAlias = RecognitionServiceStub[
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.EnrollRequest,
-        eigengate.v1.recognition_pb2.EnrollResponse,
-    ],
-    grpc.aio.UnaryStreamMultiCallable[
-        eigengate.v1.recognition_pb2.TrainRequest,
-        eigengate.v1.recognition_pb2.TrainResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.IdentifyRequest,
-        eigengate.v1.recognition_pb2.IdentifyResponse,
-    ],
-    grpc.aio.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.IdentifyStreamRequest,
-        eigengate.v1.recognition_pb2.IdentifyStreamResponse,
-    ],
-    grpc.aio.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.EnrollStreamRequest,
-        eigengate.v1.recognition_pb2.EnrollStreamResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.VerifyRequest,
-        eigengate.v1.recognition_pb2.VerifyResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.CompareRequest,
-        eigengate.v1.recognition_pb2.CompareResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.recognition_pb2.DetectRequest,
-        eigengate.v1.recognition_pb2.DetectResponse,
-    ],
-    grpc.aio.StreamStreamMultiCallable[
-        eigengate.v1.recognition_pb2.TrackRequest,
-        eigengate.v1.recognition_pb2.TrackResponse,
-    ],
-]
+@typing.type_check_only
+class RecognitionServiceAsyncStub(RecognitionServiceStub):
+    """Enrolment, training and matching. A picture is the bytes of an image file of at most 32 MiB;
+    a request holds at most 64 MiB.
+    """
+
+    def __init__(self, channel: grpc.aio.Channel) -> None: ...
+    Enroll: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.EnrollRequest, eigengate.v1.recognition_pb2.EnrollResponse]  # type: ignore[assignment]
+    """Stores pictures of one person, who is recognized from then on. Safe to repeat."""
+    Train: grpc.aio.UnaryStreamMultiCallable[eigengate.v1.recognition_pb2.TrainRequest, eigengate.v1.recognition_pb2.TrainResponse]  # type: ignore[assignment]
+    """Refits a gallery from scratch, optionally under new settings. The last message is the model."""
+    Identify: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.IdentifyRequest, eigengate.v1.recognition_pb2.IdentifyResponse]  # type: ignore[assignment]
+    """Searches a gallery for every face in a picture."""
+    IdentifyStream: grpc.aio.StreamStreamMultiCallable[eigengate.v1.recognition_pb2.IdentifyStreamRequest, eigengate.v1.recognition_pb2.IdentifyStreamResponse]  # type: ignore[assignment]
+    """Identify for a camera. While one frame is searched, only the newest of those that arrive waits."""
+    EnrollStream: grpc.aio.StreamStreamMultiCallable[eigengate.v1.recognition_pb2.EnrollStreamRequest, eigengate.v1.recognition_pb2.EnrollStreamResponse]  # type: ignore[assignment]
+    """Enroll in bulk: several requests are worked on at once, and each is answered in order."""
+    Verify: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.VerifyRequest, eigengate.v1.recognition_pb2.VerifyResponse]  # type: ignore[assignment]
+    """Compares the largest face in a picture with one person."""
+    Compare: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.CompareRequest, eigengate.v1.recognition_pb2.CompareResponse]  # type: ignore[assignment]
+    """Compares the largest faces of two pictures as Verify would, with no gallery. Nothing is stored."""
+    Detect: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.DetectRequest, eigengate.v1.recognition_pb2.DetectResponse]  # type: ignore[assignment]
+    """Finds the faces in a picture. Nothing is stored."""
+    Track: grpc.aio.StreamStreamMultiCallable[eigengate.v1.recognition_pb2.TrackRequest, eigengate.v1.recognition_pb2.TrackResponse]  # type: ignore[assignment]
+    """Follows faces through a camera's frames, with one reply for each frame and one at the end.
+    For a gallery it gives one verdict for each person's passage. For a door it names nobody.
+    """
 
 class RecognitionServiceServicer(metaclass=abc.ABCMeta):
     """Enrolment, training and matching. A picture is the bytes of an image file of at most 32 MiB;

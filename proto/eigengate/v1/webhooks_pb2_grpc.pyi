@@ -8,13 +8,7 @@ import collections.abc
 import eigengate.v1.webhooks_pb2
 import grpc
 import grpc.aio
-import sys
 import typing
-
-if sys.version_info >= (3, 13):
-    import typing as typing_extensions
-else:
-    import typing_extensions
 
 _T = typing.TypeVar("_T")
 
@@ -25,114 +19,36 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
-_WebhookServiceCreateWebhookType = typing_extensions.TypeVar(
-    '_WebhookServiceCreateWebhookType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.CreateWebhookRequest,
-        eigengate.v1.webhooks_pb2.CreateWebhookResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.CreateWebhookRequest,
-        eigengate.v1.webhooks_pb2.CreateWebhookResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.CreateWebhookRequest,
-        eigengate.v1.webhooks_pb2.CreateWebhookResponse,
-    ],
-)
 
-_WebhookServiceListWebhooksType = typing_extensions.TypeVar(
-    '_WebhookServiceListWebhooksType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.ListWebhooksRequest,
-        eigengate.v1.webhooks_pb2.ListWebhooksResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.ListWebhooksRequest,
-        eigengate.v1.webhooks_pb2.ListWebhooksResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.ListWebhooksRequest,
-        eigengate.v1.webhooks_pb2.ListWebhooksResponse,
-    ],
-)
-
-_WebhookServiceDeleteWebhookType = typing_extensions.TypeVar(
-    '_WebhookServiceDeleteWebhookType',
-    grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.DeleteWebhookRequest,
-        eigengate.v1.webhooks_pb2.DeleteWebhookResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.DeleteWebhookRequest,
-        eigengate.v1.webhooks_pb2.DeleteWebhookResponse,
-    ],
-    default=grpc.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.DeleteWebhookRequest,
-        eigengate.v1.webhooks_pb2.DeleteWebhookResponse,
-    ],
-)
-
-class WebhookServiceStub(typing.Generic[_WebhookServiceCreateWebhookType, _WebhookServiceListWebhooksType, _WebhookServiceDeleteWebhookType]):
+class WebhookServiceStub:
     """Webhooks, to which a worker posts events in order and at least once, signed as Standard Webhooks.
     Managing them takes an admin key that is not limited to galleries.
     """
 
     @typing.overload
-    def __init__(self: WebhookServiceStub[
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.webhooks_pb2.CreateWebhookRequest,
-            eigengate.v1.webhooks_pb2.CreateWebhookResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.webhooks_pb2.ListWebhooksRequest,
-            eigengate.v1.webhooks_pb2.ListWebhooksResponse,
-        ],
-        grpc.UnaryUnaryMultiCallable[
-            eigengate.v1.webhooks_pb2.DeleteWebhookRequest,
-            eigengate.v1.webhooks_pb2.DeleteWebhookResponse,
-        ],
-    ], channel: grpc.Channel) -> None: ...
-
+    def __new__(cls, channel: grpc.Channel) -> WebhookServiceStub: ...
     @typing.overload
-    def __init__(self: WebhookServiceStub[
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.webhooks_pb2.CreateWebhookRequest,
-            eigengate.v1.webhooks_pb2.CreateWebhookResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.webhooks_pb2.ListWebhooksRequest,
-            eigengate.v1.webhooks_pb2.ListWebhooksResponse,
-        ],
-        grpc.aio.UnaryUnaryMultiCallable[
-            eigengate.v1.webhooks_pb2.DeleteWebhookRequest,
-            eigengate.v1.webhooks_pb2.DeleteWebhookResponse,
-        ],
-    ], channel: grpc.aio.Channel) -> None: ...
-
-    CreateWebhook: _WebhookServiceCreateWebhookType
+    def __new__(cls, channel: grpc.aio.Channel) -> WebhookServiceAsyncStub: ...
+    CreateWebhook: grpc.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.CreateWebhookRequest, eigengate.v1.webhooks_pb2.CreateWebhookResponse]
     """Creates a webhook for the events from now on."""
-
-    ListWebhooks: _WebhookServiceListWebhooksType
+    ListWebhooks: grpc.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.ListWebhooksRequest, eigengate.v1.webhooks_pb2.ListWebhooksResponse]
     """Lists webhooks, with the state of their delivery."""
-
-    DeleteWebhook: _WebhookServiceDeleteWebhookType
+    DeleteWebhook: grpc.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.DeleteWebhookRequest, eigengate.v1.webhooks_pb2.DeleteWebhookResponse]
     """Deletes a webhook."""
 
-WebhookServiceAsyncStub: typing_extensions.TypeAlias = WebhookServiceStub[
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.CreateWebhookRequest,
-        eigengate.v1.webhooks_pb2.CreateWebhookResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.ListWebhooksRequest,
-        eigengate.v1.webhooks_pb2.ListWebhooksResponse,
-    ],
-    grpc.aio.UnaryUnaryMultiCallable[
-        eigengate.v1.webhooks_pb2.DeleteWebhookRequest,
-        eigengate.v1.webhooks_pb2.DeleteWebhookResponse,
-    ],
-]
+@typing.type_check_only
+class WebhookServiceAsyncStub(WebhookServiceStub):
+    """Webhooks, to which a worker posts events in order and at least once, signed as Standard Webhooks.
+    Managing them takes an admin key that is not limited to galleries.
+    """
+
+    def __init__(self, channel: grpc.aio.Channel) -> None: ...
+    CreateWebhook: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.CreateWebhookRequest, eigengate.v1.webhooks_pb2.CreateWebhookResponse]  # type: ignore[assignment]
+    """Creates a webhook for the events from now on."""
+    ListWebhooks: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.ListWebhooksRequest, eigengate.v1.webhooks_pb2.ListWebhooksResponse]  # type: ignore[assignment]
+    """Lists webhooks, with the state of their delivery."""
+    DeleteWebhook: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.DeleteWebhookRequest, eigengate.v1.webhooks_pb2.DeleteWebhookResponse]  # type: ignore[assignment]
+    """Deletes a webhook."""
 
 class WebhookServiceServicer(metaclass=abc.ABCMeta):
     """Webhooks, to which a worker posts events in order and at least once, signed as Standard Webhooks.
