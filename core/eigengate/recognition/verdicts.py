@@ -17,6 +17,7 @@ from eigengate.recognition.sample import Floats, Sample
 from eigengate.recognition.scoring.recognizer import Probes
 from eigengate.recognition.search.matcher import Candidate, Matcher
 from eigengate.recognition.settings import GallerySettings, Threshold
+from eigengate.vision.extractor import Features
 
 # A rate holds on average over galleries. In a tiny one, a single look-alike would exceed it.
 _FEWEST_SEARCHED = 12
@@ -178,6 +179,9 @@ class Judge:
         Their mean is one probe, so more frames are no more chances for an impostor.
         """
         mean = frames.mean(axis=0)
+        if self._settings.features is Features.PIXELS:
+            # Pixels average to a double exposure, so the frame nearest to it stands in.
+            mean = frames[np.square(frames - mean).sum(axis=1).argmin()]
         answer = self.identify(mean, 1) if holder is None else self.verify(mean, holder)
         best = answer.candidates[0] if answer.candidates else None
         score = best.score if best else None

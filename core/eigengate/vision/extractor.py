@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
 
 QUALITY_FEATURES = 2

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
 from eigengate.vision.errors import PictureError
-from eigengate.vision.pictures import Pixels
+from eigengate.vision.extractor import Pixels
 
 PIXELS_SHAPE = (112, 92)
 

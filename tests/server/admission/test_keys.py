@@ -92,8 +92,9 @@ def test_a_key_limited_to_a_gallery_reaches_no_other(server, client, gallery_nam
     secret = client.create_key("branch", scopes=["admin"], galleries=[gallery_name]).secret
     # These keep to the key's galleries by themselves, as test_doors.py checks.
     confined = {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "Decide"}
-    confined |= {"GetDoor", "UpdateDoor", "DeleteDoor", "ReportCamera"}
-    assert admitted(server, secret, f"{gallery_name}-other") == {"GetOwnKey", *CODEC, *confined}
+    confined |= {"GetDoor", "UpdateDoor", "DeleteDoor", "ReportCamera", "ListAttendance"}
+    galleryless = {"GetOwnKey", "Compare", "Detect", *CODEC}
+    assert admitted(server, secret, f"{gallery_name}-other") == galleryless | confined
     with Client(server.address, secret) as limited:
         assert [gallery.name for gallery in limited.galleries()] == [gallery_name]
         assert limited.gallery(gallery_name).create_person("ada").person_id == "ada"

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from eigengate.vision.extractor import Embedding, Vector
+from eigengate.vision.extractor import Embedding, Pixels, Vector
 from eigengate.vision.face import Landmarks
 from eigengate.vision.networks import runtime
 from eigengate.vision.networks.catalog import Recipe
-from eigengate.vision.pictures import Pixels
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from eigengate.vision.errors import Flaw, PictureError
+from eigengate.vision.extractor import Pixels
 from eigengate.vision.pictures import budget, decoders, headers, limits, reduction
-from eigengate.vision.pictures.reduction import Pixels
 
 _UNKNOWN = (
     "the file is no picture of a known format (JPEG, PNG, GIF, WebP, TIFF, BMP, PGM, PPM, HEIC, "

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, TiffImagePlugin
 
-Pixels = NDArray[np.uint8]
+from eigengate.vision.extractor import Pixels
+
 """Height × width for grey, height × width × 3 for RGB."""
 
 _BAND = 1 << 22
