@@ -117,3 +117,12 @@ def test_the_report_gives_each_persons_first_and_last_entry(client, staff, door,
     grace, other = client.attendance(time_zone=zone.key, door=door.name, since=day, until=day)
     assert (grace.day, grace.display_name, grace.entries, other.entries) == (day, "Grace", 2, 1)
     assert (grace.first_entry, grace.last_entry) == (times[0], times[2])
+
+
+def test_the_report_keeps_to_a_keys_galleries(server, client, staff, door, orl):
+    door.decide(orl["s5"][0], card="5")
+    other = client.create_gallery(f"{staff.name}-other")
+    for gallery, people in ((staff, ["s5"]), (other, [])):
+        secret = client.create_key("k", scopes="audit", galleries=gallery.name).secret
+        with Client(server.address, secret) as limited:
+            assert [row.person_id for row in limited.attendance()] == people
