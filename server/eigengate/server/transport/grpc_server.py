@@ -127,6 +127,11 @@ def _caller(context: grpc.ServicerContext) -> Caller:
 
 
 def _abort(context: grpc.ServicerContext, status: Status) -> NoReturn:
+    if status.code is grpc.StatusCode.CANCELLED and context.time_remaining() <= _REPLY_SECONDS:
+        # A call is given up just before its deadline, so its caller may still read this.
+        status = Status(
+            grpc.StatusCode.DEADLINE_EXCEEDED, "DEADLINE_EXCEEDED", "the deadline has passed"
+        )
     # The message travels twice in metadata, which clients cap at 8 KiB.
     message = str(status).encode()[:1000].decode(errors="ignore")
     rich = status_pb2.Status(code=status.code.value[0], message=message)
