@@ -25,7 +25,7 @@ def pairs(data, name, others):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("protocols", nargs="*", default=("lfw", "london"))
+    parser.add_argument("protocols", nargs="*", default=("lfw", "orl"))
     parser.add_argument("--models", type=Path)
     parser.add_argument("--others", type=int, default=1000)
     options = parser.parse_intermixed_args()
