@@ -23,7 +23,7 @@ from benchmarks import protocols
 from eigengate.recognition.calibration import impostors
 from eigengate.recognition.fitting import fit
 from eigengate.recognition.sample import Sample
-from eigengate.recognition.scoring import formula, metric
+from eigengate.recognition.scoring import formula, metric, oddity, projection
 from eigengate.recognition.search.matcher import Matcher
 from eigengate.recognition.settings import GallerySettings
 from eigengate.recognition.verdicts import Judge
@@ -31,12 +31,15 @@ from eigengate.vision.extractor import Embedding, Features, Framing
 from eigengate.vision.extractors import Vision
 
 NAMES = ("badge", "lfw", "orl", "yaleb", "sunglasses")
-ODD = ("blurred", "sunglasses", "mask", "overexposed")
+ODD = ("blurred", "sunglasses", "mask", "overexposed", "lit from a side", "patterned mask")
 WITHOUT = {
     "nothing": [],
     "the penalty on two poor faces": [(formula, "_POOR_PAIR", 0)],
     "texture beside the embedding": [(formula, "_QUALITY_GAP", np.inf)],
     "texture's offset": [(metric, "_HIGHEST_OFFSET", 0)],
+    "the weights of bands": [(oddity, "trust", lambda *_: 1)],
+    "what all cells share": [(oddity, "common", lambda *_: 0)],
+    "the mean face's direction": [(projection, "_beside_mean", lambda bands, *_: bands)],
     "fine texture": [(formula, "_FINE_SPREAD", np.inf)],
     "the nuisance subspace": [(Embedding, "damped", lambda _, vectors: vectors)],
     "room for similar impostors": [(impostors, "_NEURAL", replace(impostors._NEURAL, fewest=1))],

@@ -15,11 +15,10 @@ from PIL import Image
 
 from benchmarks import protocols
 from eigengate.cli.temporary import temporary_server
-from eigengate.vision.degradations import DEGRADATIONS
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
 
-HOLDERS = 6
+HOLDERS = 10
 POOL = ThreadPoolExecutor(2)
 
 
@@ -81,7 +80,7 @@ def main():
         rolls(client, london, (-15, 15) if options.no_weights else (28, -50, 90, 135, 180, -110))
         for name in ("london",) if options.no_weights else ("london", "badge"):
             second_ids(client, name, protocols.protocol(options.data, name))
-        for kind in DEGRADATIONS:
+        for kind in protocols.ODD:
             odd = {p: protocols.spoiled(kind, face) for p, face in list(faces.items())[:34]}
             odd_enrolments(client, "detect", kind, london.enrolled, odd)
         for name in ("sunglasses", "scarf"):

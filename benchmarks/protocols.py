@@ -4,11 +4,12 @@ import csv
 import hashlib
 import io
 
+import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from eigengate.cli.evaluate.protocol import load
-from eigengate.vision.degradations import degraded
+from eigengate.vision.degradations import DEGRADATIONS
 
 NAMES = ("badge", "lfw", "london", "turned", "orl", "yale", "yaleb", "sunglasses", "scarf")
 
@@ -33,9 +34,30 @@ def groups(data):
         return {row["person"]: (row["sex"], row["ethnicity"]) for row in csv.DictReader(file)}
 
 
+def _shaken(face, marks, _):
+    return Image.fromarray(cv2.blur(np.asarray(face), (int(np.ptp(marks[:, 1]) / 4), 1)))
+
+
+def _cap(face, marks, _):
+    brow = marks[:2, 1].mean() - 0.15 * np.ptp(marks[:, 1])
+    ImageDraw.Draw(face).rectangle((0, 0, face.width, brow), (20, 30, 80))
+    return face
+
+
+def _patterned_mask(face, marks, rng):
+    cloth = Image.fromarray(rng.integers(0, 256, (40, 40, 3), np.uint8))
+    shape = DEGRADATIONS["mask"](Image.new("RGB", face.size), marks, rng).convert("L")
+    face.paste(cloth.resize(face.size, Image.NEAREST), mask=shape.point(lambda x: 255 * (x > 0)))
+    return face
+
+
+# The last three take no part in calibrating an embedder.
+ODD = DEGRADATIONS | {"shaken": _shaken, "cap": _cap, "patterned mask": _patterned_mask}
+
+
 def spoiled(kind, face):
-    """A file of a `FaceCrop` under a degradation, the same one for every face."""
+    """A file of a `FaceCrop` made `ODD` in that way, the same one for every face."""
     out = io.BytesIO()
-    pixels = degraded(kind, face.crop, face.landmarks, np.random.default_rng(0))
-    Image.fromarray(pixels).save(out, "BMP")
+    picture = Image.fromarray(face.crop).convert("RGB")
+    ODD[kind](picture, face.landmarks, np.random.default_rng(0)).save(out, "BMP")
     return out.getvalue()

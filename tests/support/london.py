@@ -20,4 +20,6 @@ ODD = {
     "sunglasses": lambda picture: covered(picture, (215, 248, 425, 308), "black"),
     "mask": lambda picture: covered(picture, (222, 322, 418, 460), "lightblue"),
     "blurred": lambda picture: picture.filter(ImageFilter.GaussianBlur(5)),
+    "shaken": lambda picture: picture.filter(ImageFilter.BoxBlur((10, 0))),
+    "cap": lambda picture: covered(picture, (200, 120, 440, 262), "navy"),
 }

@@ -37,9 +37,11 @@ _PHASE_BLOCK = 4
 _FINE_CELL = 6
 
 _CELLS = _GRID[0] * _GRID[1]
-VIEWS = (_CELLS * (len(_WAVELENGTHS) * _DIRECTIONS + _PHASE_CODES), _CELLS * _FINE_CELL**2)
+CELL = len(_WAVELENGTHS) * _DIRECTIONS + _PHASE_CODES
+"""The size of a coarse cell."""
+VIEWS = (_CELLS * CELL, _CELLS * _FINE_CELL**2)
 SIZE = sum(VIEWS)
-COARSE_SQUARED_LENGTH = 2 * _CELLS
+CELLS_A_BAND = _CELLS // BANDS
 
 
 def _gabor(wavelength: float, angle: float, width: float) -> Array:

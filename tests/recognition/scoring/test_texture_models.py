@@ -18,8 +18,8 @@ from tests.support.faces import split
 TEXTURE = Extractor("texture", Features.TEXTURE, texture.SIZE + 2)
 
 
-def describe(file, close_up=False):
-    pixels = np.asarray(Image.open(file))
+def describe(file, close_up=False, spoil=np.asarray):
+    pixels = spoil(np.asarray(Image.open(file))).clip(0, 255).astype(np.uint8)
     pixels = pixels[35:100, 18:74] if close_up else pixels
     chip = cv2.resize(pixels, texture.SHAPE[::-1], interpolation=cv2.INTER_AREA)
     return np.append(texture.describe(chip), np.float32([quality.clarity(chip), 0]))
@@ -61,3 +61,33 @@ def test_late_people_score_as_fitted_ones_do(orl, enrolled):
     probe = describe(orl["s5"][8])
     scores = [Judge(each).verify(probe, "s5").candidates[0].score for each in (matcher, again)]
     assert scores[0] == pytest.approx(scores[1], abs=0.01)
+
+
+def shaded(pixels):
+    return pixels * np.linspace(0.2, 1.1, pixels.shape[1])
+
+
+def shaken(pixels):
+    return cv2.blur(pixels, (9, 1))
+
+
+def grainy(pixels):
+    return pixels + np.random.default_rng(0).normal(0, 25, pixels.shape)
+
+
+def masked(pixels):
+    cloth = np.random.default_rng(0).integers(0, 256, (9, 23))
+    return np.vstack([pixels[:76], np.kron(cloth, np.ones((4, 4)))])
+
+
+@pytest.mark.parametrize("spoil", [shaded, shaken, grainy, masked])
+def test_one_odd_picture_does_not_admit_strangers_who_look_odd_too(orl, enrolled, spoil):
+    odd = {
+        name: describe(files[0], spoil=spoil) for name, files in orl.items() if name not in enrolled
+    }
+    admitted = []
+    for holder in list(odd)[:6]:
+        model = fit(sample(enrolled | {holder: [odd[holder]]}), GallerySettings(), TEXTURE, 1)
+        judge = Judge(Matcher.of(model))
+        admitted += [judge.verify(odd[name], holder).person_id for name in odd.keys() - {holder}]
+    assert np.mean([name is not None for name in admitted]) <= 0.01

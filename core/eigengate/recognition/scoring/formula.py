@@ -20,10 +20,12 @@ COARSE_SPREAD = 0.065
 _FINE_SPREAD = 0.075
 # Their centre and spread with nothing subtracted, among faces from one camera.
 _PLAIN = (0.6, 0.05)
-# Texture counts in full once either of the probe's qualities is this far below the template's.
+# Texture begins to count where the probe's clarity or strength is this far below the template's,
+# and counts in full after a further gap.
+_TOLERATED = np.array([0.3, 0], np.float32)
 _QUALITY_GAP = 0.2
 # What two faces of quality 0 have in common, whoever they are.
-_POOR_PAIR = 12.0
+_POOR_PAIR = 22.0
 
 
 def score(embedding: Floats | None, texture: Floats, probe: Floats, template: Floats) -> Floats:
@@ -33,11 +35,11 @@ def score(embedding: Floats | None, texture: Floats, probe: Floats, template: Fl
     raise the score of a probe that is poorer than the template, and never lowers one.
     """
     shared: Floats = (
-        _POOR_PAIR * (1 - np.maximum.outer(probe.min(axis=1), template.min(axis=1))) ** 2
+        _POOR_PAIR * (1 - np.maximum.outer(probe.min(axis=1), template.min(axis=1))) ** 2.5
     )
     if embedding is None:
         return texture - shared
-    weight = ((template - probe[:, None]).max(axis=2) / _QUALITY_GAP).clip(0, 1)
+    weight = ((template - probe[:, None] - _TOLERATED).max(axis=2) / _QUALITY_GAP).clip(0, 1)
     total: Floats = embedding + weight * np.maximum(texture - 1, 0) - shared
     return total
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.recognition.linear import squares, stretch, unit
+from eigengate.recognition.linear import stretch, unit
 from eigengate.recognition.sample import Floats, Sample
-from eigengate.recognition.scoring import formula
+from eigengate.recognition.scoring import formula, oddity
 from eigengate.recognition.scoring.projection import Projection, joined, split
 from eigengate.recognition.scoring.recognizer import Probes, Templates
 from eigengate.vision import texture
@@ -19,9 +19,6 @@ _PEOPLE_A_BATCH = 500
 # learned what varies within a person, so a gallery may teach it little.
 _PRIORS = {"pixels": 5.0, "texture": 3.0, "embedding": 3000.0}
 _EMBEDDING_MEAN_PRIOR = 14.0
-# People photographed in one way are at least this alike in coarse texture.
-_USUAL_KINSHIP = 0.44
-_ISOLATION_COST = 30.0
 # What impostors gained when one person came from another set of faces than all the rest.
 _HIGHEST_OFFSET = 6.0
 
@@ -62,8 +59,16 @@ class Centroids:
         mean = centroids.sum(axis=0, keepdims=True) / np.float32(max(sample.people, 1))
         freedom = sample.faces - sample.people if basis is None else 0
         X -= centroids[sample.owners]
+        layout, kinship = _layout(extractor), 0.0
+        is_texture = extractor.features is not Features.PIXELS and sample.people > 1
+        if is_texture:
+            _, start, size, bands = layout[0]
+            coarse, usual = (split(x[:, start : start + size], bands) for x in (centroids, mean))
+            kinships = oddity.kinships(coarse, usual[:, 0], sample.people)
+            kinship = float(np.median(kinships.mean(axis=0)))
+            centroids = _levelled(centroids, start, usual[:, 0])
         views = []
-        for kind, start, size, bands in _layout(extractor):
+        for kind, start, size, bands in layout:
             columns = slice(start, start + size)
             origin = mean * np.float32(_share_of_mean(kind, sample.people))
             spanned = centroids - origin if basis is None else np.vstack([basis, mean - origin])
@@ -75,10 +80,10 @@ class Centroids:
                 freedom if sample.people > 1 else 0,
                 rank=rank if basis is None else len(spanned),
                 prior=_PRIORS[kind],
+                cells=texture.CELLS_A_BAND if is_texture and kind == "texture" else 0,
             )
             views.append(view)
-        kinship = np.median(_kinships(views[0], centroids, sample.people)) if len(X) else 0
-        return cls(views, sample.keys, float(kinship), extractor.embedding)
+        return cls(views, sample.keys, kinship, extractor.embedding)
 
     @property
     def is_pixels(self) -> bool:
@@ -102,9 +107,7 @@ class Centroids:
         rows = []
         for part in sample.in_parts(_PEOPLE_A_BATCH):
             centroids = _means(self.prepared(part.features.astype(np.float32)), part)
-            views = [view.templates(centroids, whole=whole) for view in self.views]
-            last = np.column_stack([self._offsets(centroids, part), self._qualities(centroids)])
-            rows.append(joined([*views, last[None]]))
+            rows.append(self._rows(centroids, np.isin(part.keys, self.members), whole))
         return Templates(np.concatenate(rows), np.arange(sample.people), whole)
 
     def scores(self, probes: RatedProbes, templates: Templates) -> Floats:
@@ -140,23 +143,26 @@ class Centroids:
     def is_face(self, probes: Probes) -> bool:
         return True
 
-    def _offsets(self, centroids: Floats, sample: Sample) -> Floats:
-        """How much more than usual an impostor's texture is expected to score against each person.
-
-        Someone who is not in the mean shares its error with every impostor. And someone who was
-        photographed unlike the others resembles whoever else is photographed that way.
-        """
-        people = len(self.members)
-        if not self.is_centred:
-            return np.zeros(sample.people, np.float32)
-        member = np.isin(sample.keys, self.members)
-        shared = ~member / np.float32(people + 1)
-        if self.is_pixels:
-            return shared
-        kinships = _kinships(self.views[0], centroids, np.where(member, people, np.inf))
-        isolation = np.maximum(max(self.kinship, _USUAL_KINSHIP) - kinships - 0.015, 0)
-        offsets = shared / formula.COARSE_SPREAD + _ISOLATION_COST * isolation
-        return np.asarray(np.minimum(offsets, _HIGHEST_OFFSET), np.float32)
+    def _rows(self, centroids: Floats, member: NDArray[np.bool_], whole: bool) -> Floats:
+        """Someone who is no `member` of the mean shares its error with every impostor."""
+        people, coarse = len(self.members), self.views[0]
+        offsets = ~member * np.float32(self.is_centred / (people + 1))
+        weights: list[Floats | int] = [1] * len(self.views)
+        if self.is_centred and not self.is_pixels:
+            bands = coarse.bands(centroids)
+            kinship = oddity.kinships(bands, coarse.mean, np.where(member, people, np.inf))
+            single = oddity.singleness(bands)
+            offsets = offsets / formula.COARSE_SPREAD + oddity.offsets(
+                kinship, single, self.kinship
+            )
+            weights[:2] = [oddity.trust(kinship, single)] * 2
+            centroids = _levelled(centroids, coarse.start, coarse.mean)
+        views = [
+            weight * view.templates(centroids, whole=whole)
+            for weight, view in zip(weights, self.views, strict=True)
+        ]
+        last = np.column_stack([np.minimum(offsets, _HIGHEST_OFFSET), self._qualities(centroids)])
+        return joined([*views, last[None]])
 
 
 def _layout(extractor: Extractor) -> list[tuple[str, int, int, int]]:
@@ -195,9 +201,8 @@ def _means(X: Floats, sample: Sample) -> Floats:
     return np.array(rows, np.float32).reshape(sample.people, X.shape[1])
 
 
-def _kinships(coarse: Projection, centroids: Floats, people: Floats | int) -> Floats:
-    """(p,) each person's mean cosine with the others, if the mean is of `people`, them included."""
-    bands, share = coarse.bands(centroids), 1 / np.maximum(people, 2)
-    with_mean = (bands @ coarse.mean[..., None]).sum(axis=(0, 2))
-    with_others: Floats = (with_mean - share * squares(bands).sum(axis=(0, 2))) / (1 - share)
-    return with_others / texture.COARSE_SQUARED_LENGTH
+def _levelled(centroids: Floats, start: int, mean: Floats) -> Floats:
+    """Without `oddity.common` in the coarse texture, which begins at that column."""
+    levelled, columns = centroids.copy(), slice(start, start + mean.size)
+    levelled[:, columns] -= oddity.common(split(centroids[:, columns], len(mean)), mean)
+    return levelled

@@ -26,6 +26,7 @@ class Projection:
     axes: (b, k + r, w) the M-orthonormal basis, then the directions of M = I + excess.
     damping: (b, 1, r) excess / (1 + excess), so that M⁻¹ = I - damping along those directions.
     strengths: (k,) the singular values, over all bands.
+    cells: how many cells of texture a band has, if each is to be taken `_beside_mean`.
     """
 
     start: int
@@ -33,6 +34,7 @@ class Projection:
     axes: Floats
     damping: Floats
     strengths: Floats
+    cells: int = 0
 
     @classmethod
     def fit(
@@ -45,8 +47,10 @@ class Projection:
         *,
         rank: int,
         prior: float,
+        cells: int = 0,
     ) -> Self:
         """A basis for `spanned` (b, p, w), under the scatter of `deviations` (b, n, w)."""
+        spanned, deviations = (_beside_mean(x, mean, cells) for x in (spanned, deviations))
         metrics = [
             shrunk_scatter(band.T, freedom, prior=prior, max_rank=_METRIC_RANK)
             for band in deviations
@@ -60,7 +64,7 @@ class Projection:
         axes = np.concatenate([basis, _stacked([m.directions for m in metrics])], axis=1)
         excess = _stacked([metric.excess for metric in metrics])[:, None]
         strengths = np.sqrt(np.square(_stacked([svd.s for svd in svds])).sum(axis=0))
-        return cls(start, mean, axes, excess / (1 + excess), strengths)
+        return cls(start, mean, axes, excess / (1 + excess), strengths, cells)
 
     @property
     def rank(self) -> int:
@@ -72,7 +76,7 @@ class Projection:
 
     def probes(self, features: Floats) -> tuple[Floats, Floats]:
         """Codings (b, m, k) and centred bands (b, m, w), each over its band's length under M⁻¹."""
-        centred = self.bands(features) - self.mean[:, None]
+        centred = _beside_mean(self.bands(features) - self.mean[:, None], self.mean, self.cells)
         along = centred @ self.axes.mT
         length = squares(centred) - np.vecdot(along[..., self.rank :] ** 2, self.damping)[..., None]
         scale = 1 / np.sqrt(np.maximum(length, np.float32(1e-8)))
@@ -86,6 +90,19 @@ class Projection:
         directions = self.axes[:, self.rank :]
         dual: Floats = centred - (centred @ directions.mT * self.damping) @ directions
         return dual
+
+
+def _beside_mean(bands: Floats, mean: Floats, cells: int) -> Floats:
+    """Texture (b, m, w) with each cell made orthogonal to that of the `mean` (b, w) face.
+
+    How strongly a cell shows the mean face depends on light and cover, and not on the person.
+    """
+    if not cells:
+        return bands
+    usual = unit(mean.reshape(len(mean), 1, cells, -1))
+    parts = bands.reshape(*bands.shape[:2], *usual.shape[2:])
+    rest: Floats = parts - np.vecdot(parts, usual)[..., None] * usual
+    return rest.reshape(bands.shape)
 
 
 def split(rows: Floats, bands: int) -> Floats:
