@@ -48,9 +48,13 @@ class Vision:
 
         return AttackDetector(self._weights.liveness) if self._weights.liveness else None
 
+    @property
+    def is_neural(self) -> bool:
+        return bool(self._weights.yunet and self._weights.embedders)
+
     def warm_up(self) -> None:
         """Loads the networks of new galleries."""
-        if self._weights.yunet and self._weights.embedders:
+        if self.is_neural:
             self.choose(Framing.DETECT, Features.NEURAL).warm_up()
         if self._weights.liveness:
             runtime.load(self._weights.liveness)

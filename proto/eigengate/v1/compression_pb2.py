@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from eigengate.v1 import gallery_pb2 as eigengate_dot_v1_dot_gallery__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x65igengate/v1/compression.proto\x12\x0c\x65igengate.v1\x1a\x1a\x65igengate/v1/gallery.proto\"\xab\x01\n\x0f\x43ompressRequest\x12\r\n\x05image\x18\x01 \x01(\x0c\x12$\n\x06method\x18\x02 \x01(\x0e\x32\x14.eigengate.v1.Method\x12\x0e\n\x04rank\x18\x03 \x01(\x05H\x00\x12\x0e\n\x04psnr\x18\x04 \x01(\x01H\x00\x12\x13\n\tmax_bytes\x18\x05 \x01(\x03H\x00\x12$\n\x06solver\x18\x06 \x01(\x0e\x32\x14.eigengate.v1.SolverB\x08\n\x06target\"\xb8\x01\n\x10\x43ompressResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04rank\x18\x02 \x01(\x05\x12\x0b\n\x03mse\x18\x03 \x01(\x01\x12\x0c\n\x04psnr\x18\x04 \x01(\x01\x12\x16\n\x0etruncation_mse\x18\x05 \x01(\x01\x12\x14\n\x0cthesis_ratio\x18\x06 \x01(\x01\x12\r\n\x05width\x18\x07 \x01(\x05\x12\x0e\n\x06height\x18\x08 \x01(\x05\x12\x12\n\niterations\x18\t \x01(\x05\x12\x0c\n\x04stop\x18\n \x01(\t\"!\n\x11\x44\x65\x63ompressRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"#\n\x12\x44\x65\x63ompressResponse\x12\r\n\x05image\x18\x01 \x01(\x0c\x32\xb0\x01\n\x12\x43ompressionService\x12I\n\x08\x43ompress\x12\x1d.eigengate.v1.CompressRequest\x1a\x1e.eigengate.v1.CompressResponse\x12O\n\nDecompress\x12\x1f.eigengate.v1.DecompressRequest\x1a .eigengate.v1.DecompressResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x65igengate/v1/compression.proto\x12\x0c\x65igengate.v1\x1a\x1a\x65igengate/v1/gallery.proto\"\xab\x01\n\x0f\x43ompressRequest\x12\r\n\x05image\x18\x01 \x01(\x0c\x12$\n\x06method\x18\x02 \x01(\x0e\x32\x14.eigengate.v1.Method\x12\x0e\n\x04rank\x18\x03 \x01(\x05H\x00\x12\x0e\n\x04psnr\x18\x04 \x01(\x01H\x00\x12\x13\n\tmax_bytes\x18\x05 \x01(\x03H\x00\x12$\n\x06solver\x18\x06 \x01(\x0e\x32\x14.eigengate.v1.SolverB\x08\n\x06target\"\xb8\x01\n\x10\x43ompressResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04rank\x18\x02 \x01(\x05\x12\x0b\n\x03mse\x18\x03 \x01(\x01\x12\x0c\n\x04psnr\x18\x04 \x01(\x01\x12\x16\n\x0etruncation_mse\x18\x05 \x01(\x01\x12\x14\n\x0cthesis_ratio\x18\x06 \x01(\x01\x12\r\n\x05width\x18\x07 \x01(\x05\x12\x0e\n\x06height\x18\x08 \x01(\x05\x12\x12\n\niterations\x18\t \x01(\x05\x12\x0c\n\x04stop\x18\n \x01(\t\"!\n\x11\x44\x65\x63ompressRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"#\n\x12\x44\x65\x63ompressResponse\x12\r\n\x05image\x18\x01 \x01(\x0c\"0\n\x0e\x43onvertRequest\x12\r\n\x05image\x18\x01 \x01(\x0c\x12\x0f\n\x07longest\x18\x02 \x01(\x05\"?\n\x0f\x43onvertResponse\x12\r\n\x05image\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x32\xf8\x01\n\x12\x43ompressionService\x12I\n\x08\x43ompress\x12\x1d.eigengate.v1.CompressRequest\x1a\x1e.eigengate.v1.CompressResponse\x12O\n\nDecompress\x12\x1f.eigengate.v1.DecompressRequest\x1a .eigengate.v1.DecompressResponse\x12\x46\n\x07\x43onvert\x12\x1c.eigengate.v1.ConvertRequest\x1a\x1d.eigengate.v1.ConvertResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,6 +40,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DECOMPRESSREQUEST']._serialized_end=470
   _globals['_DECOMPRESSRESPONSE']._serialized_start=472
   _globals['_DECOMPRESSRESPONSE']._serialized_end=507
-  _globals['_COMPRESSIONSERVICE']._serialized_start=510
-  _globals['_COMPRESSIONSERVICE']._serialized_end=686
+  _globals['_CONVERTREQUEST']._serialized_start=509
+  _globals['_CONVERTREQUEST']._serialized_end=557
+  _globals['_CONVERTRESPONSE']._serialized_start=559
+  _globals['_CONVERTRESPONSE']._serialized_end=622
+  _globals['_COMPRESSIONSERVICE']._serialized_start=625
+  _globals['_COMPRESSIONSERVICE']._serialized_end=873
 # @@protoc_insertion_point(module_scope)

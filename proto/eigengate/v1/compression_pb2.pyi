@@ -153,3 +153,53 @@ class DecompressResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___DecompressResponse: typing_extensions.TypeAlias = DecompressResponse
+
+@typing.final
+class ConvertRequest(google.protobuf.message.Message):
+    """Request of Convert."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: builtins.int
+    LONGEST_FIELD_NUMBER: builtins.int
+    image: builtins.bytes
+    """The bytes of an image file."""
+    longest: builtins.int
+    """The most pixels that a side may have: 1,280 if 0, and at most 4,096."""
+    def __init__(
+        self,
+        *,
+        image: builtins.bytes = ...,
+        longest: builtins.int = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["image", b"image", "longest", b"longest"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ConvertRequest: typing_extensions.TypeAlias = ConvertRequest
+
+@typing.final
+class ConvertResponse(google.protobuf.message.Message):
+    """Reply of Convert."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: builtins.int
+    WIDTH_FIELD_NUMBER: builtins.int
+    HEIGHT_FIELD_NUMBER: builtins.int
+    image: builtins.bytes
+    """The picture as a PNG with no metadata and no transparency."""
+    width: builtins.int
+    """The width of the upright picture at its full size."""
+    height: builtins.int
+    """Its height."""
+    def __init__(
+        self,
+        *,
+        image: builtins.bytes = ...,
+        width: builtins.int = ...,
+        height: builtins.int = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["height", b"height", "image", b"image", "width", b"width"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ConvertResponse: typing_extensions.TypeAlias = ConvertResponse

@@ -45,6 +45,11 @@ class CompressionServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_compression__pb2.DecompressRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_compression__pb2.DecompressResponse.FromString,
                 _registered_method=True)
+        self.Convert = channel.unary_unary(
+                '/eigengate.v1.CompressionService/Convert',
+                request_serializer=eigengate_dot_v1_dot_compression__pb2.ConvertRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_compression__pb2.ConvertResponse.FromString,
+                _registered_method=True)
 
 
 class CompressionServiceServicer(object):
@@ -65,6 +70,13 @@ class CompressionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Convert(self, request, context):
+        """Turns a picture of any supported format into an upright PNG, perhaps a smaller one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_CompressionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +89,11 @@ def add_CompressionServiceServicer_to_server(servicer, server):
                     servicer.Decompress,
                     request_deserializer=eigengate_dot_v1_dot_compression__pb2.DecompressRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_compression__pb2.DecompressResponse.SerializeToString,
+            ),
+            'Convert': grpc.unary_unary_rpc_method_handler(
+                    servicer.Convert,
+                    request_deserializer=eigengate_dot_v1_dot_compression__pb2.ConvertRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_compression__pb2.ConvertResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +151,33 @@ class CompressionService(object):
             '/eigengate.v1.CompressionService/Decompress',
             eigengate_dot_v1_dot_compression__pb2.DecompressRequest.SerializeToString,
             eigengate_dot_v1_dot_compression__pb2.DecompressResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Convert(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.CompressionService/Convert',
+            eigengate_dot_v1_dot_compression__pb2.ConvertRequest.SerializeToString,
+            eigengate_dot_v1_dot_compression__pb2.ConvertResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -31,6 +31,8 @@ class CompressionServiceStub:
     """Compresses a picture."""
     Decompress: grpc.UnaryUnaryMultiCallable[eigengate.v1.compression_pb2.DecompressRequest, eigengate.v1.compression_pb2.DecompressResponse]
     """Turns Compress's bytes back into a picture."""
+    Convert: grpc.UnaryUnaryMultiCallable[eigengate.v1.compression_pb2.ConvertRequest, eigengate.v1.compression_pb2.ConvertResponse]
+    """Turns a picture of any supported format into an upright PNG, perhaps a smaller one."""
 
 @typing.type_check_only
 class CompressionServiceAsyncStub(CompressionServiceStub):
@@ -41,6 +43,8 @@ class CompressionServiceAsyncStub(CompressionServiceStub):
     """Compresses a picture."""
     Decompress: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.compression_pb2.DecompressRequest, eigengate.v1.compression_pb2.DecompressResponse]  # type: ignore[assignment]
     """Turns Compress's bytes back into a picture."""
+    Convert: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.compression_pb2.ConvertRequest, eigengate.v1.compression_pb2.ConvertResponse]  # type: ignore[assignment]
+    """Turns a picture of any supported format into an upright PNG, perhaps a smaller one."""
 
 class CompressionServiceServicer(metaclass=abc.ABCMeta):
     """Picture compression by low-rank factorization. It depends on no gallery."""
@@ -60,5 +64,13 @@ class CompressionServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.compression_pb2.DecompressResponse, collections.abc.Awaitable[eigengate.v1.compression_pb2.DecompressResponse]]:
         """Turns Compress's bytes back into a picture."""
+
+    @abc.abstractmethod
+    def Convert(
+        self,
+        request: eigengate.v1.compression_pb2.ConvertRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.compression_pb2.ConvertResponse, collections.abc.Awaitable[eigengate.v1.compression_pb2.ConvertResponse]]:
+        """Turns a picture of any supported format into an upright PNG, perhaps a smaller one."""
 
 def add_CompressionServiceServicer_to_server(servicer: CompressionServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -324,12 +324,15 @@ class Door(google.protobuf.message.Message):
     LOCKED_UNTIL_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
     CAMERA_UP_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Unique on the server."""
     gallery: builtins.str
     """The gallery whose people it knows."""
     camera_up: builtins.bool
     """Whether its camera worked when its reader last said; unset if no reader has."""
+    version: builtins.str
+    """Stands for its current rules; see UpdateDoorRequest.version."""
     @property
     def rules(self) -> Global___DoorRules:
         """Its rules, with defaults filled in."""
@@ -351,10 +354,11 @@ class Door(google.protobuf.message.Message):
         locked_until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         camera_up: builtins.bool | None = ...,
+        version: builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "locked_until", b"locked_until", "rules", b"rules"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "gallery", b"gallery", "locked_until", b"locked_until", "name", b"name", "rules", b"rules"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "gallery", b"gallery", "locked_until", b"locked_until", "name", b"name", "rules", b"rules", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__camera_up: typing_extensions.TypeAlias = typing.Literal["camera_up"]
     _WhichOneofArgType__camera_up: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up"]
@@ -599,8 +603,13 @@ class UpdateDoorRequest(google.protobuf.message.Message):
     DOOR_FIELD_NUMBER: builtins.int
     RULES_FIELD_NUMBER: builtins.int
     UPDATE_MASK_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
     door: builtins.str
     """The door's name."""
+    version: builtins.str
+    """The door's version as it was read. The call fails with OUTDATED if its rules have changed since.
+    Empty to change them in any case.
+    """
     @property
     def rules(self) -> Global___DoorRules:
         """The new values."""
@@ -615,10 +624,11 @@ class UpdateDoorRequest(google.protobuf.message.Message):
         door: builtins.str = ...,
         rules: Global___DoorRules | None = ...,
         update_mask: google.protobuf.field_mask_pb2.FieldMask | None = ...,
+        version: builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["rules", b"rules", "update_mask", b"update_mask"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["door", b"door", "rules", b"rules", "update_mask", b"update_mask"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["door", b"door", "rules", b"rules", "update_mask", b"update_mask", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___UpdateDoorRequest: typing_extensions.TypeAlias = UpdateDoorRequest

@@ -334,6 +334,7 @@ class Gallery(google.protobuf.message.Message):
     ERASED_REVISION_FIELD_NUMBER: builtins.int
     ERASURE_PENDING_FIELD_NUMBER: builtins.int
     EXTRACTOR_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its unique name."""
     revision: builtins.int
@@ -354,6 +355,8 @@ class Gallery(google.protobuf.message.Message):
     """Names the feature extractor and its weights, such as "detect/cascade/texture-1". It is set
     before the first fit, and shows which features "auto" chose.
     """
+    version: builtins.str
+    """Stands for its current settings; see TrainRequest.version."""
     @property
     def settings(self) -> Global___GallerySettings:
         """Its current settings."""
@@ -386,10 +389,11 @@ class Gallery(google.protobuf.message.Message):
         erased_revision: builtins.int = ...,
         erasure_pending: builtins.bool = ...,
         extractor: builtins.str = ...,
+        version: builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "model", b"model", "progress", b"progress", "settings", b"settings"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "erased_revision", b"erased_revision", "erasure_pending", b"erasure_pending", "extractor", b"extractor", "faces", b"faces", "fit_error", b"fit_error", "fits", b"fits", "model", b"model", "name", b"name", "people", b"people", "progress", b"progress", "revision", b"revision", "settings", b"settings"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "erased_revision", b"erased_revision", "erasure_pending", b"erasure_pending", "extractor", b"extractor", "faces", b"faces", "fit_error", b"fit_error", "fits", b"fits", "model", b"model", "name", b"name", "people", b"people", "progress", b"progress", "revision", b"revision", "settings", b"settings", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___Gallery: typing_extensions.TypeAlias = Gallery
@@ -484,10 +488,13 @@ class Person(google.protobuf.message.Message):
     FACES_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
     DETAILS_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
     person_id: builtins.str
     """Any text of 1 to 256 characters but NUL, normalized to NFC; unique in the gallery."""
     faces: builtins.int
     """How many faces they have."""
+    version: builtins.str
+    """Stands for their current details; see UpdatePersonRequest.version."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When they were created."""
@@ -503,10 +510,11 @@ class Person(google.protobuf.message.Message):
         faces: builtins.int = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         details: Global___PersonDetails | None = ...,
+        version: builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "details", b"details"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "details", b"details", "faces", b"faces", "person_id", b"person_id"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "details", b"details", "faces", b"faces", "person_id", b"person_id", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___Person: typing_extensions.TypeAlias = Person
@@ -875,6 +883,46 @@ class ListPeopleResponse(google.protobuf.message.Message):
 Global___ListPeopleResponse: typing_extensions.TypeAlias = ListPeopleResponse
 
 @typing.final
+class ListGroupsRequest(google.protobuf.message.Message):
+    """Request of ListGroups."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ListGroupsRequest: typing_extensions.TypeAlias = ListGroupsRequest
+
+@typing.final
+class ListGroupsResponse(google.protobuf.message.Message):
+    """Reply of ListGroups."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GROUPS_FIELD_NUMBER: builtins.int
+    @property
+    def groups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Their names in order, up to 1,000."""
+
+    def __init__(
+        self,
+        *,
+        groups: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["groups", b"groups"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ListGroupsResponse: typing_extensions.TypeAlias = ListGroupsResponse
+
+@typing.final
 class DeletePersonRequest(google.protobuf.message.Message):
     """Request of DeletePerson."""
 
@@ -1146,6 +1194,8 @@ class GetModelPicturesResponse(google.protobuf.message.Message):
     GENUINE_SCORES_FIELD_NUMBER: builtins.int
     IMPOSTOR_SCORES_FIELD_NUMBER: builtins.int
     THRESHOLD_FIELD_NUMBER: builtins.int
+    MODEL_FIELD_NUMBER: builtins.int
+    OPERATING_POINTS_FIELD_NUMBER: builtins.int
     mean: builtins.bytes
     """The mean face."""
     reconstruction: builtins.bytes
@@ -1168,6 +1218,14 @@ class GetModelPicturesResponse(google.protobuf.message.Message):
     def impostor_scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """The same for held-out people against others."""
 
+    @property
+    def model(self) -> Global___Model:
+        """The model that was drawn."""
+
+    @property
+    def operating_points(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___OperatingPoint]:
+        """What other false accept rates would mean for this model, by rising rate. Its own is among them."""
+
     def __init__(
         self,
         *,
@@ -1178,11 +1236,47 @@ class GetModelPicturesResponse(google.protobuf.message.Message):
         genuine_scores: collections.abc.Iterable[builtins.float] | None = ...,
         impostor_scores: collections.abc.Iterable[builtins.float] | None = ...,
         threshold: builtins.float = ...,
+        model: Global___Model | None = ...,
+        operating_points: collections.abc.Iterable[Global___OperatingPoint] | None = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["basis", b"basis", "genuine_scores", b"genuine_scores", "impostor_scores", b"impostor_scores", "mean", b"mean", "reconstruction", b"reconstruction", "spectrum", b"spectrum", "threshold", b"threshold"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["model", b"model"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["basis", b"basis", "genuine_scores", b"genuine_scores", "impostor_scores", b"impostor_scores", "mean", b"mean", "model", b"model", "operating_points", b"operating_points", "reconstruction", b"reconstruction", "spectrum", b"spectrum", "threshold", b"threshold"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___GetModelPicturesResponse: typing_extensions.TypeAlias = GetModelPicturesResponse
+
+@typing.final
+class OperatingPoint(google.protobuf.message.Message):
+    """A threshold, and the errors that go with it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
+    THRESHOLD_FIELD_NUMBER: builtins.int
+    EXPECTED_MISS_RATE_FIELD_NUMBER: builtins.int
+    false_accept_rate: builtins.float
+    """The share of strangers' searches that may come back as a match."""
+    threshold: builtins.float
+    """The score from which a search is then a match."""
+    expected_miss_rate: builtins.float
+    """As Model.expected_miss_rate; unset if it could not be measured."""
+    def __init__(
+        self,
+        *,
+        false_accept_rate: builtins.float = ...,
+        threshold: builtins.float = ...,
+        expected_miss_rate: builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_expected_miss_rate", b"_expected_miss_rate", "expected_miss_rate", b"expected_miss_rate"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_expected_miss_rate", b"_expected_miss_rate", "expected_miss_rate", b"expected_miss_rate", "false_accept_rate", b"false_accept_rate", "threshold", b"threshold"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__expected_miss_rate: typing_extensions.TypeAlias = typing.Literal["expected_miss_rate"]
+    _WhichOneofArgType__expected_miss_rate: typing_extensions.TypeAlias = typing.Literal["_expected_miss_rate", b"_expected_miss_rate"]
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__expected_miss_rate) -> _WhichOneofReturnType__expected_miss_rate | None: ...
+
+Global___OperatingPoint: typing_extensions.TypeAlias = OperatingPoint
 
 @typing.final
 class UpdatePersonRequest(google.protobuf.message.Message):
@@ -1194,10 +1288,15 @@ class UpdatePersonRequest(google.protobuf.message.Message):
     PERSON_ID_FIELD_NUMBER: builtins.int
     DETAILS_FIELD_NUMBER: builtins.int
     UPDATE_MASK_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     person_id: builtins.str
     """The person's id."""
+    version: builtins.str
+    """The person's version as it was read. The call fails with OUTDATED if they have changed since.
+    Empty to change them in any case.
+    """
     @property
     def details(self) -> Global___PersonDetails:
         """The new values."""
@@ -1213,10 +1312,11 @@ class UpdatePersonRequest(google.protobuf.message.Message):
         person_id: builtins.str = ...,
         details: Global___PersonDetails | None = ...,
         update_mask: google.protobuf.field_mask_pb2.FieldMask | None = ...,
+        version: builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["details", b"details", "update_mask", b"update_mask"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["details", b"details", "gallery", b"gallery", "person_id", b"person_id", "update_mask", b"update_mask"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["details", b"details", "gallery", b"gallery", "person_id", b"person_id", "update_mask", b"update_mask", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___UpdatePersonRequest: typing_extensions.TypeAlias = UpdatePersonRequest

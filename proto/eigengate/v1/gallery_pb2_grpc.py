@@ -83,6 +83,11 @@ class GalleryServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleResponse.FromString,
                 _registered_method=True)
+        self.ListGroups = channel.unary_unary(
+                '/eigengate.v1.GalleryService/ListGroups',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.ListGroupsRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.ListGroupsResponse.FromString,
+                _registered_method=True)
         self.DeletePerson = channel.unary_unary(
                 '/eigengate.v1.GalleryService/DeletePerson',
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.DeletePersonRequest.SerializeToString,
@@ -205,6 +210,13 @@ class GalleryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListGroups(self, request, context):
+        """Lists the groups that a gallery's people are in.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeletePerson(self, request, context):
         """Deletes a person and their faces. No later call names them.
         """
@@ -322,6 +334,11 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     servicer.ListPeople,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleResponse.SerializeToString,
+            ),
+            'ListGroups': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListGroups,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.ListGroupsRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.ListGroupsResponse.SerializeToString,
             ),
             'DeletePerson': grpc.unary_unary_rpc_method_handler(
                     servicer.DeletePerson,
@@ -621,6 +638,33 @@ class GalleryService(object):
             '/eigengate.v1.GalleryService/ListPeople',
             eigengate_dot_v1_dot_gallery__pb2.ListPeopleRequest.SerializeToString,
             eigengate_dot_v1_dot_gallery__pb2.ListPeopleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListGroups(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/ListGroups',
+            eigengate_dot_v1_dot_gallery__pb2.ListGroupsRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.ListGroupsResponse.FromString,
             options,
             channel_credentials,
             insecure,

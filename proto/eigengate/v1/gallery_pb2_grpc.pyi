@@ -49,6 +49,8 @@ class GalleryServiceStub:
     """Creates or updates many people: all of them, or none if any row has an error."""
     ListPeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListPeopleRequest, eigengate.v1.gallery_pb2.ListPeopleResponse]
     """Lists a gallery's people by id."""
+    ListGroups: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListGroupsRequest, eigengate.v1.gallery_pb2.ListGroupsResponse]
+    """Lists the groups that a gallery's people are in."""
     DeletePerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeletePersonRequest, eigengate.v1.gallery_pb2.DeletePersonResponse]
     """Deletes a person and their faces. No later call names them."""
     FindDuplicates: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindDuplicatesRequest, eigengate.v1.gallery_pb2.FindDuplicatesResponse]
@@ -97,6 +99,8 @@ class GalleryServiceAsyncStub(GalleryServiceStub):
     """Creates or updates many people: all of them, or none if any row has an error."""
     ListPeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListPeopleRequest, eigengate.v1.gallery_pb2.ListPeopleResponse]  # type: ignore[assignment]
     """Lists a gallery's people by id."""
+    ListGroups: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListGroupsRequest, eigengate.v1.gallery_pb2.ListGroupsResponse]  # type: ignore[assignment]
+    """Lists the groups that a gallery's people are in."""
     DeletePerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeletePersonRequest, eigengate.v1.gallery_pb2.DeletePersonResponse]  # type: ignore[assignment]
     """Deletes a person and their faces. No later call names them."""
     FindDuplicates: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindDuplicatesRequest, eigengate.v1.gallery_pb2.FindDuplicatesResponse]  # type: ignore[assignment]
@@ -196,6 +200,14 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.ListPeopleResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.ListPeopleResponse]]:
         """Lists a gallery's people by id."""
+
+    @abc.abstractmethod
+    def ListGroups(
+        self,
+        request: eigengate.v1.gallery_pb2.ListGroupsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.ListGroupsResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.ListGroupsResponse]]:
+        """Lists the groups that a gallery's people are in."""
 
     @abc.abstractmethod
     def DeletePerson(

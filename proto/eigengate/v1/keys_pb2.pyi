@@ -275,18 +275,32 @@ class GetOwnKeyResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     KEY_FIELD_NUMBER: builtins.int
+    METHODS_FIELD_NUMBER: builtins.int
+    NEURAL_MODELS_FIELD_NUMBER: builtins.int
+    LIVENESS_MODEL_FIELD_NUMBER: builtins.int
+    neural_models: builtins.bool
+    """Whether this server has a neural detector and embedder."""
+    liveness_model: builtins.bool
+    """Whether it has the model that checks liveness."""
     @property
     def key(self) -> Global___Key:
         """The caller's key."""
+
+    @property
+    def methods(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The RPCs that it may call, such as "eigengate.v1.GalleryService/GetPerson"."""
 
     def __init__(
         self,
         *,
         key: Global___Key | None = ...,
+        methods: collections.abc.Iterable[builtins.str] | None = ...,
+        neural_models: builtins.bool = ...,
+        liveness_model: builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["key", b"key"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["key", b"key"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["key", b"key", "liveness_model", b"liveness_model", "methods", b"methods", "neural_models", b"neural_models"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___GetOwnKeyResponse: typing_extensions.TypeAlias = GetOwnKeyResponse

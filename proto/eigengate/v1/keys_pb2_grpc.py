@@ -96,7 +96,7 @@ class KeyServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def GetOwnKey(self, request, context):
-        """Describes the caller's own key. Any key may call it.
+        """Describes the caller's own key, and what it can do on this server. Any key may call it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,7 +38,7 @@ class KeyServiceStub:
     A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
     """
     GetOwnKey: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetOwnKeyRequest, eigengate.v1.keys_pb2.GetOwnKeyResponse]
-    """Describes the caller's own key. Any key may call it."""
+    """Describes the caller's own key, and what it can do on this server. Any key may call it."""
 
 @typing.type_check_only
 class KeyServiceAsyncStub(KeyServiceStub):
@@ -56,7 +56,7 @@ class KeyServiceAsyncStub(KeyServiceStub):
     A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
     """
     GetOwnKey: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetOwnKeyRequest, eigengate.v1.keys_pb2.GetOwnKeyResponse]  # type: ignore[assignment]
-    """Describes the caller's own key. Any key may call it."""
+    """Describes the caller's own key, and what it can do on this server. Any key may call it."""
 
 class KeyServiceServicer(metaclass=abc.ABCMeta):
     """API keys. Managing them takes an admin key that is not limited to galleries."""
@@ -101,6 +101,6 @@ class KeyServiceServicer(metaclass=abc.ABCMeta):
         request: eigengate.v1.keys_pb2.GetOwnKeyRequest,
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.keys_pb2.GetOwnKeyResponse, collections.abc.Awaitable[eigengate.v1.keys_pb2.GetOwnKeyResponse]]:
-        """Describes the caller's own key. Any key may call it."""
+        """Describes the caller's own key, and what it can do on this server. Any key may call it."""
 
 def add_KeyServiceServicer_to_server(servicer: KeyServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -96,6 +96,11 @@ class LoadedGalleries:
             self.upkeep.wake()
         return loaded
 
+    def newest(self, name: str) -> LoadedGallery:
+        """As `current`, and it waits for the latest published model to load."""
+        loaded = self.current(name)
+        return self._swap_in(self._slots.get(loaded.gallery.id, _Slot()), loaded)
+
     def preload(self) -> None:
         """Loads the galleries that have doors, so that no door is the first to ask."""
         with self._database.read() as connection:
@@ -156,17 +161,22 @@ class LoadedGalleries:
     def _measured(self, stored: StoredFeatures, pipeline: Pipeline) -> Sample:
         return stored.completed(pipeline.remeasure(faces.crops(self._database, stored.outdated)))
 
+    def _swap_in(self, slot: _Slot, loaded: LoadedGallery) -> LoadedGallery:
+        """Loads a newer published model, if there is one. Requests go on with the old meanwhile."""
+        if loaded.fits >= self._database.confirm(galleries.again, loaded.gallery).fits:
+            return loaded
+        fresh = self._caught_up(loaded.gallery, None)
+        with slot.lock:
+            if slot.loaded and slot.loaded.fits < fresh.fits:
+                slot.loaded = fresh
+        return fresh
+
     def _tend(self) -> None:
         for gallery_id, slot in list(self._slots.items()):
             if not (loaded := slot.loaded):
                 continue
             try:
-                if loaded.fits < self._database.confirm(galleries.again, loaded.gallery).fits:
-                    # Requests go on with the old model while this one loads.
-                    fresh = self._caught_up(loaded.gallery, None)
-                    with slot.lock:
-                        if slot.loaded and slot.loaded.fits < fresh.fits:
-                            slot.loaded = fresh
+                self._swap_in(slot, loaded)
                 if slot.awaited:
                     with slot.fitting:
                         slot.awaited = False

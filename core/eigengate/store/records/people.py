@@ -1,5 +1,6 @@
 """The people of a gallery. A change needs the gallery locked: see `galleries.get`."""
 
+import json
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -228,3 +229,10 @@ _CHANGED = sa.union_all(
 def changed_since(connection: sa.Connection, gallery: Gallery, revision: int) -> list[int]:
     """The keys of those who were deleted, or whose faces changed, after `revision`."""
     return list(connection.scalars(_CHANGED, {"gallery": gallery.id, "since": revision}))
+
+
+def groups(connection: sa.Connection, gallery: Gallery) -> list[str]:
+    """The groups that anyone is in, in order."""
+    lists = sa.select(sa.cast(table.c.groups, sa.Text)).distinct()
+    lists = lists.where(table.c.gallery_id == gallery.id)
+    return sorted({name for held in connection.scalars(lists) for name in json.loads(held or "[]")})

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from eigengate.server import versions
 from eigengate.server.access.rules import Rules
 from eigengate.server.call import Call
 from eigengate.server.errors import Forbidden
@@ -49,9 +50,10 @@ def page(call: Call, paging: Paging) -> Page[Door]:
         return doors.page(connection, paging, call.key.galleries)
 
 
-def update(call: Call, name: str, changes: Mapping[str, Any]) -> Door:
+def update(call: Call, name: str, changes: Mapping[str, Any], version: str) -> Door:
     with call.writing() as connection:
         door = reachable(call, connection, name, lock=True)
+        versions.check(door, version)
         rules = _changed(Rules.parse(door.rules), changes)
         doors.set_rules(connection, door, rules)
         updated = doors.get(connection, name)

@@ -3,7 +3,7 @@
 from eigengate.factor import codec
 from eigengate.factor.codec import Factorization
 from eigengate.factor.nmf import Solver
-from eigengate.server.api import convert
+from eigengate.server.api.convert import Enumeration
 from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
@@ -14,8 +14,9 @@ from eigengate.vision import pictures
 
 service = Service(pb.DESCRIPTOR)
 
-_METHODS = convert.Enumeration(Factorization, gallery_pb2.Method.DESCRIPTOR)
-_SOLVERS = convert.Enumeration(Solver, gallery_pb2.Solver.DESCRIPTOR)
+_DEFAULT_SIDE, _LONGEST_SIDE = 1280, 4096
+_METHODS = Enumeration(Factorization, gallery_pb2.Method.DESCRIPTOR)
+_SOLVERS = Enumeration(Solver, gallery_pb2.Solver.DESCRIPTOR)
 
 
 @service.rpc(Scope.IDENTIFY, Scope.ENROL, work=Work.COMPRESSING, confines_itself=True)
@@ -43,3 +44,12 @@ def compress(call: Call, request: pb.CompressRequest) -> pb.CompressResponse:
 def decompress(call: Call, request: pb.DecompressRequest) -> pb.DecompressResponse:
     pixels = codec.decompress(request.data, checkpoint=call.checkpoint)
     return pb.DecompressResponse(image=pictures.png(pixels))
+
+
+@service.rpc(Scope.IDENTIFY, Scope.ENROL, work=Work.ENROLLING, confines_itself=True)
+def convert(_: Call, request: pb.ConvertRequest) -> pb.ConvertResponse:
+    if not 0 <= request.longest <= _LONGEST_SIDE:
+        raise invalid(f"longest must be from 1 to {_LONGEST_SIDE:,}, not {request.longest}")
+    picture = pictures.decode(request.image, request.longest or _DEFAULT_SIDE)
+    image = pictures.png(picture.pixels)
+    return pb.ConvertResponse(image=image, width=picture.width, height=picture.height)

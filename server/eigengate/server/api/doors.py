@@ -5,6 +5,7 @@ from typing import Any
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
+from eigengate.server import versions
 from eigengate.server.access import deciding, doors
 from eigengate.server.access.rules import LivenessRule, Mode, Reason, Rules, is_door_locked_out
 from eigengate.server.access.schedule import Weekday, Window
@@ -64,7 +65,9 @@ def list_doors(call: Call, request: pb.ListDoorsRequest) -> pb.ListDoorsResponse
 
 @service.rpc(confines_itself=True)
 def update_door(call: Call, request: pb.UpdateDoorRequest) -> pb.UpdateDoorResponse:
-    door = doors.update(call, request.door, _changes(request.rules, request.update_mask))
+    door = doors.update(
+        call, request.door, _changes(request.rules, request.update_mask), request.version
+    )
     return pb.UpdateDoorResponse(door=_door(door))
 
 
@@ -103,4 +106,5 @@ def _door(door: Door) -> pb.Door:
         locked_until=convert.timestamp(door.failures.until) if locked else None,
         create_time=convert.timestamp(door.created_at),
         camera_up=door.camera_up,
+        version=versions.of(door),
     )

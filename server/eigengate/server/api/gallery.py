@@ -3,6 +3,7 @@
 from typing import Any
 
 from eigengate.recognition.settings import GallerySettings
+from eigengate.server import versions
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
@@ -57,7 +58,7 @@ def get_person(call: Call, request: pb.GetPersonRequest) -> pb.GetPersonResponse
 @service.rpc(Scope.ENROL)
 def update_person(call: Call, request: pb.UpdatePersonRequest) -> pb.UpdatePersonResponse:
     changes = convert.masked(request.details, request.update_mask)
-    person = people.update(call, request.gallery, request.person_id, changes)
+    person = people.update(call, request.gallery, request.person_id, changes, request.version)
     return pb.UpdatePersonResponse(person=_person(person))
 
 
@@ -73,6 +74,11 @@ def import_people(call: Call, request: pb.ImportPeopleRequest) -> pb.ImportPeopl
 def list_people(call: Call, request: pb.ListPeopleRequest) -> pb.ListPeopleResponse:
     page = people.page(call, request.gallery, convert.paging(request), request.search)
     return pb.ListPeopleResponse(people=map(_person, page.items), next_page_token=page.next_token)
+
+
+@service.rpc(Scope.ENROL)
+def list_groups(call: Call, request: pb.ListGroupsRequest) -> pb.ListGroupsResponse:
+    return pb.ListGroupsResponse(groups=people.groups(call, request.gallery))
 
 
 @service.rpc(Scope.ENROL)
@@ -137,7 +143,9 @@ def get_model_pictures(
     call: Call, request: pb.GetModelPicturesRequest
 ) -> pb.GetModelPicturesResponse:
     drawn = model_pictures.draw(call, request.gallery, request.count, request.image)
-    return pb.GetModelPicturesResponse(**vars(drawn))
+    points = [pb.OperatingPoint(**vars(point)) for point in drawn.operating_points]
+    converted = {"model": convert.model(drawn.model), "operating_points": points}
+    return pb.GetModelPicturesResponse(**vars(drawn) | converted)
 
 
 def _gallery(gallery: Gallery) -> pb.Gallery:
@@ -155,6 +163,7 @@ def _gallery(gallery: Gallery) -> pb.Gallery:
         erasure_pending=gallery.erased_revision < gallery.deletion_revision,
         progress=convert.progress(gallery.progress) if gallery.progress else None,
         extractor=gallery.extractor,
+        version=versions.of(gallery),
     )
 
 
@@ -168,6 +177,7 @@ def _person(person: Person) -> pb.Person:
         faces=person.faces,
         create_time=convert.timestamp(person.created_at),
         details=pb.PersonDetails(**details),
+        version=versions.of(person),
     )
 
 

@@ -1,5 +1,6 @@
 """KeyService."""
 
+from eigengate.server import api
 from eigengate.server.access import keys
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service
@@ -38,7 +39,12 @@ def sign_in(call: Call, request: pb.SignInRequest) -> pb.SignInResponse:
 
 @service.rpc(*Scope, confines_itself=True)
 def get_own_key(call: Call, request: pb.GetOwnKeyRequest) -> pb.GetOwnKeyResponse:
-    return pb.GetOwnKeyResponse(key=_key(call.key))
+    return pb.GetOwnKeyResponse(
+        key=_key(call.key),
+        methods=[rpc.path[1:] for rpc in api.RPCS if rpc.is_open_to(call.key)],
+        neural_models=call.services.vision.is_neural,
+        liveness_model=call.services.vision.attack_detector is not None,
+    )
 
 
 def _key(key: Key) -> pb.Key:

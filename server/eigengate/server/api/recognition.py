@@ -57,7 +57,8 @@ def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
 
 @service.rpc(work=Work.TRAINING)
 def train(call: Call, request: pb.TrainRequest) -> Iterator[pb.TrainResponse]:
-    for event in training.train(call, request.gallery, convert.changes(request.settings)):
+    changes = convert.changes(request.settings)
+    for event in training.train(call, request.gallery, changes, request.version):
         if isinstance(event, Progress):
             yield pb.TrainResponse(progress=convert.progress(event))
         else:

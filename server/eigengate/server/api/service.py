@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from eigengate.server.call import Call
-from eigengate.store.records.keys import Scope
+from eigengate.store.records.keys import Key, Scope
 
 Handler = Callable[[Call, Any], Any]
 H = TypeVar("H", bound=Handler)
@@ -61,6 +61,11 @@ class Rpc:
     @property
     def path(self) -> str:
         return f"/{self.method.containing_service.full_name}/{self.method.name}"
+
+    def is_open_to(self, key: Key) -> bool:
+        """Whether the key can make this call with some request."""
+        within_reach = self.confines_itself or "gallery" in self.method.input_type.fields_by_name
+        return bool(key.scopes & self.scopes) and (within_reach or not key.galleries)
 
     @property
     def request(self) -> type[Message]:

@@ -1,84 +1,91 @@
-// The public API over Connect. The key lives in this tab alone, and is sent only as a header.
+// The public API over Connect. The key is sent only as a header.
+
+import { fullName, session } from "./session.js";
 
 export class ApiError extends Error {
-  constructor({ code = "unknown", message = "The server gave no reason." }) {
+  constructor({ code = "unknown", message = "The server gave no reason.", details = [] }) {
     super(message);
-    this.code = code;
+    Object.assign(this, { code, reason: details[0]?.debug?.reason });
   }
 }
 
-export const session = {
-  get key() {
-    return sessionStorage.getItem("key");
-  },
-  set key(key) {
-    key ? sessionStorage.setItem("key", key) : sessionStorage.removeItem("key");
-  },
-};
+const unreachable = () =>
+  new ApiError({
+    code: "unavailable",
+    message: "Cannot reach the server. Check that it is running.",
+  });
 
-async function post(path, type, body, { signal, key = session.key } = {}) {
-  const [service, method] = path.split("/");
+/** The error that the server sent. One that rejects this tab's key ends the session. */
+function refusal(error, key) {
+  if (error.code === "unauthenticated" && key === session.key)
+    session.end("Your key has expired or was revoked. Sign in with another one.");
+  return new ApiError(error);
+}
+
+async function post(rpc, type, body, { signal, key }) {
   const headers = { authorization: `Bearer ${key}`, "content-type": type };
-  let reply;
-  try {
-    reply = await fetch(`eigengate.v1.${service}Service/${method}`, {
-      method: "POST",
-      headers,
-      body,
-      signal,
-    });
-  } catch (error) {
-    if (signal?.aborted) throw error;
-    throw new ApiError({
-      code: "unavailable",
-      message: "Cannot reach the server. Check that it is running.",
-    });
-  }
-  if (reply.status === 401 && key === session.key) {
-    session.key = null;
-    dispatchEvent(new HashChangeEvent("hashchange"));
-  }
-  if (!reply.ok)
-    throw new ApiError(await reply.json().catch(() => ({ message: reply.statusText })));
-  return reply;
+  const reply = await fetch(fullName(rpc), { method: "POST", headers, body, signal }).catch(
+    (error) => Promise.reject(error.name === "AbortError" ? error : unreachable()),
+  );
+  if (reply.ok) return reply;
+  throw refusal(await reply.json().catch(() => ({ message: reply.statusText })), key);
 }
 
 /** Calls an RPC such as "Gallery/GetGallery". */
-export async function call(path, request = {}, options = {}) {
-  return (await post(path, "application/json", JSON.stringify(request), options)).json();
+export async function call(rpc, request = {}, { signal, key = session.key } = {}) {
+  return (await post(rpc, "application/json", JSON.stringify(request), { signal, key })).json();
 }
 
 /** Every entry of a paged list. */
-export async function all(path, field, request = {}) {
+export async function all(rpc, field, request = {}, options = {}) {
   const entries = [];
   let pageToken = "";
   do {
-    const page = await call(path, { ...request, pageSize: 1000, pageToken });
+    const page = await call(rpc, { ...request, pageSize: 1000, pageToken }, options);
     entries.push(...page[field]);
     pageToken = page.nextPageToken;
   } while (pageToken);
   return entries;
 }
 
-/** The messages of a stream. Each travels behind a byte of flags and a four-byte length. */
-export async function* stream(path, request, signal) {
+/**
+ * The messages of a stream. Each travels behind a byte of flags and a four-byte length.
+ * With `silence`, the connection counts as lost once nothing has come for so many milliseconds.
+ */
+export async function* stream(rpc, request, signal, { silence } = {}) {
+  const [key, lost] = [session.key, new AbortController()];
   const json = new TextEncoder().encode(JSON.stringify(request));
   const header = new DataView(new ArrayBuffer(5));
   header.setUint32(1, json.length);
-  const reply = await post(path, "application/connect+json", new Blob([header, json]), { signal });
+
+  async function heard(promise) {
+    const timer = silence && setTimeout(() => lost.abort(), silence);
+    try {
+      return await promise;
+    } catch (error) {
+      throw error instanceof ApiError || signal.aborted ? error : unreachable();
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  const options = { key, signal: AbortSignal.any([signal, lost.signal]) };
+  const reply = await heard(
+    post(rpc, "application/connect+json", new Blob([header, json]), options),
+  );
   const reader = reply.body.getReader();
   let bytes = new Uint8Array();
   for (;;) {
     const end = bytes.length < 5 ? 5 : 5 + new DataView(bytes.buffer).getUint32(1);
     if (bytes.length < end) {
-      const { done, value } = await reader.read();
-      if (done) throw new ApiError({ code: "unavailable", message: "The connection was lost." });
+      const { done, value } = await heard(reader.read());
+      if (done) throw unreachable();
       bytes = new Uint8Array([...bytes, ...value]);
       continue;
     }
     const message = JSON.parse(new TextDecoder().decode(bytes.subarray(5, end)));
     if (bytes[0] & 2) {
-      if (message.error) throw new ApiError(message.error);
+      if (message.error) throw refusal(message.error, key);
       return;
     }
     bytes = bytes.slice(end);
@@ -96,6 +103,10 @@ export function base64(file) {
     reader.readAsDataURL(file);
   });
 }
+
+/** The bytes in a reply, as a file's content. */
+export const blob = (bytes, type) =>
+  new Blob([Uint8Array.from(atob(bytes), (character) => character.charCodeAt(0))], { type });
 
 export const png = (bytes) => `data:image/png;base64,${bytes}`;
 

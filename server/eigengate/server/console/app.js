@@ -1,10 +1,13 @@
 // Shows the view that the fragment names. A view is an async function that returns its elements.
 
-import { call, session } from "./api.js";
+import { button, problem } from "./actions.js";
+import { call } from "./api.js";
 import { link, refresh } from "./place.js";
-import { button, h, problem, put, soft } from "./ui.js";
+import { can, session } from "./session.js";
+import { card, empty, h, put, soft } from "./ui.js";
 import compress from "./views/compress.js";
 import doors from "./views/doors.js";
+import events from "./views/events.js";
 import galleries from "./views/galleries.js";
 import keys from "./views/keys.js";
 import model from "./views/model.js";
@@ -12,25 +15,74 @@ import people from "./views/people.js";
 import signIn from "./views/sign-in.js";
 import tryIt from "./views/try.js";
 
-const views = new Map(
-  Object.entries({ galleries, people, try: tryIt, model, compress, doors, keys }),
-);
-const main = document.querySelector("main");
+// Each view, and the call without which it is of no use.
+const VIEWS = [
+  ["galleries", galleries, "Gallery/ListGalleries"],
+  ["people", people, "Gallery/ListPeople"],
+  ["try", tryIt, "Recognition/Identify"],
+  ["doors", doors, "Door/ListDoors"],
+  ["events", events, "Audit/ListEvents"],
+  ["model", model, "Gallery/GetModelPictures"],
+  ["compress", compress, "Compression/Compress"],
+  ["keys", keys, "Key/ListKeys"],
+];
+const KEY_CHECK = 5000;
+const [main, nav] = ["main", "nav"].map((tag) => document.querySelector(tag));
 const capital = (name) => name[0].toUpperCase() + name.slice(1);
 let visit = new AbortController();
 
-function signOut() {
-  session.key = null;
-  refresh();
+async function signOut() {
+  const { keyId } = session.own?.key ?? {};
+  const revoked = session.isFromLink ? call("Key/RevokeKey", { keyId }) : Promise.resolve();
+  const warning =
+    "The link's key could not be revoked, and works until it expires. Revoke it in Keys.";
+  session.end(
+    await revoked.then(
+      () => null,
+      () => warning,
+    ),
+  );
 }
 
 async function redeem(code) {
   history.replaceState(null, "", link("galleries"));
   try {
-    session.key = (await call("Key/SignIn", {}, { key: code })).secret;
+    session.begin((await call("Key/SignIn", {}, { key: code })).secret, true);
   } catch {
-    return "That link has been used or has expired. Sign in with a key, or restart the server for a new link.";
+    session.notice =
+      "That link has been used or has expired. Sign in with a key, or restart the server for a new link.";
   }
+}
+
+const noModels = () =>
+  h(
+    ".notice.warn",
+    { role: "note" },
+    "This server has no neural models, so it recognizes only people who face a fixed camera, and few ordinary photographs. To get them, run ",
+    h("code", {}, "eigengate models pull"),
+    " there and restart it.",
+  );
+
+async function signedIn(signal) {
+  session.own ??= await call("Key/GetOwnKey", {}, { signal });
+  const [, wanted, ...rest] = location.hash.split("/");
+  const [name, ...more] = rest.map(decodeURIComponent);
+  const open = VIEWS.filter(([, , needed]) => can(needed));
+  const [shown = "", view] = open.find(([each]) => each === wanted) ?? open[0] ?? [];
+  const tabs = open.map(([each]) =>
+    h("a", { href: link(each), "aria-current": each === shown && "page" }, capital(each)),
+  );
+  put(nav, tabs, button("Sign out", signOut));
+  document.title = view ? `${capital(shown)} · Eigengate` : "Eigengate";
+  if (!view)
+    return card("", empty("This key is for a door's reader. Sign out, and sign in with another."));
+  return [!session.own.neuralModels && noModels(), await view({ name, more, signal })];
+}
+
+function signedOut() {
+  put(nav);
+  document.title = "Sign in · Eigengate";
+  return signIn(session.notice);
 }
 
 async function show() {
@@ -39,26 +91,16 @@ async function show() {
   const { signal } = visit;
   for (const open of document.querySelectorAll("dialog")) open.close();
   put(main, soft("Loading…"));
-  const notice = location.hash.startsWith("#code=") && (await redeem(location.hash.slice(6)));
-  const [, wanted, name] = location.hash.split("/");
-  const view = views.has(wanted) ? wanted : "galleries";
-  const tabs = [...views.keys()].map((each) =>
-    h("a", { href: link(each), "aria-current": each === view && "page" }, capital(each)),
-  );
-  put(document.querySelector("nav"), session.key && [tabs, button("Sign out", signOut)]);
-  document.title = `${session.key ? capital(view) : "Sign in"} · Eigengate`;
-  let content;
-  try {
-    content = session.key
-      ? await views.get(view)({ name: name && decodeURIComponent(name), signal })
-      : signIn(notice);
-  } catch (error) {
-    content = problem(error, refresh);
-  }
+  if (location.hash.startsWith("#code=")) await redeem(location.hash.slice(6));
+  const content = session.key
+    ? await signedIn(signal).catch((error) => problem(error, refresh))
+    : signedOut();
   if (signal.aborted) return;
   put(main, content);
   (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
 }
 
+// A page that makes no calls must not outlast its key. `call` ends the session if it is rejected.
+setInterval(() => session.key && call("Key/GetOwnKey").catch(() => {}), KEY_CHECK);
 addEventListener("hashchange", show);
 show();

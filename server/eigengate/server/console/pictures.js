@@ -1,6 +1,8 @@
 // Getting pictures from the user: dropped, chosen, or taken with a webcam.
 
-import { button, h, problem, put } from "./ui.js";
+import { button, problem } from "./actions.js";
+import { base64, call, png } from "./api.js";
+import { h, put } from "./ui.js";
 
 /** Hands `receive` a list of files each time. The camera goes off when `signal` aborts. */
 export function picker(prompt, receive, signal, { multiple = false } = {}) {
@@ -79,12 +81,20 @@ export function picker(prompt, receive, signal, { multiple = false } = {}) {
   return zone;
 }
 
-/** The file as an image that has loaded, or null if this browser cannot show its format. */
+/**
+ * Any picture that the server can read, as a loaded `image` with the `width` and `height` to which
+ * the server's boxes refer. The server converts what this browser cannot show.
+ */
 export async function preview(file, signal) {
   const image = h("img.photo", { alt: file.name, src: URL.createObjectURL(file) });
   signal.addEventListener("abort", () => URL.revokeObjectURL(image.src));
-  return image.decode().then(
-    () => image,
-    () => null,
-  );
+  try {
+    await image.decode();
+    return { image, width: image.naturalWidth, height: image.naturalHeight };
+  } catch {
+    URL.revokeObjectURL(image.src);
+    const converted = await call("Compression/Convert", { image: await base64(file) }, { signal });
+    image.src = png(converted.image);
+    return { ...converted, image };
+  }
 }

@@ -1,10 +1,11 @@
 // Where the user is. It is kept in the fragment, which no server sees.
 
 import { all } from "./api.js";
+import { can } from "./session.js";
 import { choice, empty, h } from "./ui.js";
 
-export const link = (view, gallery) =>
-  `#/${view}${gallery ? `/${encodeURIComponent(gallery)}` : ""}`;
+/** A view is given the first of `parts` as `name`, and the others as `more`. */
+export const link = (view, ...parts) => ["#", view, ...parts.map(encodeURIComponent)].join("/");
 export const refresh = () => dispatchEvent(new HashChangeEvent("hashchange"));
 export const galleries = () => all("Gallery/ListGalleries", "galleries");
 
@@ -15,7 +16,8 @@ export async function chosenGallery(view, name) {
   const gallery = known.find((each) => each.name === wanted) ?? (name ? null : known[0]);
   if (!gallery) {
     const why = name ? `There is no gallery named ${name}. ` : "There is no gallery yet. ";
-    return { missing: empty(why, h("a", { href: link("galleries") }, "Create one"), " first.") };
+    const remedy = [h("a", { href: link("galleries") }, "Create one"), " first."];
+    return { missing: empty(why, can("Gallery/CreateGallery") && remedy) };
   }
   sessionStorage.setItem("gallery", gallery.name);
   const menu = choice(

@@ -1,5 +1,7 @@
 // Building blocks. Text only ever becomes a text node, so no name can act as markup.
 
+import { keepFocus } from "./focus.js";
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
@@ -11,7 +13,9 @@ function fill(element, attributes, children) {
 
 /** Replaces an element's content, leaving out whatever is false or missing. */
 export function put(element, ...children) {
+  const restore = element.contains(document.activeElement) && keepFocus();
   element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  if (restore) restore();
   return element;
 }
 
@@ -33,8 +37,6 @@ export const card = (title, ...children) =>
 export const empty = (...text) => h("p.empty", {}, text);
 export const soft = (...text) => h("p.soft", {}, text);
 export const badge = (text, tone) => h(`span.badge.${tone}`, {}, text);
-export const button = (text, onclick, tone = "") =>
-  h(`button.${tone}`, { type: "button", onclick }, text);
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString()} ${n === 1 ? one : many}`;
 export const percent = (share) => `${Number((100 * share).toPrecision(2))}%`;
 export const moment = (time) =>
@@ -76,30 +78,6 @@ export function table(headers, rows) {
   return h(".scroll", { tabindex: 0 }, h("table", {}, head, h("tbody", {}, rows.map(row))));
 }
 
-export function problem(error, retry) {
-  const advice = error.code === "permission_denied" ? " Sign in with a key that has it." : "";
-  const text = `${error.message.replace(/^./, (first) => first.toUpperCase()).replace(/\.$/, "")}.${advice}`;
-  return h(".notice.bad.row", { role: "alert" }, text, retry && button("Try again", retry));
-}
-
-/** A place that shows what `build` gives, its wait or its error. The latest `load` wins. */
-export function region(...initial) {
-  const element = h(".stack", { "aria-live": "polite" }, initial);
-  let latest;
-  element.load = async (build) => {
-    const turn = {};
-    latest = turn;
-    const waiting = setTimeout(
-      () => latest === turn && element.prepend(soft("Loading…")),
-      element.firstChild ? 600 : 0,
-    );
-    const content = await build().catch((error) => problem(error, () => element.load(build)));
-    clearTimeout(waiting);
-    if (latest === turn) put(element, content);
-  };
-  return element;
-}
-
 export const field = (label, name, attributes = {}) =>
   h("label", {}, label, h("input", { name, autocomplete: "off", ...attributes }));
 export const check = (label, name, checked) =>
@@ -113,48 +91,9 @@ export function choice(label, name, options, selected, onchange = () => {}) {
   return h("label", {}, label, h("select", { name, onchange, "aria-label": label }, items));
 }
 
-/** A form that hands its values to `submit`, and shows what that throws. */
-export function form(label, submit, children, { tone = "primary", beside } = {}) {
-  const outcome = h(".stack");
-  const send = h(`button.${tone}`, {}, label);
-  async function onsubmit(event) {
-    event.preventDefault();
-    if (send.ariaBusy) return;
-    send.ariaBusy = "true";
-    put(outcome);
-    await submit(Object.fromEntries(new FormData(event.target))).catch((error) =>
-      put(outcome, problem(error)),
-    );
-    send.ariaBusy = null;
-  }
-  return h("form", { onsubmit }, children, outcome, h(".row", {}, beside, send));
+/** Hands the user a file to save. */
+export function download(name, content) {
+  const link = h("a", { href: URL.createObjectURL(content), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
-
-/** Opens a dialog. `build` is given the function that closes it. */
-export function dialog(title, build) {
-  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() });
-  document.body.append(
-    put(
-      element,
-      card(
-        title,
-        build(() => element.close()),
-      ),
-    ),
-  );
-  element.showModal();
-  return element;
-}
-
-/** A form in a dialog that closes once `submit` succeeds. */
-export function ask(title, label, submit, children, tone) {
-  dialog(title, (close) =>
-    form(label, (values) => submit(values).then(close), children, {
-      tone,
-      beside: button("Cancel", close),
-    }),
-  );
-}
-
-export const confirmDeletion = (title, consequence, submit, label = "Delete") =>
-  ask(title, label, submit, h("p", {}, consequence), "danger");

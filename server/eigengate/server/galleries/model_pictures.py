@@ -6,7 +6,10 @@ import numpy as np
 
 from eigengate.recognition import drawing
 from eigengate.recognition.sample import Floats
+from eigengate.recognition.search.matcher import Matcher
 from eigengate.recognition.settings import Method
+from eigengate.recognition.summary import Summary
+from eigengate.recognition.verdicts import Judge
 from eigengate.server.call import Call
 from eigengate.server.errors import (
     WrongState,
@@ -20,6 +23,14 @@ from eigengate.vision.face import PIXELS_SHAPE
 DEFAULT_COUNT = 16
 MAX_COUNT = 400
 _EXAMPLES = 200
+_RATES = (1e-6, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03)
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    false_accept_rate: float
+    threshold: float
+    expected_miss_rate: float | None
 
 
 @dataclass(frozen=True)
@@ -31,12 +42,14 @@ class ModelPictures:
     genuine_scores: list[float]
     impostor_scores: list[float]
     threshold: float
+    model: Summary
+    operating_points: list[OperatingPoint]
 
 
 def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
     if not 0 <= count <= MAX_COUNT:
         raise invalid(f"count must be from 1 to {MAX_COUNT}, not {count}")
-    loaded = call.services.loaded.current(name)
+    loaded = call.services.loaded.newest(name)
     model, pipeline = loaded.matcher.model, loaded.pipeline
     with call.reading(name) as (connection, gallery):
         crops = faces.some(connection, gallery, _EXAMPLES)
@@ -58,6 +71,7 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
         features = np.array([pipeline.measure(face) for face in examples])
         portraits = np.array([pipeline.portrait(face) for face in examples])
         drawn = drawing.draw_by_example(model, features, portraits, probe)
+    rates = {*_RATES, model.summary.settings.false_accept_rate}
     return ModelPictures(
         mean=_png(drawn.mean),
         basis=[_png(row) for row in drawn.basis[: count or DEFAULT_COUNT]],
@@ -66,7 +80,14 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
         genuine_scores=model.calibration.genuine,
         impostor_scores=model.calibration.impostor,
         threshold=loaded.judge.threshold,
+        model=model.summary,
+        operating_points=[_at(loaded.matcher, rate) for rate in sorted(rates)],
     )
+
+
+def _at(matcher: Matcher, rate: float) -> OperatingPoint:
+    threshold = Judge(matcher, rate).threshold
+    return OperatingPoint(rate, threshold, matcher.model.calibration.miss_rate(threshold))
 
 
 def _png(levels: Floats) -> bytes:

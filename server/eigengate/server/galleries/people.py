@@ -7,10 +7,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from eigengate.server import versions
 from eigengate.server.call import Call
 from eigengate.server.errors import Forbidden, invalid
 from eigengate.store.errors import Conflict, InvalidText, StoreError
-from eigengate.store.paging import Page, Paging
+from eigengate.store.paging import MAX_SIZE, Page, Paging
 from eigengate.store.records import audit, people
 from eigengate.store.records.audit import Filter, Kind
 from eigengate.store.records.details import Details
@@ -63,6 +64,11 @@ def page(call: Call, name: str, paging: Paging, search: str) -> Page[Person]:
         return people.page(connection, gallery, paging, search)
 
 
+def groups(call: Call, name: str) -> list[str]:
+    with call.reading(name) as (connection, gallery):
+        return people.groups(connection, gallery)[:MAX_SIZE]
+
+
 def delete(call: Call, name: str, person_id: str) -> int:
     with call.changing(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
@@ -71,9 +77,12 @@ def delete(call: Call, name: str, person_id: str) -> int:
     return revision
 
 
-def update(call: Call, name: str, person_id: str, changes: Mapping[str, Any]) -> Person:
+def update(
+    call: Call, name: str, person_id: str, changes: Mapping[str, Any], version: str
+) -> Person:
     with call.changing(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
+        versions.check(person, version)
         # Saving someone unchanged still ends their lockout.
         plan = _plan(connection, gallery, [(person_id, changes)], keep_unchanged=True)
         if plan.problems:

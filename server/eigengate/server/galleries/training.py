@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from eigengate.recognition.summary import Summary
+from eigengate.server import versions
 from eigengate.server.call import Call
 from eigengate.server.errors import (
     WrongState,
@@ -19,9 +20,11 @@ from eigengate.store.records.galleries import Gallery, Progress
 _WAITING = Progress("waiting", 0.0)
 
 
-def train(call: Call, name: str, changes: Mapping[str, Any]) -> Iterator[Progress | Summary]:
+def train(
+    call: Call, name: str, changes: Mapping[str, Any], version: str
+) -> Iterator[Progress | Summary]:
     """Yields progress, then the model. The fit goes on if the caller leaves."""
-    asked, revision = _ask(call, name, changes)
+    asked, revision = _ask(call, name, changes, version)
     call.services.wake()
     began, shown = time.monotonic(), _WAITING
     yield shown
@@ -42,8 +45,9 @@ def train(call: Call, name: str, changes: Mapping[str, Any]) -> Iterator[Progres
         time.sleep(min(0.003 + (time.monotonic() - began) / 100, 0.2))
 
 
-def _ask(call: Call, name: str, changes: Mapping[str, Any]) -> tuple[Gallery, int]:
+def _ask(call: Call, name: str, changes: Mapping[str, Any], version: str) -> tuple[Gallery, int]:
     with call.changing(name) as (connection, gallery):
+        versions.check(gallery, version)
         settings = replace(gallery.settings, **changes)
         pipeline = call.services.vision.choose(settings.framing, settings.features)
         if not gallery.faces and not changes:

@@ -1,6 +1,7 @@
 import { base64, call, png } from "../api.js";
 import { picker, preview } from "../pictures.js";
-import { card, count, empty, facts, h, heading, put, region } from "../ui.js";
+import { region } from "../regions.js";
+import { card, count, empty, facts, h, heading, put } from "../ui.js";
 
 const HIGHEST_RANK = 80;
 

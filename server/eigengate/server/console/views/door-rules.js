@@ -1,8 +1,9 @@
 // The dialog that creates a door or edits its rules.
 
+import { ask, button } from "../actions.js";
 import { call } from "../api.js";
 import { galleries } from "../place.js";
-import { ask, button, check, choice, field, h, list, soft } from "../ui.js";
+import { check, choice, field, h, list, soft } from "../ui.js";
 
 const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const wire = (day) => `WEEKDAY_${day.toUpperCase()}`;

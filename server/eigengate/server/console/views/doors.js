@@ -1,19 +1,8 @@
+import { button, confirm, dialog } from "../actions.js";
 import { all, base64, call, words } from "../api.js";
 import { picker } from "../pictures.js";
-import {
-  badge,
-  button,
-  card,
-  confirmDeletion,
-  dialog,
-  empty,
-  facts,
-  field,
-  h,
-  heading,
-  moment,
-  region,
-} from "../ui.js";
+import { region } from "../regions.js";
+import { badge, card, empty, facts, field, h, heading, moment } from "../ui.js";
 import editDoor, { describeWindow } from "./door-rules.js";
 import feed, { outcome } from "./events.js";
 
@@ -58,7 +47,7 @@ export default async function view({ signal }) {
         return listing();
       });
     const remove = () =>
-      confirmDeletion(`Delete ${name}?`, "Keys bound to this door are revoked.", () =>
+      confirm(`Delete ${name}?`, "Keys bound to this door are revoked.", () =>
         call("Door/DeleteDoor", { door: name }).then(load),
       );
     return card(

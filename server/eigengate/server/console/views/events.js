@@ -1,7 +1,8 @@
 // The live feed of the audit trail.
 
+import { problem } from "../actions.js";
 import { call, stream, words } from "../api.js";
-import { badge, card, empty, h, moment, problem, put, row, table } from "../ui.js";
+import { badge, card, empty, h, moment, put, row, table } from "../ui.js";
 
 const SHOWN = 30;
 

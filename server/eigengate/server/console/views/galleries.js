@@ -1,6 +1,7 @@
+import { ask, button } from "../actions.js";
 import { call, words } from "../api.js";
 import { galleries, link } from "../place.js";
-import { ask, badge, button, card, choice, count, empty, field, h, heading, soft } from "../ui.js";
+import { badge, card, choice, count, empty, field, h, heading, soft } from "../ui.js";
 
 function state(gallery) {
   if (gallery.fitError) return badge("fit failed", "bad");

@@ -1,20 +1,7 @@
+import { ask, button, confirm } from "../actions.js";
 import { all, call, words } from "../api.js";
-import {
-  ask,
-  badge,
-  button,
-  card,
-  check,
-  confirmDeletion,
-  field,
-  h,
-  heading,
-  list,
-  moment,
-  put,
-  region,
-  table,
-} from "../ui.js";
+import { region } from "../regions.js";
+import { badge, card, check, field, h, heading, list, moment, put, table } from "../ui.js";
 
 const SCOPES = {
   SCOPE_IDENTIFY: "identify: search and verify",
@@ -34,7 +21,7 @@ export default async function view() {
     return button(
       "Revoke",
       () =>
-        confirmDeletion(
+        confirm(
           `Revoke ${name}?`,
           "Whatever uses this key stops working at once.",
           revoke,

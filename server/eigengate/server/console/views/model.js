@@ -1,5 +1,7 @@
+import { form, problem } from "../actions.js";
 import { call, png, stream, words } from "../api.js";
 import { chosenGallery, link } from "../place.js";
+import { region } from "../regions.js";
 import {
   card,
   choice,
@@ -7,13 +9,10 @@ import {
   facts,
   field,
   figure,
-  form,
   h,
   heading,
   percent,
-  problem,
   put,
-  region,
   soft,
   svg,
 } from "../ui.js";

@@ -1,21 +1,9 @@
+import { button, confirm } from "../actions.js";
 import { base64, call, png, words } from "../api.js";
 import { picker } from "../pictures.js";
 import { chosenGallery, link } from "../place.js";
-import {
-  badge,
-  button,
-  card,
-  check,
-  confirmDeletion,
-  count,
-  empty,
-  field,
-  h,
-  heading,
-  put,
-  region,
-  soft,
-} from "../ui.js";
+import { region } from "../regions.js";
+import { badge, card, check, count, empty, field, h, heading, put, soft } from "../ui.js";
 import editPerson from "./person.js";
 
 const PAGE = 24;
@@ -141,7 +129,7 @@ export default async function view({ name, signal }) {
   }
 
   const remove = () =>
-    confirmDeletion(
+    confirm(
       `Delete ${gallery}?`,
       "Everyone in it and all their faces are erased. This cannot be undone.",
       async () => {

@@ -1,7 +1,9 @@
 // The dialog for one person: their details and their faces.
 
+import { button, confirm, dialog, form } from "../actions.js";
 import { call, png } from "../api.js";
-import { button, confirmDeletion, dialog, empty, field, form, h, list, region } from "../ui.js";
+import { region } from "../regions.js";
+import { empty, field, h, list } from "../ui.js";
 
 const TIMES = {
   validFrom: "Valid from",
@@ -29,7 +31,7 @@ export default function editPerson(gallery, { personId, details }, changed) {
   async function tile({ faceId, adopted }) {
     const { image } = await call("Gallery/GetFace", { gallery, faceId });
     const remove = () =>
-      confirmDeletion("Delete this face?", "It is erased for good.", async () => {
+      confirm("Delete this face?", "It is erased for good.", async () => {
         await call("Gallery/DeleteFace", { gallery, faceId });
         loadFaces();
         changed();
@@ -77,7 +79,7 @@ export default function editPerson(gallery, { personId, details }, changed) {
   loadFaces();
   dialog(personId, (close) => {
     const remove = () =>
-      confirmDeletion(
+      confirm(
         `Delete ${personId}?`,
         "They and their faces are erased. This cannot be undone.",
         async () => {

@@ -1,6 +1,8 @@
-import { call, session } from "../api.js";
+import { form, problem } from "../actions.js";
+import { call } from "../api.js";
 import { refresh } from "../place.js";
-import { field, form, h, problem, soft } from "../ui.js";
+import { session } from "../session.js";
+import { field, h, soft } from "../ui.js";
 
 export default function signIn(notice) {
   async function submit(values) {
@@ -10,7 +12,7 @@ export default function signIn(notice) {
         ? new Error("This server does not know that key, or it was revoked")
         : error;
     });
-    session.key = key;
+    session.begin(key);
     refresh();
   }
   return h(

@@ -1,7 +1,8 @@
 import { base64, call, words } from "../api.js";
 import { picker, preview } from "../pictures.js";
 import { chosenGallery } from "../place.js";
-import { badge, card, empty, h, heading, region, soft, svg } from "../ui.js";
+import { region } from "../regions.js";
+import { badge, card, empty, h, heading, soft, svg } from "../ui.js";
 
 const tone = (face) => ({ VERDICT_MATCH: "good", VERDICT_UNKNOWN: "warn" })[face.verdict] ?? "bad";
 const ADVICE = {
