@@ -144,7 +144,7 @@ def get_model_pictures(
 ) -> pb.GetModelPicturesResponse:
     drawn = model_pictures.draw(call, request.gallery, request.count, request.image)
     points = [pb.OperatingPoint(**vars(point)) for point in drawn.operating_points]
-    converted = {"model": convert.model(drawn.model), "operating_points": points}
+    converted: dict[str, Any] = {"model": convert.model(drawn.model), "operating_points": points}
     return pb.GetModelPicturesResponse(**vars(drawn) | converted)
 
 

@@ -7,7 +7,7 @@ import { choice, empty, h } from "./ui.js";
 /** A view is given the first of `parts` as `name`, and the others as `more`. */
 export const link = (view, ...parts) => ["#", view, ...parts.map(encodeURIComponent)].join("/");
 export const refresh = () => dispatchEvent(new HashChangeEvent("hashchange"));
-export const galleries = () => all("Gallery/ListGalleries", "galleries");
+export const galleries = (signal) => all("Gallery/ListGalleries", "galleries", {}, { signal });
 
 /** For a view of one gallery: the one named, or the last or first one, and a menu of the others. */
 export async function chosenGallery(view, name) {

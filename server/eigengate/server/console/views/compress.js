@@ -1,76 +1,123 @@
-import { base64, call, png } from "../api.js";
+import { button } from "../actions.js";
+import { base64, blob, call, png } from "../api.js";
+import { explain } from "../messages.js";
 import { picker, preview } from "../pictures.js";
 import { region } from "../regions.js";
-import { card, count, empty, facts, h, heading, put } from "../ui.js";
+import { card, count, download, facts, h, heading, put, soft } from "../ui.js";
 
 const HIGHEST_RANK = 80;
+const SHRUNK_SIDE = 2048;
+// A slider that is being dragged asks for nothing until it has rested so long.
+const REST = 150;
+
+const stem = (file) => file.name.replace(/\.[^.]*$/, "");
+
+async function result(file, request, signal) {
+  const { method, rank } = request;
+  const small = await call(
+    "Compression/Compress",
+    { ...request, method: `METHOD_${method}` },
+    { signal },
+  );
+  const restored = await call("Compression/Decompress", { data: small.data }, { signal });
+  const [data, name] = [blob(small.data), `${stem(file)}-${method.toLowerCase()}-${rank}`];
+  return [
+    h("img.photo", { src: png(restored.image), alt: `${method} at rank ${rank}` }),
+    facts({
+      Size: count(data.size, "byte"),
+      PSNR: small.mse ? `${small.psnr.toFixed(1)} dB` : "exact",
+      Rank: rank,
+      "Of the original": `${Math.round((100 * data.size) / file.size)}%`,
+    }),
+    h(
+      ".row",
+      {},
+      button("Save compressed", () => download(`${name}.egc`, data)),
+      button("Save as PNG", () => download(`${name}.png`, blob(restored.image))),
+    ),
+  ];
+}
+
+const rested = (signal) =>
+  new Promise((resolve) => setTimeout(resolve, REST)).then(() => signal.throwIfAborted());
+
+async function comparison(file, image, { width, height }, signal) {
+  const most = Math.min(width, height, HIGHEST_RANK);
+  const shown = h("strong");
+  const slider = h("input", {
+    type: "range",
+    min: 1,
+    max: most,
+    value: Math.min(10, most),
+    "aria-label": "Rank",
+    oninput: update,
+  });
+  const results = { SVD: region(signal), NMF: region(signal) };
+
+  function update() {
+    const rank = slider.valueAsNumber;
+    put(shown, rank);
+    // The server compresses one picture at a time, and the SVD is the quicker.
+    let before = Promise.resolve();
+    for (const [method, place] of Object.entries(results)) {
+      const earlier = before;
+      before = place.load(async (turn) => {
+        await Promise.all([earlier, rested(turn)]);
+        return result(file, { image, method, rank }, turn);
+      });
+    }
+  }
+
+  const original = await preview(file, signal);
+  update();
+  return [
+    h("section.card.pinned", {}, h("label", {}, h("span", {}, "Rank ", shown), slider)),
+    h(
+      ".columns.three",
+      {},
+      Object.entries(results).map(([method, place]) => card(method, place)),
+      card(
+        "Original",
+        original.image,
+        facts({ Size: count(file.size, "byte"), Pixels: `${width} × ${height}` }),
+      ),
+    ),
+  ];
+}
 
 export default async function view({ signal }) {
-  const stage = region();
-  // The server compresses one picture at a time, so a moving slider keeps only its last request.
-  let queue = Promise.resolve();
+  const stage = region(signal, { reveal: true });
+
+  function tooLarge(file, image, error) {
+    async function shrink() {
+      const smaller = await call(
+        "Compression/Convert",
+        { image, longest: SHRUNK_SIDE },
+        { signal },
+      );
+      await open([new File([blob(smaller.image)], `${stem(file)}-smaller.png`)]);
+    }
+    return card(
+      "This picture is too large to compress",
+      soft(explain(error)),
+      h(
+        ".row",
+        {},
+        button(`Shrink it to ${SHRUNK_SIDE.toLocaleString()} pixels a side`, shrink, "primary"),
+      ),
+    );
+  }
 
   const open = ([file]) =>
-    stage.load(async () => {
+    stage.load(async (turn) => {
       const image = await base64(file);
-      const { width, height } = await call("Compression/Compress", { image, rank: 1 }, { signal });
-      const most = Math.min(width, height, HIGHEST_RANK);
-      const shown = h("strong");
-      const slider = h("input", {
-        type: "range",
-        min: 1,
-        max: most,
-        value: Math.min(10, most),
-        "aria-label": "Rank",
-        oninput: update,
-      });
-      const results = { SVD: region(), NMF: region() };
-
-      async function result(method, rank) {
-        const small = await call(
-          "Compression/Compress",
-          { image, rank, method: `METHOD_${method}` },
-          { signal },
-        );
-        const restored = await call("Compression/Decompress", { data: small.data }, { signal });
-        const bytes = atob(small.data).length;
-        return [
-          h("img.photo", { src: png(restored.image), alt: `${method} at rank ${rank}` }),
-          facts({
-            Size: count(bytes, "byte"),
-            PSNR: small.mse ? `${small.psnr.toFixed(1)} dB` : "exact",
-            Rank: rank,
-            "Of the original": `${Math.round((100 * bytes) / file.size)}%`,
-          }),
-        ];
+      try {
+        const size = await call("Compression/Compress", { image, rank: 1 }, { signal: turn });
+        return await comparison(file, image, size, turn);
+      } catch (error) {
+        if (error.reason !== "PICTURE_TOO_LARGE") throw error;
+        return tooLarge(file, image, error);
       }
-
-      function update() {
-        const rank = slider.valueAsNumber;
-        put(shown, rank);
-        for (const [method, place] of Object.entries(results)) {
-          queue = queue.then(
-            () => rank === slider.valueAsNumber && place.load(() => result(method, rank)),
-          );
-        }
-      }
-
-      update();
-      const original =
-        (await preview(file, signal)) ?? empty("This browser cannot show that format.");
-      return [
-        card("", h("label", {}, h("span", {}, "Rank ", shown), slider)),
-        h(
-          ".columns.three",
-          {},
-          card(
-            "Original",
-            original,
-            facts({ Size: count(file.size, "byte"), Pixels: `${width} × ${height}` }),
-          ),
-          Object.entries(results).map(([method, place]) => card(method, place)),
-        ),
-      ];
     });
 
   return [

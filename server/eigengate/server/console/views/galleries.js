@@ -1,7 +1,10 @@
 import { ask, button } from "../actions.js";
 import { call, words } from "../api.js";
 import { galleries, link } from "../place.js";
+import { live } from "../regions.js";
+import { can } from "../session.js";
 import { badge, card, choice, count, empty, field, h, heading, soft } from "../ui.js";
+import { featuresOf } from "./model-settings.js";
 
 function state(gallery) {
   if (gallery.fitError) return badge("fit failed", "bad");
@@ -30,30 +33,32 @@ function create() {
   );
 }
 
-const tile = (gallery) =>
-  h(
-    "a.card",
-    { href: link("people", gallery.name) },
+function tile(gallery) {
+  const view = can("Gallery/ListPeople") ? "people" : can("Recognition/Identify") && "try";
+  const { framing, method } = gallery.settings;
+  return h(
+    view ? "a.card" : ".card",
+    { href: view && link(view, gallery.name), "data-key": gallery.name },
     h(".row.heading", {}, h("h2", {}, gallery.name), state(gallery)),
     h("p", {}, `${count(gallery.people, "person", "people")}, ${count(gallery.faces, "face")}`),
     soft(
-      ["framing", "features", "method"]
-        .map((name) => `${name} ${words(gallery.settings[name], name)}`)
-        .join(" · "),
+      `${framing === "FRAMING_CROPPED" ? "cropped faces" : "photographs"} · `,
+      `${featuresOf(gallery.extractor)} · ${words(method, "METHOD")}`,
     ),
   );
+}
 
-export default async function view() {
-  const found = await galleries();
+function listing(found) {
+  if (found.length) return h(".tiles.wide", {}, found.map(tile));
+  const next = can("Gallery/CreateGallery") ? "Choose New gallery to begin." : "There is none yet.";
+  return card("", empty(`A gallery is a set of people that is searched as one. ${next}`));
+}
+
+export default async function view({ signal }) {
+  const tiles = live(galleries, listing, signal);
+  await tiles.ready;
   return [
-    heading("Galleries", button("New gallery", create, "primary")),
-    found.length
-      ? h(".tiles.wide", {}, found.map(tile))
-      : card(
-          "",
-          empty(
-            "A gallery is a set of people that is searched as one. Choose New gallery to begin.",
-          ),
-        ),
+    heading("Galleries", can("Gallery/CreateGallery") && button("New gallery", create, "primary")),
+    tiles,
   ];
 }
