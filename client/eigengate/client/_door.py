@@ -23,9 +23,11 @@ class Door:
         """Return the door's gallery, its rules and any lockout."""
         return self._transport.run(doors.get_door(self.name))
 
-    def update(self, **rules: Unpack[results.RulesOptions]) -> results.DoorInfo:
+    def update(
+        self, *, version: str = "", **rules: Unpack[results.RulesOptions]
+    ) -> results.DoorInfo:
         """Change the given rules, and end any lockout of the door. None restores a default."""
-        return self._transport.run(doors.update_door(self.name, rules))
+        return self._transport.run(doors.update_door(self.name, rules, version))
 
     def decide(
         self,

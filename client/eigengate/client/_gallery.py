@@ -65,12 +65,13 @@ class Gallery:
         self,
         *,
         on_progress: Callable[[results.Progress], object] | None = None,
+        version: str = "",
         **settings: Unpack[results.SettingsOptions],
     ) -> results.Model:
         """Refit from scratch and wait for the model. A setting left out stays as it is."""
         fit = _waiting.Fit(on_progress)
         self._transport.follow(
-            galleries.train(self.name, galleries.settings(**settings)), fit.on_event
+            galleries.train(self.name, galleries.settings(**settings), version), fit.on_event
         )
         return fit.model()
 
@@ -118,13 +119,13 @@ class Gallery:
         return self._transport.run(people.create_person(self.name, person_id))
 
     def update_person(
-        self, person_id: str, **details: Unpack[results.PersonOptions]
+        self, person_id: str, *, version: str = "", **details: Unpack[results.PersonOptions]
     ) -> results.Person:
         """Change the given details; None or an empty value clears one.
 
         A naive datetime or a date is local, and a date as an `_until` includes that whole day.
         """
-        return self._transport.run(people.update_person(self.name, person_id, details))
+        return self._transport.run(people.update_person(self.name, person_id, details, version))
 
     def import_people(
         self, rows: Iterable[Mapping[str, object]], *, dry_run: bool = False

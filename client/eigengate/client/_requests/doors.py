@@ -68,12 +68,13 @@ def list_doors(token: str) -> Request[Page[results.DoorInfo]]:
     )
 
 
-def update_door(door: str, rules: results.RulesOptions) -> Request[results.DoorInfo]:
+def update_door(door: str, rules: results.RulesOptions, version: str) -> Request[results.DoorInfo]:
     request = message(
         doors_pb2.UpdateDoorRequest,
         door=door,
         rules=_rules(rules),
         update_mask={"paths": list(rules)},
+        version=version,
     )
     return Request("UpdateDoor", request, _door)
 

@@ -137,9 +137,11 @@ def enroll(
 
 
 def train(
-    gallery: str, chosen: gallery_pb2.GallerySettings
+    gallery: str, chosen: gallery_pb2.GallerySettings, version: str
 ) -> Request[results.Progress | results.Model]:
-    request = message(recognition_pb2.TrainRequest, gallery=gallery, settings=chosen)
+    request = message(
+        recognition_pb2.TrainRequest, gallery=gallery, settings=chosen, version=version
+    )
     return Request("Train", request, replies.training_event)
 
 

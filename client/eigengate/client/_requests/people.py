@@ -66,10 +66,14 @@ def _changes(details: Mapping[str, Any]) -> dict[str, object]:
 
 
 def update_person(
-    gallery: str, person_id: str, details: results.PersonOptions
+    gallery: str, person_id: str, details: results.PersonOptions, version: str
 ) -> Request[results.Person]:
     request = message(
-        gallery_pb2.UpdatePersonRequest, gallery=gallery, person_id=person_id, **_changes(details)
+        gallery_pb2.UpdatePersonRequest,
+        gallery=gallery,
+        person_id=person_id,
+        version=version,
+        **_changes(details),
     )
     return Request("UpdatePerson", request, lambda reply: read(results.Person, reply.person))
 

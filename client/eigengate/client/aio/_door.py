@@ -24,9 +24,11 @@ class AsyncDoor:
         """See `Door.info`."""
         return await self._transport.run(doors.get_door(self.name))
 
-    async def update(self, **rules: Unpack[results.RulesOptions]) -> results.DoorInfo:
+    async def update(
+        self, *, version: str = "", **rules: Unpack[results.RulesOptions]
+    ) -> results.DoorInfo:
         """See `Door.update`."""
-        return await self._transport.run(doors.update_door(self.name, rules))
+        return await self._transport.run(doors.update_door(self.name, rules, version))
 
     async def decide(
         self,

@@ -68,12 +68,13 @@ class AsyncGallery:
         self,
         *,
         on_progress: Callable[[results.Progress], object] | None = None,
+        version: str = "",
         **settings: Unpack[results.SettingsOptions],
     ) -> results.Model:
         """See `Gallery.train`."""
         fit = _waiting.Fit(on_progress)
         await self._transport.follow(
-            galleries.train(self.name, galleries.settings(**settings)), fit.on_event
+            galleries.train(self.name, galleries.settings(**settings), version), fit.on_event
         )
         return fit.model()
 
@@ -130,10 +131,12 @@ class AsyncGallery:
         return await self._transport.run(people.create_person(self.name, person_id))
 
     async def update_person(
-        self, person_id: str, **details: Unpack[results.PersonOptions]
+        self, person_id: str, *, version: str = "", **details: Unpack[results.PersonOptions]
     ) -> results.Person:
         """See `Gallery.update_person`."""
-        return await self._transport.run(people.update_person(self.name, person_id, details))
+        return await self._transport.run(
+            people.update_person(self.name, person_id, details, version)
+        )
 
     async def import_people(
         self, rows: Iterable[Mapping[str, object]], *, dry_run: bool = False

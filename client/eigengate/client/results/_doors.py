@@ -116,6 +116,7 @@ class DoorInfo:
     locked_until: datetime | None
     create_time: datetime
     camera_up: bool | None = None
+    version: str = ""
 
 
 @dataclass(frozen=True, slots=True)

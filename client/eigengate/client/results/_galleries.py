@@ -134,6 +134,7 @@ class GalleryInfo:
     erased_revision: int
     erasure_pending: bool
     extractor: str
+    version: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,7 @@ class Person:
     consent_reference: str | None
     consent_until: datetime | None
     card_only: bool = False
+    version: str = ""
 
 
 class PersonOptions(TypedDict, total=False):
