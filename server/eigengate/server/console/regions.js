@@ -29,7 +29,7 @@ export function region(signal, { reveal = false } = {}) {
 /**
  * A place that follows the server. It calls `read(signal)` every few seconds and on `refresh()`,
  * and `draw` whenever the answer differs. If the server fails or is silent, it says so above what
- * it last drew. `ready` resolves after the first attempt.
+ * it last drew. `ready` resolves after the first attempt, and each fires "checked" with its error.
  */
 export function live(read, draw, signal, { every = 2000 } = {}) {
   const [trouble, content] = [h(".stack"), h(".stack", {}, soft("Loading…"))];
@@ -41,6 +41,7 @@ export function live(read, draw, signal, { every = 2000 } = {}) {
     const notice = error && [problem(error), drawn && soft("What is shown may be out of date.")];
     if (!error || error.message !== trouble.dataset.message) put(trouble, notice);
     trouble.dataset.message = error?.message ?? "";
+    element.dispatchEvent(new CustomEvent("checked", { detail: error }));
   }
 
   element.refresh = async () => {
