@@ -144,6 +144,17 @@ class Client:
         wanted = events.attendance_filter(filters, time_zone)
         return self._transport.pages(partial(events.list_attendance, wanted, time_zone))
 
+    def export_events(self, **filters: Unpack[results.EventFilter]) -> Iterator[str]:
+        """Iterate over the lines of a CSV file of `events`. Write them as UTF-8, unchanged."""
+        return self._transport.pages(partial(events.export_events, events.event_filter(filters)))
+
+    def export_attendance(
+        self, *, time_zone: str = "UTC", **filters: Unpack[results.EventFilter]
+    ) -> Iterator[str]:
+        """As `export_events`, for `attendance`."""
+        wanted = events.attendance_filter(filters, time_zone)
+        return self._transport.pages(partial(events.export_attendance, wanted, time_zone))
+
     def watch_events(
         self, after: int | None = None, **filters: Unpack[results.EventFilter]
     ) -> EventWatch:

@@ -78,6 +78,8 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """A person's data was exported."""
     EVENT_KIND_DUPLICATES_SOUGHT: _EventKind.ValueType  # 24
     """A gallery was searched for duplicates."""
+    EVENT_KIND_TRIAL: _EventKind.ValueType  # 25
+    """TryDoor was called. It has a decision's fields, but `allowed` is unset whatever its `reason`."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """What happened."""
@@ -132,6 +134,8 @@ EVENT_KIND_PERSON_EXPORTED: EventKind.ValueType  # 23
 """A person's data was exported."""
 EVENT_KIND_DUPLICATES_SOUGHT: EventKind.ValueType  # 24
 """A gallery was searched for duplicates."""
+EVENT_KIND_TRIAL: EventKind.ValueType  # 25
+"""TryDoor was called. It has a decision's fields, but `allowed` is unset whatever its `reason`."""
 Global___EventKind: typing_extensions.TypeAlias = EventKind
 
 @typing.final
@@ -157,6 +161,9 @@ class Event(google.protobuf.message.Message):
     HOLDER_NUMBER_FIELD_NUMBER: builtins.int
     LIVENESS_FIELD_NUMBER: builtins.int
     OTHER_FACES_FIELD_NUMBER: builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: builtins.int
+    HOLDER_DISPLAY_NAME_FIELD_NUMBER: builtins.int
+    KEY_NAME_FIELD_NUMBER: builtins.int
     event_id: builtins.int
     """Grows in the order of commits, though not by exactly one."""
     kind: Global___EventKind.ValueType
@@ -191,6 +198,12 @@ class Event(google.protobuf.message.Message):
     """Whether a decision's face passed as live."""
     other_faces: builtins.int
     """How many other faces were near the door; unset if no frame was looked at."""
+    display_name: builtins.str
+    """The person's display name as it is now; empty if they have none, or are erased."""
+    holder_display_name: builtins.str
+    """Likewise, the holder's."""
+    key_name: builtins.str
+    """The name of the key that did it; empty for the service itself, and for a sign-in link."""
     @property
     def time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it happened."""
@@ -215,10 +228,13 @@ class Event(google.protobuf.message.Message):
         holder_number: builtins.int = ...,
         liveness: eigengate.v1.recognition_pb2.Liveness.ValueType = ...,
         other_faces: builtins.int | None = ...,
+        display_name: builtins.str = ...,
+        holder_display_name: builtins.str = ...,
+        key_name: builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "other_faces", b"other_faces", "score", b"score", "time", b"time"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "detail", b"detail", "door", b"door", "event_id", b"event_id", "gallery", b"gallery", "holder_id", b"holder_id", "holder_number", b"holder_number", "key_id", b"key_id", "kind", b"kind", "liveness", b"liveness", "model", b"model", "other_faces", b"other_faces", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "time", b"time"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "detail", b"detail", "display_name", b"display_name", "door", b"door", "event_id", b"event_id", "gallery", b"gallery", "holder_display_name", b"holder_display_name", "holder_id", b"holder_id", "holder_number", b"holder_number", "key_id", b"key_id", "key_name", b"key_name", "kind", b"kind", "liveness", b"liveness", "model", b"model", "other_faces", b"other_faces", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "time", b"time"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__allowed: typing_extensions.TypeAlias = typing.Literal["allowed"]
     _WhichOneofArgType__allowed: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed"]
@@ -248,6 +264,7 @@ class EventFilter(google.protobuf.message.Message):
     ALLOWED_FIELD_NUMBER: builtins.int
     SINCE_FIELD_NUMBER: builtins.int
     UNTIL_FIELD_NUMBER: builtins.int
+    PERSON_SEARCH_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """Of this gallery."""
     door: builtins.str
@@ -256,6 +273,8 @@ class EventFilter(google.protobuf.message.Message):
     """Of this person, or of their card."""
     allowed: builtins.bool
     """Decisions with this outcome."""
+    person_search: builtins.str
+    """Of the people, or their cards, who have each of these words in their id or display name."""
     @property
     def kinds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[Global___EventKind.ValueType]:
         """Any of these kinds."""
@@ -278,10 +297,11 @@ class EventFilter(google.protobuf.message.Message):
         allowed: builtins.bool | None = ...,
         since: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        person_search: builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "allowed", b"allowed", "since", b"since", "until", b"until"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "allowed", b"allowed", "door", b"door", "gallery", b"gallery", "kinds", b"kinds", "person_id", b"person_id", "since", b"since", "until", b"until"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "allowed", b"allowed", "door", b"door", "gallery", b"gallery", "kinds", b"kinds", "person_id", b"person_id", "person_search", b"person_search", "since", b"since", "until", b"until"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__allowed: typing_extensions.TypeAlias = typing.Literal["allowed"]
     _WhichOneofArgType__allowed: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed"]
@@ -520,3 +540,121 @@ class ListAttendanceResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ListAttendanceResponse: typing_extensions.TypeAlias = ListAttendanceResponse
+
+@typing.final
+class ExportEventsRequest(google.protobuf.message.Message):
+    """Request of ExportEvents."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    page_size: builtins.int
+    """As in ListEventsRequest."""
+    page_token: builtins.str
+    """The previous reply's next_page_token; empty for the first page."""
+    @property
+    def filter(self) -> Global___EventFilter:
+        """Which events."""
+
+    def __init__(
+        self,
+        *,
+        filter: Global___EventFilter | None = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["filter", b"filter"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["filter", b"filter", "page_size", b"page_size", "page_token", b"page_token"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ExportEventsRequest: typing_extensions.TypeAlias = ExportEventsRequest
+
+@typing.final
+class ExportEventsResponse(google.protobuf.message.Message):
+    """Reply of ExportEvents."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LINES_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def lines(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """A row each, with its line ending. The first page begins with a byte order mark and the
+        headings. Text that a spreadsheet would compute or shorten has an apostrophe before it.
+        """
+
+    def __init__(
+        self,
+        *,
+        lines: collections.abc.Iterable[builtins.str] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["lines", b"lines", "next_page_token", b"next_page_token"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ExportEventsResponse: typing_extensions.TypeAlias = ExportEventsResponse
+
+@typing.final
+class ExportAttendanceRequest(google.protobuf.message.Message):
+    """Request of ExportAttendance."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: builtins.int
+    TIME_ZONE_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    time_zone: builtins.str
+    """As in ListAttendanceRequest. Times are given in this zone."""
+    page_size: builtins.int
+    """As in ListAttendanceRequest."""
+    page_token: builtins.str
+    """The previous reply's next_page_token; empty for the first page."""
+    @property
+    def filter(self) -> Global___EventFilter:
+        """As in ListAttendanceRequest."""
+
+    def __init__(
+        self,
+        *,
+        filter: Global___EventFilter | None = ...,
+        time_zone: builtins.str = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["filter", b"filter"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["filter", b"filter", "page_size", b"page_size", "page_token", b"page_token", "time_zone", b"time_zone"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ExportAttendanceRequest: typing_extensions.TypeAlias = ExportAttendanceRequest
+
+@typing.final
+class ExportAttendanceResponse(google.protobuf.message.Message):
+    """Reply of ExportAttendance."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LINES_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def lines(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """As in ExportEventsResponse."""
+
+    def __init__(
+        self,
+        *,
+        lines: collections.abc.Iterable[builtins.str] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["lines", b"lines", "next_page_token", b"next_page_token"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ExportAttendanceResponse: typing_extensions.TypeAlias = ExportAttendanceResponse

@@ -51,6 +51,16 @@ class AuditServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_audit__pb2.ListAttendanceRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_audit__pb2.ListAttendanceResponse.FromString,
                 _registered_method=True)
+        self.ExportEvents = channel.unary_unary(
+                '/eigengate.v1.AuditService/ExportEvents',
+                request_serializer=eigengate_dot_v1_dot_audit__pb2.ExportEventsRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_audit__pb2.ExportEventsResponse.FromString,
+                _registered_method=True)
+        self.ExportAttendance = channel.unary_unary(
+                '/eigengate.v1.AuditService/ExportAttendance',
+                request_serializer=eigengate_dot_v1_dot_audit__pb2.ExportAttendanceRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_audit__pb2.ExportAttendanceResponse.FromString,
+                _registered_method=True)
 
 
 class AuditServiceServicer(object):
@@ -79,6 +89,20 @@ class AuditServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportEvents(self, request, context):
+        """Gives events as a CSV file for a spreadsheet, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportAttendance(self, request, context):
+        """Gives what ListAttendance lists as a CSV file for a spreadsheet.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AuditServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -96,6 +120,16 @@ def add_AuditServiceServicer_to_server(servicer, server):
                     servicer.ListAttendance,
                     request_deserializer=eigengate_dot_v1_dot_audit__pb2.ListAttendanceRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_audit__pb2.ListAttendanceResponse.SerializeToString,
+            ),
+            'ExportEvents': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportEvents,
+                    request_deserializer=eigengate_dot_v1_dot_audit__pb2.ExportEventsRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_audit__pb2.ExportEventsResponse.SerializeToString,
+            ),
+            'ExportAttendance': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportAttendance,
+                    request_deserializer=eigengate_dot_v1_dot_audit__pb2.ExportAttendanceRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_audit__pb2.ExportAttendanceResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -181,6 +215,60 @@ class AuditService(object):
             '/eigengate.v1.AuditService/ListAttendance',
             eigengate_dot_v1_dot_audit__pb2.ListAttendanceRequest.SerializeToString,
             eigengate_dot_v1_dot_audit__pb2.ListAttendanceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportEvents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.AuditService/ExportEvents',
+            eigengate_dot_v1_dot_audit__pb2.ExportEventsRequest.SerializeToString,
+            eigengate_dot_v1_dot_audit__pb2.ExportEventsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportAttendance(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.AuditService/ExportAttendance',
+            eigengate_dot_v1_dot_audit__pb2.ExportAttendanceRequest.SerializeToString,
+            eigengate_dot_v1_dot_audit__pb2.ExportAttendanceResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,10 @@ class AuditServiceStub:
     """Streams events in order, with none left out, from whichever server wrote them."""
     ListAttendance: grpc.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListAttendanceRequest, eigengate.v1.audit_pb2.ListAttendanceResponse]
     """Lists who was let in: each person's first and last entry on each day."""
+    ExportEvents: grpc.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ExportEventsRequest, eigengate.v1.audit_pb2.ExportEventsResponse]
+    """Gives events as a CSV file for a spreadsheet, oldest first."""
+    ExportAttendance: grpc.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ExportAttendanceRequest, eigengate.v1.audit_pb2.ExportAttendanceResponse]
+    """Gives what ListAttendance lists as a CSV file for a spreadsheet."""
 
 @typing.type_check_only
 class AuditServiceAsyncStub(AuditServiceStub):
@@ -49,6 +53,10 @@ class AuditServiceAsyncStub(AuditServiceStub):
     """Streams events in order, with none left out, from whichever server wrote them."""
     ListAttendance: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListAttendanceRequest, eigengate.v1.audit_pb2.ListAttendanceResponse]  # type: ignore[assignment]
     """Lists who was let in: each person's first and last entry on each day."""
+    ExportEvents: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ExportEventsRequest, eigengate.v1.audit_pb2.ExportEventsResponse]  # type: ignore[assignment]
+    """Gives events as a CSV file for a spreadsheet, oldest first."""
+    ExportAttendance: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ExportAttendanceRequest, eigengate.v1.audit_pb2.ExportAttendanceResponse]  # type: ignore[assignment]
+    """Gives what ListAttendance lists as a CSV file for a spreadsheet."""
 
 class AuditServiceServicer(metaclass=abc.ABCMeta):
     """The audit trail: an append-only record of decisions and changes. It holds no picture, card
@@ -78,5 +86,21 @@ class AuditServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.audit_pb2.ListAttendanceResponse, collections.abc.Awaitable[eigengate.v1.audit_pb2.ListAttendanceResponse]]:
         """Lists who was let in: each person's first and last entry on each day."""
+
+    @abc.abstractmethod
+    def ExportEvents(
+        self,
+        request: eigengate.v1.audit_pb2.ExportEventsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.audit_pb2.ExportEventsResponse, collections.abc.Awaitable[eigengate.v1.audit_pb2.ExportEventsResponse]]:
+        """Gives events as a CSV file for a spreadsheet, oldest first."""
+
+    @abc.abstractmethod
+    def ExportAttendance(
+        self,
+        request: eigengate.v1.audit_pb2.ExportAttendanceRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.audit_pb2.ExportAttendanceResponse, collections.abc.Awaitable[eigengate.v1.audit_pb2.ExportAttendanceResponse]]:
+        """Gives what ListAttendance lists as a CSV file for a spreadsheet."""
 
 def add_AuditServiceServicer_to_server(servicer: AuditServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

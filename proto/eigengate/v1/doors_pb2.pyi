@@ -97,7 +97,7 @@ class _DecisionReason:
 class _DecisionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_DecisionReason.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     DECISION_REASON_UNSPECIFIED: _DecisionReason.ValueType  # 0
-    """Only in an event that is no decision."""
+    """Only in an event that is no decision or trial."""
     DECISION_REASON_ALLOWED: _DecisionReason.ValueType  # 1
     """Every rule is met."""
     DECISION_REASON_REQUEST_ID_REUSED: _DecisionReason.ValueType  # 2
@@ -143,7 +143,7 @@ class DecisionReason(_DecisionReason, metaclass=_DecisionReasonEnumTypeWrapper):
     """Why a door allowed or denied. Of several causes, the first listed here is given."""
 
 DECISION_REASON_UNSPECIFIED: DecisionReason.ValueType  # 0
-"""Only in an event that is no decision."""
+"""Only in an event that is no decision or trial."""
 DECISION_REASON_ALLOWED: DecisionReason.ValueType  # 1
 """Every rule is met."""
 DECISION_REASON_REQUEST_ID_REUSED: DecisionReason.ValueType  # 2
@@ -449,6 +449,58 @@ class DecideResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___DecideResponse: typing_extensions.TypeAlias = DecideResponse
+
+@typing.final
+class TryDoorRequest(google.protobuf.message.Message):
+    """Request of TryDoor."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DOOR_FIELD_NUMBER: builtins.int
+    FRAMES_FIELD_NUMBER: builtins.int
+    CARD_FIELD_NUMBER: builtins.int
+    door: builtins.str
+    """The door's name."""
+    card: builtins.str
+    """As in DecideRequest."""
+    @property
+    def frames(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
+        """As in DecideRequest."""
+
+    def __init__(
+        self,
+        *,
+        door: builtins.str = ...,
+        frames: collections.abc.Iterable[builtins.bytes] | None = ...,
+        card: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "door", b"door", "frames", b"frames"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___TryDoorRequest: typing_extensions.TypeAlias = TryDoorRequest
+
+@typing.final
+class TryDoorResponse(google.protobuf.message.Message):
+    """Reply of TryDoor."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DECISION_FIELD_NUMBER: builtins.int
+    @property
+    def decision(self) -> Global___DecideResponse:
+        """What Decide would have answered. Its `event_id` is the trial's."""
+
+    def __init__(
+        self,
+        *,
+        decision: Global___DecideResponse | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["decision", b"decision"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["decision", b"decision"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___TryDoorResponse: typing_extensions.TypeAlias = TryDoorResponse
 
 @typing.final
 class CreateDoorRequest(google.protobuf.message.Message):

@@ -40,6 +40,11 @@ class DoorServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_doors__pb2.DecideRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_doors__pb2.DecideResponse.FromString,
                 _registered_method=True)
+        self.TryDoor = channel.unary_unary(
+                '/eigengate.v1.DoorService/TryDoor',
+                request_serializer=eigengate_dot_v1_dot_doors__pb2.TryDoorRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_doors__pb2.TryDoorResponse.FromString,
+                _registered_method=True)
         self.CreateDoor = channel.unary_unary(
                 '/eigengate.v1.DoorService/CreateDoor',
                 request_serializer=eigengate_dot_v1_dot_doors__pb2.CreateDoorRequest.SerializeToString,
@@ -79,6 +84,14 @@ class DoorServiceServicer(object):
     def Decide(self, request, context):
         """Allows or denies. Every decision is in the audit trail before it is returned.
         A call that fails is a denial: open the door only on `allowed`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TryDoor(self, request, context):
+        """Says what Decide would answer now, and records a trial instead of a decision. A trial counts
+        toward no lockout, alarm or attendance, and adopts no face. Never open a door on it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -133,6 +146,11 @@ def add_DoorServiceServicer_to_server(servicer, server):
                     servicer.Decide,
                     request_deserializer=eigengate_dot_v1_dot_doors__pb2.DecideRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_doors__pb2.DecideResponse.SerializeToString,
+            ),
+            'TryDoor': grpc.unary_unary_rpc_method_handler(
+                    servicer.TryDoor,
+                    request_deserializer=eigengate_dot_v1_dot_doors__pb2.TryDoorRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_doors__pb2.TryDoorResponse.SerializeToString,
             ),
             'CreateDoor': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateDoor,
@@ -193,6 +211,33 @@ class DoorService(object):
             '/eigengate.v1.DoorService/Decide',
             eigengate_dot_v1_dot_doors__pb2.DecideRequest.SerializeToString,
             eigengate_dot_v1_dot_doors__pb2.DecideResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TryDoor(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.DoorService/TryDoor',
+            eigengate_dot_v1_dot_doors__pb2.TryDoorRequest.SerializeToString,
+            eigengate_dot_v1_dot_doors__pb2.TryDoorResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -31,6 +31,10 @@ class DoorServiceStub:
     """Allows or denies. Every decision is in the audit trail before it is returned.
     A call that fails is a denial: open the door only on `allowed`.
     """
+    TryDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.TryDoorRequest, eigengate.v1.doors_pb2.TryDoorResponse]
+    """Says what Decide would answer now, and records a trial instead of a decision. A trial counts
+    toward no lockout, alarm or attendance, and adopts no face. Never open a door on it.
+    """
     CreateDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.CreateDoorRequest, eigengate.v1.doors_pb2.CreateDoorResponse]
     """Creates a door."""
     GetDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.GetDoorRequest, eigengate.v1.doors_pb2.GetDoorResponse]
@@ -52,6 +56,10 @@ class DoorServiceAsyncStub(DoorServiceStub):
     Decide: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.DecideRequest, eigengate.v1.doors_pb2.DecideResponse]  # type: ignore[assignment]
     """Allows or denies. Every decision is in the audit trail before it is returned.
     A call that fails is a denial: open the door only on `allowed`.
+    """
+    TryDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.TryDoorRequest, eigengate.v1.doors_pb2.TryDoorResponse]  # type: ignore[assignment]
+    """Says what Decide would answer now, and records a trial instead of a decision. A trial counts
+    toward no lockout, alarm or attendance, and adopts no face. Never open a door on it.
     """
     CreateDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.CreateDoorRequest, eigengate.v1.doors_pb2.CreateDoorResponse]  # type: ignore[assignment]
     """Creates a door."""
@@ -77,6 +85,16 @@ class DoorServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[eigengate.v1.doors_pb2.DecideResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.DecideResponse]]:
         """Allows or denies. Every decision is in the audit trail before it is returned.
         A call that fails is a denial: open the door only on `allowed`.
+        """
+
+    @abc.abstractmethod
+    def TryDoor(
+        self,
+        request: eigengate.v1.doors_pb2.TryDoorRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.doors_pb2.TryDoorResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.TryDoorResponse]]:
+        """Says what Decide would answer now, and records a trial instead of a decision. A trial counts
+        toward no lockout, alarm or attendance, and adopts no face. Never open a door on it.
         """
 
     @abc.abstractmethod

@@ -38,14 +38,14 @@ class Webhook(google.protobuf.message.Message):
     url: builtins.str
     """Where events are posted."""
     gallery: builtins.str
-    """The gallery whose events it gets; empty for all."""
+    """The gallery whose events it gets; empty for all but trials."""
     cursor: builtins.int
     """Events up to this id are delivered."""
     last_error: builtins.str
     """Why the next one could not be delivered; empty if all is well."""
     @property
     def kinds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[eigengate.v1.audit_pb2.EventKind.ValueType]:
-        """The kinds that it gets; empty for all."""
+        """The kinds that it gets; empty for all but trials."""
 
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp:

@@ -5,7 +5,6 @@ import socket
 import pytest
 
 from eigengate.cli.parsing.hours import read_window, window_text
-from eigengate.cli.parsing.tables import text_cell
 
 
 @pytest.fixture
@@ -70,11 +69,6 @@ def test_an_export_holds_no_formula(run, staff, client, tmp_path):
     rows = csv.DictReader(file.read_text("utf-8-sig").splitlines())
     assert [row["person_id"] for row in rows] == ["'=1+1", "Zoë", "'007"]
     assert "--force" in run(*words, code=2)
-
-
-@pytest.mark.parametrize("cell", ["'+1", "' -1", "'@a", "'\uff1d1", "a;'=1", "a\n'=1", "a-b", "47"])
-def test_text_cells(cell):
-    assert text_cell(cell.replace("'", "")) == cell
 
 
 def test_webhooks(run, staff):

@@ -28,7 +28,8 @@ ALLOWED = {
     | CODEC,
     # Track too, if it names a door, as test_tracking.py checks.
     "decide": {"Decide", "ReportCamera"},
-    "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "ListAttendance"},
+    "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "ListAttendance"}
+    | {"ExportEvents", "ExportAttendance"},
     "admin": {rpc.method.name for rpc in RPCS},
 }
 SHUT = {grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED}
@@ -93,6 +94,7 @@ def test_a_key_limited_to_a_gallery_reaches_no_other(server, client, gallery_nam
     # These keep to the key's galleries by themselves, as test_doors.py checks.
     confined = {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "Decide"}
     confined |= {"GetDoor", "UpdateDoor", "DeleteDoor", "ReportCamera", "ListAttendance"}
+    confined |= {"TryDoor", "ExportEvents", "ExportAttendance"}
     galleryless = {"GetOwnKey", "Compare", "Detect", *CODEC}
     assert admitted(server, secret, f"{gallery_name}-other") == galleryless | confined
     with Client(server.address, secret) as limited:

@@ -1,13 +1,10 @@
 """`eigengate audit`."""
 
-import codecs
-import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -15,7 +12,6 @@ from typer import Argument, Option
 from eigengate.cli import options, output
 from eigengate.cli.files import Force, writing
 from eigengate.cli.parsing.dates import Calendar
-from eigengate.cli.parsing.tables import text_cell
 from eigengate.cli.session import connect
 
 if TYPE_CHECKING:
@@ -24,11 +20,6 @@ if TYPE_CHECKING:
 app = typer.Typer(help="List, export and watch the audit trail, and report who came in.")
 
 _HEADERS = ("event", "time", "kind", "gallery", "door", "person", "outcome", "key")
-_EXPORTED = (
-    *("event_id", "time_utc", "kind", "gallery", "door", "person_id", "person_number"),
-    *("allowed", "reason", "score", "model", "key_id", "detail"),
-    *("holder_id", "holder_number", "liveness", "other_faces"),
-)
 
 
 @dataclass(frozen=True)
@@ -82,11 +73,8 @@ def export(
     link: options.Link,
 ) -> None:
     """Write events to a CSV file for a spreadsheet, oldest first."""
-    with connect(link) as client, writing(file, force) as stream:
-        events = client.events(**filters.keywords())
-        total = _write_csv(
-            stream, _EXPORTED, ([_exported(x, name) for name in _EXPORTED] for x in events)
-        )
+    with connect(link) as client:
+        total = _save(client.export_events(**filters.keywords()), file, force)
     line = f"Wrote {output.count(total, 'event')} to {file}."
     output.report(link.json, {"path": str(file), "events": total}, line)
 
@@ -124,7 +112,12 @@ def report(
     """List who came in: each person's first and last entry on each day."""
     headers = ("day", "gallery", "person", "name", "first", "last", "entries")
     with connect(link) as client:
-        found = list(client.attendance(time_zone=time_zone, **filters.keywords(time_zone)))
+        wanted = {"time_zone": time_zone, **filters.keywords(time_zone)}
+        if target:
+            total = _save(client.export_attendance(**wanted), target, force)
+            line = f"Wrote {output.count(total, 'row')} to {target}."
+            return output.report(link.json, {"path": str(target), "rows": total}, line)
+        found = list(client.attendance(**wanted))
         zone = Calendar.of(time_zone).zone
         rows = [
             (
@@ -135,22 +128,17 @@ def report(
             )
             for one in found
         ]
-        if not target:
-            return output.listing(link.json, found, headers, rows, "Nobody came in.")
-        with writing(target, force) as stream:
-            _write_csv(stream, headers, rows)
-    line = f"Wrote {output.count(len(rows), 'row')} to {target}."
-    return output.report(link.json, {"path": str(target), "rows": len(rows)}, line)
+    return output.listing(link.json, found, headers, rows, "Nobody came in.")
 
 
-def _write_csv(stream: BinaryIO, headers: Sequence[str], rows: Iterable[Iterable[object]]) -> int:
-    # Without the byte order mark, Excel misreads every name beyond ASCII.
-    writer, total = csv.writer(codecs.getwriter("utf-8-sig")(stream)), 0
-    writer.writerow(headers)
-    for row in rows:
-        writer.writerow(text_cell(cell) if isinstance(cell, str) else cell for cell in row)
-        total += 1
-    return total
+def _save(lines: Iterable[str], file: Path, force: bool) -> int:
+    """Return how many rows followed the headings."""
+    rows = -1
+    with writing(file, force) as stream:
+        for line in lines:
+            stream.write(line.encode())
+            rows += 1
+    return rows
 
 
 def _shown(event: "Event") -> tuple[object, ...]:
@@ -162,7 +150,7 @@ def _shown(event: "Event") -> tuple[object, ...]:
         event.door,
         _who(event),
         f"denied: {event.reason}" if event.allowed is False else event.reason,
-        event.key_id,
+        event.key_name or event.key_id,
     )
 
 
@@ -172,10 +160,3 @@ def _who(event: "Event") -> str:
         return person
     card = f"card of {event.holder_id or f'erased #{event.holder_number}'}"
     return f"{person} with {card}" if person else card
-
-
-def _exported(event: "Event", column: str) -> object:
-    if column == "time_utc":
-        # Spreadsheets take this for a time, and one with a T or an offset for text.
-        return f"{event.time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
-    return getattr(event, column)

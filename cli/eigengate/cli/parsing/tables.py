@@ -1,8 +1,7 @@
-"""Tables in CSV files and workbooks, as spreadsheets save and open them."""
+"""Tables in CSV files and workbooks, as spreadsheets save them."""
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,12 +14,6 @@ MAX_BYTES = 16 << 20
 
 # Put after the last line, where only a quote left open takes it into a cell.
 _END = "\uffff"
-
-# A spreadsheet that expects semicolons or tabs ignores our quotes, and begins a cell after each.
-_NOT_TEXT = re.compile(
-    r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])"""
-    r"|^(?=[\t\r]|(?:0\d+|\d{12,}|\d+[eE]\d+)$)"
-)
 
 
 @dataclass(frozen=True)
@@ -93,11 +86,6 @@ def scan_table(
     if len(tables) > 1:
         raise bad_input(f"{file} has the sheets {', '.join(tables)}; choose one with --sheet")
     return next(iter(tables.values()), None)
-
-
-def text_cell(text: str) -> str:
-    """Return `text` with an apostrophe wherever a spreadsheet would compute or lose digits."""
-    return _NOT_TEXT.sub("'", text)
 
 
 def _decoded(file: Path, data: bytes, encoding: str | None) -> str:

@@ -101,6 +101,21 @@ def list_attendance(
     )
 
 
+def _lines(reply: Any) -> list[str]:
+    return list(reply.lines)
+
+
+def export_events(wanted: audit_pb2.EventFilter, token: str) -> Request[Page[str]]:
+    return listing("ExportEvents", audit_pb2.ExportEventsRequest, _lines, token, filter=wanted)
+
+
+def export_attendance(
+    wanted: audit_pb2.EventFilter, time_zone: str, token: str
+) -> Request[Page[str]]:
+    kind = audit_pb2.ExportAttendanceRequest
+    return listing("ExportAttendance", kind, _lines, token, filter=wanted, time_zone=time_zone)
+
+
 def attendance_filter(filters: results.EventFilter, time_zone: str) -> audit_pb2.EventFilter:
     """Its dates are days in that zone."""
     try:

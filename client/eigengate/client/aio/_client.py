@@ -152,6 +152,17 @@ class AsyncClient:
         wanted = events.attendance_filter(filters, time_zone)
         return self._transport.pages(partial(events.list_attendance, wanted, time_zone))
 
+    def export_events(self, **filters: Unpack[results.EventFilter]) -> AsyncIterator[str]:
+        """See `Client.export_events`."""
+        return self._transport.pages(partial(events.export_events, events.event_filter(filters)))
+
+    def export_attendance(
+        self, *, time_zone: str = "UTC", **filters: Unpack[results.EventFilter]
+    ) -> AsyncIterator[str]:
+        """See `Client.export_attendance`."""
+        wanted = events.attendance_filter(filters, time_zone)
+        return self._transport.pages(partial(events.export_attendance, wanted, time_zone))
+
     async def watch_events(
         self, after: int | None = None, **filters: Unpack[results.EventFilter]
     ) -> AsyncEventWatch:

@@ -37,12 +37,13 @@ class EventKind(StrEnum):
     PERSON_RENAMED = auto()
     PERSON_EXPORTED = auto()
     DUPLICATES_SOUGHT = auto()
+    TRIAL = auto()
     OTHER = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One entry of the audit trail. `allowed` and `reason` are None outside decisions.
+    """One entry of the audit trail. Only a decision has `allowed`; a trial has just its `reason`.
 
     `person_number` still stands for a person once they are erased, and `detail` is JSON. In a
     decision, the person is whoever was recognized, and the holder is the card's.
@@ -65,6 +66,9 @@ class Event:
     holder_number: int | None = None
     liveness: Liveness | None = None
     other_faces: int | None = None
+    display_name: str | None = None
+    holder_display_name: str | None = None
+    key_name: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +92,7 @@ class EventFilter(TypedDict, total=False):
     gallery: str | None
     door: str | None
     person_id: str | None
+    person_search: str | None
     allowed: bool | None
     since: datetime | date | None
     until: datetime | date | None
@@ -95,7 +100,7 @@ class EventFilter(TypedDict, total=False):
 
 @dataclass(frozen=True, slots=True)
 class Webhook:
-    """A receiver of events, which has those up to `cursor`. Empty `kinds` means all of them."""
+    """A receiver of events, which has those up to `cursor`. Empty `kinds` means all but trials."""
 
     webhook_id: str
     url: str

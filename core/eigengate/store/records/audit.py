@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from eigengate.store import paging, text
 from eigengate.store.database import Row
-from eigengate.store.tables import cursors, people
+from eigengate.store.tables import api_keys, cursors, people
 from eigengate.store.tables import events as table
 
 _ORDER_LOCK = 0x6576656E74  # Any number that all servers agree on.
@@ -48,6 +48,11 @@ class Kind(StrEnum):
     PERSON_RENAMED = auto()
     PERSON_EXPORTED = auto()
     DUPLICATES_SOUGHT = auto()
+    TRIAL = auto()
+
+
+DELIVERED = frozenset(Kind) - {Kind.TRIAL}
+"""What a receiver gets unless it names kinds. One that opens doors must not meet a trial."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,9 @@ class Event:
     holder_key: int | None
     liveness: str | None
     other_faces: int | None
+    display_name: str | None
+    holder_display_name: str | None
+    key_name: str | None
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,7 @@ class Filter:
     gallery: str = ""
     door: str = ""
     person_id: str = ""
+    person_search: str = ""
     allowed: bool | None = None
     since: float | None = None
     until: float | None = None
@@ -94,16 +103,24 @@ class Filter:
 
 _HOLDERS = people.alias("holders")
 _FIELDS = [table.c[name] for name in Event.__dataclass_fields__ if name in table.c]
+_NAMES = (
+    people.c.display_name,
+    _HOLDERS.c.display_name.label("holder_display_name"),
+    api_keys.c.name.label("key_name"),
+)
 _EVENTS = (
-    sa.select(*_FIELDS, people.c.person_id, _HOLDERS.c.person_id.label("holder_id"))
+    sa.select(*_FIELDS, people.c.person_id, _HOLDERS.c.person_id.label("holder_id"), *_NAMES)
     .outerjoin_from(table, people, table.c.person_key == people.c.key)
     .outerjoin(_HOLDERS, table.c.holder_key == _HOLDERS.c.key)
+    .outerjoin(api_keys, table.c.key_id == api_keys.c.id)
 )
 
 
 def fields(event: Event) -> dict[str, object]:
-    """The event for JSON, under the protocol's field names."""
+    """The event for JSON, under the protocol's field names. Erasure could not follow a name."""
     values = dict(vars(event))
+    for column in _NAMES:
+        del values[column.name]
     values["time"] = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="milliseconds")
     numbers = {f"{whose}_number": values.pop(f"{whose}_key") for whose in ("person", "holder")}
     return {"event_id": values.pop("id"), **numbers, **values}
@@ -169,6 +186,22 @@ def _deletion(pick: Any, *conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect
     return sa.select(pick(_DELETIONS.c.id)).where(*same, *conditions).scalar_subquery()
 
 
+_NAMED = people.alias("named")
+
+
+def _of_people(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    theirs = sa.select(_NAMED.c.key).where(*conditions)
+    return table.c.person_key.in_(theirs) | table.c.holder_key.in_(theirs)
+
+
+def _is_called(word: str) -> sa.ColumnElement[bool]:
+    """Not by `search_text`, through which a reader of the trail could find out card numbers."""
+    name = _NAMED.c.person_id + " " + sa.func.coalesce(_NAMED.c.display_name, "")
+    # SQLite ignores case only in ASCII.
+    cases = {word, word.lower(), word.title(), word.upper()}
+    return sa.or_(*(name.icontains(case, autoescape=True) for case in cases))
+
+
 def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
     query = _EVENTS
     for column, name in ((table.c.gallery, wanted.gallery), (table.c.door, wanted.door)):
@@ -176,9 +209,9 @@ def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
             query = query.where(column.in_(text.spellings(name, f"the filter's {column.name}")))
     if wanted.person_id:
         spellings = text.spellings(wanted.person_id, "the filter's person_id")
-        named = people.alias("named")
-        theirs = sa.select(named.c.key).where(named.c.person_id.in_(spellings))
-        query = query.where(table.c.person_key.in_(theirs) | table.c.holder_key.in_(theirs))
+        query = query.where(_of_people(_NAMED.c.person_id.in_(spellings)))
+    if words := text.clean(wanted.person_search, "the filter's person_search").split():
+        query = query.where(_of_people(*map(_is_called, words)))
     if wanted.kinds:
         query = query.where(table.c.kind.in_({kind.value for kind in wanted.kinds}))
     if wanted.galleries:

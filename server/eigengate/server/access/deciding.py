@@ -1,4 +1,4 @@
-"""Decide."""
+"""Decide and TryDoor."""
 
 import hashlib
 import logging
@@ -66,9 +66,19 @@ class _Request:
     card: str
     id: str
     fingerprint: str
+    is_trial: bool
 
 
-def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id: str) -> Decision:
+def decide(
+    call: Call,
+    name: str,
+    frames: Sequence[bytes],
+    card: str,
+    request_id: str = "",
+    *,
+    is_trial: bool = False,
+) -> Decision:
+    """A trial is judged like any attempt, and leaves nothing behind but its event."""
     if len(frames) > MAX_FRAMES or not (frames or card):
         raise invalid(
             f"expected 1 to {MAX_FRAMES} frames, or else a card; got {len(frames)} frames"
@@ -77,7 +87,7 @@ def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id
     # The frames come first and hide the card number, which is short enough to guess from a hash.
     digests = (hashlib.sha256(part).digest() for part in (*frames, card.encode()))
     fingerprint = hashlib.sha256(b"".join(digests)).hexdigest()
-    request = _Request(card, request_id, fingerprint)
+    request = _Request(card, request_id, fingerprint, is_trial)
 
     # Faces are compared outside the transaction, and again if what they rested on has changed.
     while True:
@@ -91,10 +101,11 @@ def decide(call: Call, name: str, frames: Sequence[bytes], card: str, request_id
             call.checkpoint()
             if time.monotonic() > call.began + LONGEST_SECONDS:
                 raise overloaded()
-        if decision:
+        if decision and not is_trial:
             if decision.allowed and seen and seen.adopt:
                 seen.adopt()
             metrics.DECISIONS.labels(decision.reason).inc()
+        if decision:
             return decision
 
 
@@ -158,18 +169,19 @@ def _record(
                 Reason(first.reason or ""), same, first.id, first.liveness, first.other_faces
             )
         reason = Reason.REQUEST_ID_REUSED
-    alarm = _count(connection, door, rules, attempt, reason)
+    alarm = 0 if request.is_trial else _count(connection, door, rules, attempt, reason)
     where = {"gallery": door.gallery, "door": door.name}
     event_id = call.record(
         connection,
-        Kind.DECISION,
+        Kind.TRIAL if request.is_trial else Kind.DECISION,
         None,
         **where,
         person_key=person.key if person and reason in _RECOGNIZED else seen and seen.key,
         holder_key=holder.key if holder else None,
         liveness=liveness.value,
         other_faces=seen and seen.other_faces,
-        allowed=reason is Reason.ALLOWED,
+        # Whatever looks for an allow, be it attendance or a program at a door, passes a trial by.
+        allowed=None if request.is_trial else reason is Reason.ALLOWED,
         reason=reason.value,
         score=seen.score if seen else None,
         model=seen.model if seen else None,

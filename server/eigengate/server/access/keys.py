@@ -50,4 +50,5 @@ def page(call: Call, paging: Paging) -> Page[Key]:
 
 def revoke(call: Call, key_id: str) -> None:
     with call.writing() as connection:
-        call.record(connection, Kind.KEY_REVOKED, {"key_id": keys.revoke(connection, key_id).id})
+        key = keys.revoke(connection, key_id)
+        call.record(connection, Kind.KEY_REVOKED, {"key_id": key.id, "name": key.name})

@@ -10,7 +10,7 @@ from eigengate.server.api import convert
 from eigengate.server.api.doors import REASONS
 from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
-from eigengate.server.events import attendance, trail
+from eigengate.server.events import attendance, spreadsheets, trail
 from eigengate.store.records.audit import Event, Filter, Kind
 from eigengate.store.records.keys import Scope
 from eigengate.v1 import audit_pb2 as pb
@@ -57,6 +57,21 @@ def list_attendance(call: Call, request: pb.ListAttendanceRequest) -> pb.ListAtt
     return pb.ListAttendanceResponse(attendance=rows, next_page_token=page.next_token)
 
 
+@service.rpc(Scope.AUDIT, confines_itself=True)
+def export_events(call: Call, request: pb.ExportEventsRequest) -> pb.ExportEventsResponse:
+    page = spreadsheets.of_events(call, _filter(request.filter), convert.paging(request))
+    return pb.ExportEventsResponse(lines=page.items, next_page_token=page.next_token)
+
+
+@service.rpc(Scope.AUDIT, confines_itself=True)
+def export_attendance(
+    call: Call, request: pb.ExportAttendanceRequest
+) -> pb.ExportAttendanceResponse:
+    wanted, paging = _filter(request.filter), convert.paging(request)
+    page = spreadsheets.of_attendance(call, wanted, request.time_zone, paging)
+    return pb.ExportAttendanceResponse(lines=page.items, next_page_token=page.next_token)
+
+
 def _filter(message: pb.EventFilter) -> Filter:
     given = convert.masked(message, FieldMask())
     return Filter(**{**given, "kinds": [KINDS.member(kind) for kind in message.kinds]})
@@ -85,4 +100,7 @@ def _event(event: Event) -> pb.Event:
         if event.liveness
         else recognition_pb2.LIVENESS_UNSPECIFIED,
         other_faces=event.other_faces,
+        display_name=event.display_name or "",
+        holder_display_name=event.holder_display_name or "",
+        key_name=event.key_name or "",
     )

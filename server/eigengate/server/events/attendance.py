@@ -13,12 +13,7 @@ from eigengate.store.records.audit import Entries, Filter
 
 def page(call: Call, wanted: Filter, zone_name: str, paging: Paging) -> Page[tuple[date, Entries]]:
     """Whole days, until the page is full. Its token is the day to go on with."""
-    try:
-        zone = ZoneInfo(zone_name or "UTC")
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise invalid(
-            f"expected a time zone such as 'Europe/Paris', got {zone_name[:60]!r}"
-        ) from None
+    zone = time_zone(zone_name)
     wanted = replace(wanted, kinds=(), allowed=True, galleries=call.key.galleries)
     if paging.token:
         try:
@@ -39,6 +34,13 @@ def page(call: Call, wanted: Filter, zone_name: str, paging: Paging) -> Page[tup
             ]
             wanted = replace(wanted, since=end)
     return Page(rows, "")
+
+
+def time_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name or "UTC")
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise invalid(f"expected a time zone such as 'Europe/Paris', got {name[:60]!r}") from None
 
 
 def _midnight(day: date, zone: tzinfo) -> float:

@@ -17,7 +17,7 @@ from eigengate.store import tables
 from eigengate.store.database import Database
 from eigengate.store.polling import Loop
 from eigengate.store.records import cursors
-from eigengate.store.records.audit import Event, Filter, Kind, fields
+from eigengate.store.records.audit import DELIVERED, Event, Filter, Kind, fields
 from eigengate.worker.delivery import topics
 from eigengate.worker.delivery.broker import Broker, Session
 from eigengate.worker.delivery.follower import POLL, Follower, Undelivered
@@ -120,10 +120,10 @@ class _Decisions(_Feed):
 
 
 class _Changes(_Feed):
-    """Every other event, and the announcements of doors."""
+    """Every other event but trials, and the announcements of doors."""
 
     cursor = "mqtt"
-    wanted = Filter([kind for kind in Kind if kind is not Kind.DECISION])
+    wanted = Filter(DELIVERED - {Kind.DECISION})
 
     def _begin(self, session: Session) -> None:
         # A broker that restarts may have lost what it retained.

@@ -12,7 +12,7 @@ import standardwebhooks
 from eigengate.store.database import Database
 from eigengate.store.polling import Loop
 from eigengate.store.records import webhooks
-from eigengate.store.records.audit import Event, Filter, fields
+from eigengate.store.records.audit import DELIVERED, Event, Filter, fields
 from eigengate.store.records.receivers import Receiver
 from eigengate.store.records.webhooks import Webhook
 from eigengate.worker.delivery.follower import POLL, Follower
@@ -29,7 +29,8 @@ def delivering(database: Database) -> Iterator[Loop]:
         if due := follower.due() - busy.keys():
             for hook in database.confirm(webhooks.by_id, None).values():
                 if hook.id in due:
-                    wanted = Filter(hook.kinds, hook.gallery or "", as_of=hook.created_at)
+                    kinds = hook.kinds or DELIVERED
+                    wanted = Filter(kinds, hook.gallery or "", as_of=hook.created_at)
                     send = partial(_post, hook)
                     busy[hook.id] = threads.submit(follower.deliver, hook.id, wanted, send)
 

@@ -1,0 +1,69 @@
+"""The audit trail and attendance as CSV, for the command and the console alike."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+from eigengate.server.call import Call
+from eigengate.server.events import attendance, trail
+from eigengate.store.paging import Page, Paging
+from eigengate.store.records import audit
+from eigengate.store.records.audit import Event, Filter
+
+_EVENT_COLUMNS = (
+    *("event_id", "time_utc", "kind", "gallery", "door", "person_id", "person_number"),
+    *("allowed", "reason", "score", "model", "key_id", "detail"),
+    *("holder_id", "holder_number", "liveness", "other_faces"),
+    *("display_name", "holder_display_name", "key_name"),
+)
+_ATTENDANCE_COLUMNS = ("day", "gallery", "person", "name", "first", "last", "entries")
+
+# A spreadsheet that expects semicolons or tabs ignores our quotes, and begins a cell after each.
+_NOT_TEXT = re.compile(
+    r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])"""
+    r"|^(?=[\t\r]|(?:0\d+|\d{12,}|\d+[eE]\d+)$)"
+)
+
+
+def of_events(call: Call, wanted: Filter, paging: Paging) -> Page[str]:
+    page = trail.page(call, wanted, paging, newest_first=False)
+    return Page(_lines(paging, _EVENT_COLUMNS, map(_cells, page.items)), page.next_token)
+
+
+def of_attendance(call: Call, wanted: Filter, zone_name: str, paging: Paging) -> Page[str]:
+    page, zone = attendance.page(call, wanted, zone_name, paging), attendance.time_zone(zone_name)
+    rows = (
+        (
+            *(day, one.gallery, one.person_id or f"erased #{one.person_key}", one.display_name),
+            *(f"{datetime.fromtimestamp(when, zone):%H:%M:%S}" for when in (one.first, one.last)),
+            one.entries,
+        )
+        for day, one in page.items
+    )
+    return Page(_lines(paging, _ATTENDANCE_COLUMNS, rows), page.next_token)
+
+
+def text_cell(text: str) -> str:
+    """Return `text` with an apostrophe wherever a spreadsheet would compute or lose digits."""
+    return _NOT_TEXT.sub("'", text)
+
+
+def _cells(event: Event) -> list[object]:
+    # Spreadsheets take this for a time, and one with a T or an offset for text.
+    when = f"{datetime.fromtimestamp(event.time, UTC):%Y-%m-%d %H:%M:%S}"
+    values = {**vars(event), **audit.fields(event), "time_utc": when}
+    return [values[column] for column in _EVENT_COLUMNS]
+
+
+def _lines(paging: Paging, columns: Sequence[str], rows: Iterable[Iterable[object]]) -> list[str]:
+    # Without the byte order mark, Excel misreads every name beyond ASCII.
+    headings = [] if paging.token else ["\ufeff" + _line(columns)]
+    return [*headings, *map(_line, rows)]
+
+
+def _line(cells: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(text_cell(cell) if isinstance(cell, str) else cell for cell in cells)
+    return line.getvalue()
