@@ -1,116 +1,153 @@
-// The dialog that creates a door or edits its rules.
+// The dialogs that create a door and edit its rules.
 
-import { ask, button } from "../actions.js";
+import { ask, problem } from "../actions.js";
 import { call } from "../api.js";
+import { editing } from "../editing.js";
 import { galleries } from "../place.js";
-import { check, choice, field, h, list, soft } from "../ui.js";
+import { session } from "../session.js";
+import { check, choice, field, h, put } from "../ui.js";
+import { checklist } from "./checklist.js";
+import { holidaysControl, hoursControl } from "./door-hours.js";
+import { describeRate } from "./door-words.js";
 
-const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-const wire = (day) => `WEEKDAY_${day.toUpperCase()}`;
 const MODES = [
   ["DOOR_MODE_CARD_AND_FACE", "Card and face"],
   ["DOOR_MODE_FACE_ONLY", "Face only: a mask can pass"],
-];
-const LIVENESS = [
-  ["LIVENESS_RULE_AUTO", "If the server has the model"],
-  ["LIVENESS_RULE_REQUIRED", "Always"],
-  ["LIVENESS_RULE_OFF", "Never: a photograph can pass"],
 ];
 const LIMITS = {
   cardFailures: "Failures that lock a card out",
   doorFailures: "Failures that raise an alarm",
   lockoutSeconds: "Seconds of lockout",
 };
+const LIMIT = { type: "number", min: 1, max: 2 ** 31 - 1, required: true };
+const RATES = [0, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
 const NEW = {
   groups: [],
   windows: [],
   holidays: [],
+  timeZone: "",
+  falseAcceptRate: 0,
   cardFailures: 5,
   doorFailures: 20,
   lockoutSeconds: 60,
 };
-const CLOCK = { required: true, pattern: "\\d?\\d:\\d\\d", size: 5, title: "A time such as 08:30" };
 
-export function describeWindow({ days, start, end }) {
-  const open = DAYS.filter((day) => days.includes(wire(day)));
-  const names = open.map((day) => day.slice(0, 3));
-  const unbroken =
-    open.length > 2 && DAYS.indexOf(open.at(-1)) - DAYS.indexOf(open[0]) < open.length;
-  return `${unbroken ? `${names[0]}–${names.at(-1)}` : names.join(", ")} ${start}–${end}`;
+function livenessRules() {
+  const has = session.own.livenessModel;
+  return [
+    ["LIVENESS_RULE_AUTO", has ? "If the server has the model" : "Once the server has the model"],
+    ["LIVENESS_RULE_REQUIRED", has ? "Always" : "Always: no face passes without the model"],
+    ["LIVENESS_RULE_OFF", "Never: a photograph can pass"],
+  ];
 }
 
-function windowRow({ days, start, end }) {
-  const element = h(
-    ".row",
-    { role: "group", "aria-label": "Hours" },
-    DAYS.map((day) => check(day.slice(0, 3), null, days.includes(wire(day)))),
-    field("From", null, { ...CLOCK, value: start }),
-    field("Until", null, { ...CLOCK, value: end }),
-    button("Remove", () => element.remove()),
-  );
-  return element;
-}
+/** The `controls` for some rules, and `read(values)`, which gives the rules that they now show. */
+function rulesForm(rules) {
+  const zone = rules.timeZone || Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const zones = [...new Set([...Intl.supportedValuesOf("timeZone"), "UTC", zone])].sort();
+  const rates = [...new Set([...RATES, rules.falseAcceptRate])];
+  const groups = checklist("Groups", "groups", rules.groups, "Nobody is in a group yet.");
+  const [hours, holidays] = [hoursControl(rules.windows), holidaysControl(rules.holidays)];
+  const trouble = h(".stack");
+  groups.append(trouble, field("Another group", "newGroup"));
 
-function windowOf(element) {
-  const inputs = [...element.querySelectorAll("input")];
-  return {
-    days: DAYS.filter((_, index) => inputs[index].checked).map(wire),
-    start: inputs[7].value,
-    end: inputs[8].value,
-  };
-}
-
-export default async function editDoor(door, changed) {
-  const rules = door?.rules ?? NEW;
-  const windows = h(".stack", {}, rules.windows.map(windowRow));
-  const workdays = { days: DAYS.slice(0, 5).map(wire), start: "08:00", end: "18:00" };
-  // If the list cannot be had, saving says why.
-  const names = door ? [] : (await galleries().catch(() => [])).map(({ name }) => [name, name]);
-
-  async function save({ name, gallery, ...values }) {
-    const edited = {
-      ...values,
-      groups: list(values.groups),
-      holidays: list(values.holidays),
-      everyone: "everyone" in values,
-      windows: [...windows.children].map(windowOf),
-    };
-    await (door
-      ? call("Door/UpdateDoor", {
-          door: door.name,
-          rules: edited,
-          updateMask: Object.keys(edited).join(","),
-        })
-      : call("Door/CreateDoor", { door: name, gallery, rules: edited }));
-    changed();
+  async function offerGroups(gallery) {
+    try {
+      groups.offer((await call("Gallery/ListGroups", { gallery })).groups);
+      put(trouble);
+    } catch (error) {
+      put(trouble, problem(error));
+    }
   }
 
-  ask(door ? `Rules of ${door.name}` : "New door", door ? "Save" : "Create", save, [
+  function read({ mode, liveness, timeZone, newGroup, falseAcceptRate, ...values }) {
+    const [windows, days, everyone] = [hours.values(), holidays.values(), "everyone" in values];
+    if (windows.some((window) => !window.days.length))
+      throw new Error("Tick at least one day in each row of “Hours”, or remove the row");
+    const needsZone = windows.length || days.length || timeZone !== zone;
+    return {
+      mode,
+      liveness,
+      everyone,
+      groups: everyone ? [] : [...groups.picked(), newGroup.trim()].filter(Boolean).sort(),
+      windows,
+      holidays: days,
+      timeZone: needsZone ? timeZone : rules.timeZone,
+      falseAcceptRate: Number(falseAcceptRate),
+      ...Object.fromEntries(Object.keys(LIMITS).map((name) => [name, Number(values[name])])),
+    };
+  }
+
+  const controls = [
     h(
       ".columns.fields",
       {},
-      !door && [field("Name", "name", { required: true }), choice("Gallery", "gallery", names)],
       choice("Asks for", "mode", MODES, rules.mode),
-      choice("Checks that a face is live", "liveness", LIVENESS, rules.liveness),
-      field("Groups, with commas", "groups", { value: rules.groups.join(", ") }),
-      field("Time zone", "timeZone", {
-        value: rules.timeZone || Intl.DateTimeFormat().resolvedOptions().timeZone,
-      }),
-      field("Holidays, with commas", "holidays", {
-        value: rules.holidays.join(", "),
-        placeholder: "YYYY-MM-DD",
-      }),
-      Object.entries(LIMITS).map(([name, label]) =>
-        field(label, name, { type: "number", min: 1, required: true, value: rules[name] }),
-      ),
+      choice("Checks that a face is live", "liveness", livenessRules(), rules.liveness),
     ),
     check("Admit everyone in the gallery, instead of groups", "everyone", rules.everyone),
-    windows,
+    groups,
+    hours,
+    holidays,
     h(
-      ".row",
+      ".columns.fields",
       {},
-      button("Add hours", () => windows.append(windowRow(workdays))),
-      soft("With no hours, the door admits at all times."),
+      choice(
+        "Time zone",
+        "timeZone",
+        zones.map((name) => [name, name.replaceAll("_", " ")]),
+        zone,
+      ),
+      choice(
+        "False accept rate",
+        "falseAcceptRate",
+        rates.map((rate) => [rate, describeRate(rate)]),
+        rules.falseAcceptRate,
+      ),
+      Object.entries(LIMITS).map(([name, label]) =>
+        field(label, name, { ...LIMIT, value: rules[name] }),
+      ),
     ),
+  ];
+  return { controls, read, offerGroups };
+}
+
+export async function createDoor(changed) {
+  const names = (await galleries()).map(({ name }) => [name, name]);
+  if (!names.length) throw new Error("A door needs a gallery. Create one in Galleries first");
+  const { controls, read, offerGroups } = rulesForm(NEW);
+  await offerGroups(names[0][0]);
+
+  async function create({ door, gallery, ...values }) {
+    await call("Door/CreateDoor", { door, gallery, rules: read(values) });
+    await changed();
+  }
+
+  return ask("New door", "Create", create, [
+    h(
+      ".columns.fields",
+      {},
+      field("Name", "door", { required: true }),
+      choice("Gallery", "gallery", names, null, (event) => offerGroups(event.target.value)),
+    ),
+    controls,
   ]);
+}
+
+export async function editDoor(name, changed) {
+  const { values, gallery, save } = await editing(
+    async () => {
+      const { rules, version, gallery } = (await call("Door/GetDoor", { door: name })).door;
+      return { values: { ...rules, groups: rules.groups.toSorted() }, version, gallery };
+    },
+    (rules, version) => {
+      const updateMask = Object.keys(rules).join(",");
+      // Even an empty update would end a lockout.
+      return updateMask && call("Door/UpdateDoor", { door: name, rules, updateMask, version });
+    },
+  );
+  const { controls, read, offerGroups } = rulesForm(values);
+  await offerGroups(gallery);
+  const submit = async (entered, form) => save(read(entered), form).then(changed);
+  return ask(`Rules of ${name}`, "Save", submit, controls);
 }

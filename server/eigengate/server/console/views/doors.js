@@ -1,104 +1,116 @@
-import { button, confirm, dialog } from "../actions.js";
-import { all, base64, call, words } from "../api.js";
-import { picker } from "../pictures.js";
-import { region } from "../regions.js";
-import { badge, card, empty, facts, field, h, heading, moment } from "../ui.js";
-import editDoor, { describeWindow } from "./door-rules.js";
-import feed, { outcome } from "./events.js";
+// Each door as it is now, above the latest events.
 
-function tryDoor({ name, rules }) {
-  const open = new AbortController();
-  const number = field("Card number", "card");
-  const result = region();
-  const decide = ([file]) =>
-    result.load(async () => {
-      const request = {
-        door: name,
-        card: number.querySelector("input").value,
-        frames: [await base64(file)],
-      };
-      const decision = await call("Door/Decide", request);
-      return h(".row", {}, outcome(decision), decision.displayName || decision.personId);
-    });
-  dialog(`Try ${name}`, (close) => [
-    rules.mode !== "DOOR_MODE_FACE_ONLY" && number,
-    picker(
-      "This is a real decision: it is recorded, and sent to webhooks and MQTT.",
-      decide,
-      open.signal,
-    ),
-    result,
-    h(".row", {}, button("Close", close)),
-  ]).addEventListener("close", () => open.abort());
+import { button, confirm } from "../actions.js";
+import { all, call, words } from "../api.js";
+import { link } from "../place.js";
+import { live } from "../regions.js";
+import { can } from "../session.js";
+import { badge, card, empty, facts, h, heading, moment } from "../ui.js";
+import { createDoor, editDoor } from "./door-rules.js";
+import { tryDoor } from "./door-trial.js";
+import { describeHolidays, describeRate, describeWindow, livenessHere } from "./door-words.js";
+import { trail } from "./trail.js";
+
+const LATEST = 15;
+const toned = (text, tone) => h(`span.${tone}`, {}, text);
+
+function hours({ windows, holidays, timeZone }) {
+  if (!windows.length && !holidays.length) return "all";
+  const lines = windows.length ? windows.map(describeWindow) : ["every day but holidays"];
+  return [lines.map((line) => h("", {}, line)), h(".soft", {}, timeZone)];
+}
+
+function camera(up) {
+  if (up === undefined) return toned("not reported", "soft");
+  return up ? toned("up", "good") : toned("down", "bad");
+}
+
+const about = ({ gallery, rules, cameraUp }) =>
+  facts({
+    Gallery: gallery,
+    Admits: rules.everyone ? "everyone" : rules.groups.join(", ") || toned("nobody", "warn"),
+    Hours: hours(rules),
+    ...(rules.holidays.length && { Holidays: describeHolidays(rules) }),
+    Liveness: toned(...livenessHere(rules.liveness)),
+    Camera: camera(cameraUp),
+    ...(rules.falseAcceptRate && { "False accept rate": describeRate(rules.falseAcceptRate) }),
+  });
+
+function controls(door, changed) {
+  const { name, rules } = door;
+  // With no version: a lockdown must not fail because someone has just edited the hours.
+  const update = (rules) =>
+    call("Door/UpdateDoor", { door: name, rules, updateMask: Object.keys(rules).join() }).then(
+      changed,
+    );
+  const lock = () => update({ lockdown: true });
+  const unlock = () =>
+    confirm(
+      `End the lockdown of ${name}?`,
+      "The door admits people again at once.",
+      () => update({ lockdown: false }),
+      "End lockdown",
+    );
+  const remove = () =>
+    confirm(`Delete ${name}?`, "Keys bound to this door are revoked.", () =>
+      call("Door/DeleteDoor", { door: name }).then(changed),
+    );
+  return [
+    can("Door/TryDoor") && button("Try", () => tryDoor(door, changed)),
+    can("Door/UpdateDoor") && [
+      button("Edit", () => editDoor(name, changed)),
+      rules.lockdown ? button("End lockdown", unlock) : button("Lock down", lock),
+      door.lockedUntil && button("End lockout", () => update({})),
+    ],
+    can("Door/DeleteDoor") && button("Delete", remove, "danger"),
+  ];
+}
+
+function tile(door, changed) {
+  const { name, rules, lockedUntil } = door;
+  const title = h(
+    ".row",
+    {},
+    h("h2", {}, name),
+    badge(words(rules.mode, "DOOR_MODE"), rules.mode === "DOOR_MODE_FACE_ONLY" ? "warn" : "soft"),
+    rules.lockdown && badge("lockdown", "bad"),
+    lockedUntil && badge(`locked out until ${moment(lockedUntil)}`, "bad"),
+  );
+  const history = h("a", { href: link("events", "door", name) }, "History");
+  return h(
+    "section.card.door",
+    { "data-key": `door ${name}`, "aria-label": name },
+    h(".row.heading", {}, title, history),
+    about(door),
+    h(".row", {}, controls(door, changed)),
+  );
 }
 
 export default async function view({ signal }) {
-  const doors = region();
-
-  function tile(door) {
-    const { name, gallery, rules, lockedUntil } = door;
-    const lockdown = () =>
-      doors.load(async () => {
-        await call("Door/UpdateDoor", {
-          door: name,
-          rules: { lockdown: !rules.lockdown },
-          updateMask: "lockdown",
-        });
-        return listing();
-      });
-    const remove = () =>
-      confirm(`Delete ${name}?`, "Keys bound to this door are revoked.", () =>
-        call("Door/DeleteDoor", { door: name }).then(load),
-      );
-    return card(
-      "",
-      h(
-        ".row",
-        {},
-        h("h2", {}, name),
-        badge(
-          words(rules.mode, "DOOR_MODE"),
-          rules.mode === "DOOR_MODE_FACE_ONLY" ? "warn" : "soft",
-        ),
-        rules.lockdown && badge("lockdown", "bad"),
-        lockedUntil && badge(`locked out until ${moment(lockedUntil)}`, "bad"),
-      ),
-      facts({
-        Gallery: gallery,
-        Admits: rules.everyone ? "everyone" : rules.groups.join(", ") || "nobody",
-        Hours: rules.windows.length
-          ? `${rules.windows.map(describeWindow).join("; ")} (${rules.timeZone})`
-          : "all",
-      }),
-      h(
-        ".row",
-        {},
-        button("Try", () => tryDoor(door)),
-        button("Edit", () => editDoor(door, load)),
-        button(rules.lockdown ? "End lockdown" : "Lock down", lockdown),
-        button("Delete", remove, "danger"),
-      ),
+  const mayCreate = can("Door/CreateDoor");
+  const changed = () => Promise.all([doors.refresh(), latest.refresh()]);
+  const none = () =>
+    empty(
+      "There is no door yet. A door decides who may pass, by card and face.",
+      mayCreate && " Choose New door to make one.",
     );
-  }
-
-  async function listing() {
-    const found = await all("Door/ListDoors", "doors");
-    return found.length
-      ? h(".columns.doors", {}, found.map(tile))
-      : card(
-          "",
-          empty("A door decides who may pass, by card and face. Choose New door to make one."),
-        );
-  }
-
-  const load = () => doors.load(listing);
-  await load();
+  const doors = live(
+    (signal) => all("Door/ListDoors", "doors", {}, { signal }),
+    (found) =>
+      found.length
+        ? h(
+            ".columns.doors",
+            {},
+            found.map((door) => tile(door, changed)),
+          )
+        : card("", none()),
+    signal,
+  );
+  const latest = trail(() => ({}), LATEST, signal);
+  await doors.ready;
   return [
-    heading(
-      "Doors",
-      button("New door", () => editDoor(null, load), "primary"),
-    ),
+    heading("Doors", mayCreate && button("New door", () => createDoor(changed), "primary")),
     doors,
-    feed(signal),
+    card("", h(".row", {}, h("h2", {}, "Latest events"), latest.state), latest),
   ];
 }

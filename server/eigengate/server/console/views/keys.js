@@ -1,7 +1,12 @@
+// The server's API keys.
+
 import { ask, button, confirm } from "../actions.js";
 import { all, call, words } from "../api.js";
-import { region } from "../regions.js";
-import { badge, card, check, field, h, heading, list, moment, put, table } from "../ui.js";
+import { galleries } from "../place.js";
+import { live } from "../regions.js";
+import { session } from "../session.js";
+import { badge, card, check, choice, field, h, heading, moment, put, table } from "../ui.js";
+import { checklist } from "./checklist.js";
 
 const SCOPES = {
   SCOPE_IDENTIFY: "identify: search and verify",
@@ -10,79 +15,118 @@ const SCOPES = {
   SCOPE_AUDIT: "audit: read events",
   SCOPE_ADMIN: "admin: everything",
 };
+const isOwn = ({ keyId }) => keyId === session.own?.key.keyId;
 
-export default async function view() {
-  const [keys, fresh] = [region(), h(".stack", { role: "status" })];
+/** Whether an element's text was copied. If not, it is left selected. */
+async function copy(element) {
+  try {
+    await navigator.clipboard.writeText(element.textContent);
+    return true;
+  } catch {
+    // Browsers have no navigator.clipboard over plain HTTP, except on localhost.
+    getSelection().selectAllChildren(element);
+    return document.execCommand("copy");
+  }
+}
 
-  function state({ keyId, name, revokeTime, expireTime }) {
-    if (revokeTime) return badge("revoked", "bad");
-    if (expireTime && new Date(expireTime) < new Date()) return badge("expired", "soft");
-    const revoke = () => call("Key/RevokeKey", { keyId }).then(load);
-    return button(
-      "Revoke",
-      () =>
-        confirm(
-          `Revoke ${name}?`,
-          "Whatever uses this key stops working at once.",
-          revoke,
-          "Revoke",
-        ),
-      "danger",
-    );
+function secretNotice({ key, secret }) {
+  const [code, said] = [h("code", {}, secret), h("span")];
+  const copied = async () =>
+    put(said, (await copy(code)) ? "Copied." : "The key is selected. Copy it by hand.");
+  return h(
+    ".notice.good.stack",
+    {},
+    `Copy the key for ${key.name} now. It is not shown again.`,
+    h(".row", {}, code, button("Copy", copied), said),
+  );
+}
+
+/** Resolves to the new key and its secret, unless the user cancels. */
+async function createKey() {
+  const [known, doors] = await Promise.all([galleries(), all("Door/ListDoors", "doors")]);
+  const limits = checklist(
+    "Only these galleries, if any are ticked",
+    "galleries",
+    [],
+    "There are none.",
+  );
+  limits.offer(known.map(({ name }) => name));
+  let created;
+
+  async function create({ name, door, ...ticked }) {
+    const scopes = Object.keys(ticked);
+    if (!scopes.length) throw new Error("Tick at least one thing under “What it may do”");
+    if (door && scopes.join() !== "SCOPE_DECIDE")
+      throw new Error(
+        "A key for one door may only decide. Tick “decide” alone, or choose “Any door”",
+      );
+    created = await call("Key/CreateKey", { name, door, scopes, galleries: limits.picked() });
   }
 
-  const load = () =>
-    keys.load(async () => {
-      const found = (await all("Key/ListKeys", "keys")).sort(
-        (a, b) => new Date(b.createTime) - new Date(a.createTime),
-      );
-      return table(
-        ["Name", "Scopes", "Limited to", "Created", "State"],
-        found.map((key) => [
-          key.name,
-          key.scopes.map((scope) => words(scope, "SCOPE")).join(", "),
-          [key.door && `door ${key.door}`, ...key.galleries].filter(Boolean).join(", ") ||
-            "no limit",
-          moment(key.createTime),
-          state(key),
-        ]),
-      );
-    });
+  await ask("New key", "Create", create, [
+    field("What it is for", "name", { required: true }),
+    h(
+      "fieldset",
+      {},
+      h("legend", {}, "What it may do"),
+      Object.entries(SCOPES).map(([scope, text]) => check(text, scope)),
+    ),
+    limits,
+    choice("Only this door", "door", [["", "Any door"], ...doors.map(({ name }) => [name, name])]),
+  ]);
+  return created;
+}
 
-  const create = () =>
-    ask(
-      "New key",
-      "Create",
-      async ({ name, galleries, door, ...scopes }) => {
-        const { secret } = await call("Key/CreateKey", {
-          name,
-          door,
-          galleries: list(galleries),
-          scopes: Object.keys(scopes),
-        });
-        put(
-          fresh,
-          h(
-            ".notice.good",
-            {},
-            `Copy the key for ${name} now. It is not shown again: `,
-            h("code", {}, secret),
-          ),
-        );
-        load();
-      },
-      [
-        field("What it is for", "name", { required: true }),
-        Object.entries(SCOPES).map(([scope, text]) => check(text, scope)),
-        h(
-          ".columns.fields",
-          {},
-          field("Only these galleries, with commas", "galleries"),
-          field("Only this door, for decide", "door"),
-        ),
-      ],
+/** The keys that work, newest first, and then those that have `ended`. */
+async function read(signal) {
+  const found = await all("Key/ListKeys", "keys", {}, { signal });
+  const ended = ({ revokeTime, expireTime }) =>
+    revokeTime ? "revoked" : new Date(expireTime) < new Date() && "expired";
+  return found
+    .map((key) => ({ ...key, ended: ended(key) }))
+    .sort((a, b) => !b.ended - !a.ended || new Date(b.createTime) - new Date(a.createTime));
+}
+
+export default async function view({ signal }) {
+  const fresh = h(".stack", { role: "status" });
+
+  const revoke = (key) =>
+    confirm(
+      `Revoke ${key.name}?`,
+      isOwn(key)
+        ? "You are signed in with this key. You will be signed out, and need another key to come back."
+        : "Whatever uses this key stops working at once.",
+      () => call("Key/RevokeKey", { keyId: key.keyId }).then(keys.refresh),
+      "Revoke",
     );
 
-  await load();
+  const cells = (key) => [
+    h(
+      ".row",
+      {},
+      h("strong", { title: key.keyId }, key.name),
+      isOwn(key) && badge("in use here", "accent"),
+    ),
+    key.scopes.map((scope) => words(scope, "SCOPE")).join(", "),
+    [key.door && `door ${key.door}`, ...key.galleries].filter(Boolean).join(", ") || "no limit",
+    h("span", { "data-label": "created" }, moment(key.createTime)),
+    h("span", { "data-label": "expires" }, key.expireTime ? moment(key.expireTime) : "never"),
+    h(
+      "",
+      { "data-key": key.keyId },
+      key.ended ? badge(key.ended, "soft") : button("Revoke", () => revoke(key), "danger"),
+    ),
+  ];
+  const headers = ["Name", "May do", "Limited to", "Created", "Expires", "State"];
+  const keys = live(read, (found) => table(headers, found.map(cells)), signal, { every: 5000 });
+
+  async function create() {
+    const created = await createKey();
+    if (!created) return;
+    put(fresh, secretNotice(created)).querySelector("button").focus();
+    await keys.refresh();
+  }
+
+  await keys.ready;
   return [heading("Keys", button("New key", create, "primary")), fresh, card("", keys)];
 }

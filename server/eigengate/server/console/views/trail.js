@@ -1,0 +1,89 @@
+// The audit trail as a table that follows the server, newest first.
+
+import { call } from "../api.js";
+import { link } from "../place.js";
+import { paged } from "../regions.js";
+import { badge, empty, h, moment, put, table } from "../ui.js";
+import { outcome } from "./door-words.js";
+import { describeEvent } from "./event-words.js";
+
+const URGENT = ["EVENT_KIND_ALARM", "EVENT_KIND_CAMERA_DOWN"];
+const isAttempt = ({ kind }) => ["EVENT_KIND_DECISION", "EVENT_KIND_TRIAL"].includes(kind);
+const note = (...text) => h(".soft", {}, text);
+
+/** A person's name, which leads to their events. */
+export const person = (gallery, id, name, number) =>
+  id
+    ? h("a", { href: link("events", "person", gallery, id), title: id }, name || id)
+    : h("span.soft", {}, `erased person no. ${number}`);
+
+function what(event) {
+  if (!isAttempt(event)) {
+    const [headline, particulars] = describeEvent(event);
+    const title = URGENT.includes(event.kind) ? badge(headline, "bad") : headline;
+    return [title, particulars && note(particulars)];
+  }
+  const others = event.otherFaces === 1 ? "1 other face" : `${event.otherFaces} other faces`;
+  return [
+    h(
+      ".row",
+      {},
+      event.kind === "EVENT_KIND_TRIAL" && badge("trial", "warn"),
+      outcome(event.reason),
+    ),
+    event.otherFaces > 0 && note(`${others} near the door`),
+  ];
+}
+
+function who(event) {
+  const { gallery, personNumber, holderNumber } = event;
+  const named =
+    personNumber !== "0" && person(gallery, event.personId, event.displayName, personNumber);
+  if (!isAttempt(event)) return named;
+  if (holderNumber === "0") return named && [named, note("by face")];
+  if (holderNumber === personNumber)
+    return [named, note(event.score === undefined ? "by card alone" : "by card and face")];
+  const holder = person(gallery, event.holderId, event.holderDisplayName, holderNumber);
+  return named
+    ? [h("", {}, "Face of ", named), h("", {}, "Card of ", holder)]
+    : ["Card of ", holder, note("no face recognized")];
+}
+
+function key({ keyId, keyName }) {
+  if (keyId === "sign-in-link") return "the sign-in link";
+  return keyName || keyId || "the server";
+}
+
+const cells = (event) => [
+  h("time", { datetime: event.time }, moment(event.time)),
+  what(event),
+  who(event),
+  event.door ? h("a", { href: link("events", "door", event.door) }, event.door) : event.gallery,
+  h("span.soft", { "data-label": "key:", title: event.keyId }, key(event)),
+];
+
+/**
+ * The events that `filter()` keeps, `pageSize` at a time. Its `state` says whether it is live.
+ *
+ * Each page is read whole, again and again. So an outage leaves no gap, an erased person's name
+ * goes from the rows that are shown, and the server's silence is noticed.
+ */
+export function trail(filter, pageSize, signal) {
+  async function read(pageToken, signal) {
+    const request = { filter: filter(), pageSize, pageToken, newestFirst: true };
+    return call("Audit/ListEvents", request, { signal });
+  }
+
+  const draw = (events) =>
+    events.length
+      ? table(["Time", "Event", "Person", "Where", "Key"], events.map(cells))
+      : empty("There are no events to show.");
+  const element = paged(read, "events", draw, signal, { turns: ["Newer", "Older"], every: 1500 });
+  element.classList.add("trail");
+  element.state = h("span", { role: "status" });
+  element.addEventListener("checked", ({ detail: error }) => {
+    const [text, tone] = error ? ["not up to date", "warn"] : ["live", "good"];
+    if (element.state.textContent !== text) put(element.state, badge(text, tone));
+  });
+  return element;
+}
