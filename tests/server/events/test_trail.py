@@ -23,7 +23,14 @@ def test_an_export_of_several_pages_has_one_row_of_headings(client, gallery_name
     client.delete_gallery(gallery_name)
 
 
-def test_an_auditor_finds_people_by_name_but_not_by_card(server, client, gallery_name):
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_an_auditor_finds_people_by_name_but_not_by_card(request, database, gallery_name):
+    if database == "sqlite":
+        server = request.getfixturevalue("server")
+    else:
+        url = request.getfixturevalue("postgres_url")
+        server = request.getfixturevalue("start_server")("--database", url)
+    client = server.client()
     gallery = client.create_gallery(gallery_name)
     key = client.create_key("HR", scopes=["enrol"]).secret
     with Client(server.address, api_key=key) as hr:
@@ -32,9 +39,10 @@ def test_an_auditor_finds_people_by_name_but_not_by_card(server, client, gallery
         )
     key = client.create_key("guard", scopes=["audit"], galleries=[gallery_name]).secret
     with Client(server.address, api_key=key) as guard:
-        (event,) = guard.events(person_search="zola émi")
+        (event,) = guard.events(person_search="ZOLA emi")
         assert (event.display_name, event.key_name) == ("Émile Zola", "HR")
-        for other in ("04711", "%", "zola x"):
+        for other in ("04711", "%", "(", "z.la", "zola x"):
             assert not list(guard.events(person_search=other))
         gallery.delete_person("7")
         assert "Zola" not in "".join(guard.export_events())
+    client.close()

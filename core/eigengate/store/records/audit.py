@@ -4,6 +4,7 @@ It holds a person's key and not their id, so that erasing them leaves the trail 
 """
 
 import json
+import re
 import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -195,11 +196,10 @@ def _of_people(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
 
 
 def _is_called(word: str) -> sa.ColumnElement[bool]:
-    """Not by `search_text`, through which a reader of the trail could find out card numbers."""
-    name = _NAMED.c.person_id + " " + sa.func.coalesce(_NAMED.c.display_name, "")
-    # SQLite ignores case only in ASCII.
-    cases = {word, word.lower(), word.title(), word.upper()}
-    return sa.or_(*(name.icontains(case, autoescape=True) for case in cases))
+    """Only the id and the name count. The lines after them would give away card numbers."""
+    searched = _NAMED.c.search_text
+    in_two_lines = searched.regexp_match(rf"^[^\n]*(\n[^\n]*)?{re.escape(word)}")
+    return searched.contains(word, autoescape=True) & in_two_lines
 
 
 def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
@@ -210,7 +210,7 @@ def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
     if wanted.person_id:
         spellings = text.spellings(wanted.person_id, "the filter's person_id")
         query = query.where(_of_people(_NAMED.c.person_id.in_(spellings)))
-    if words := text.clean(wanted.person_search, "the filter's person_search").split():
+    if words := text.folded(text.clean(wanted.person_search, "the search")).split():
         query = query.where(_of_people(*map(_is_called, words)))
     if wanted.kinds:
         query = query.where(table.c.kind.in_({kind.value for kind in wanted.kinds}))
