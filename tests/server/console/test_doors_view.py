@@ -124,6 +124,16 @@ def test_a_new_door_is_picked_from_lists(server, client, open_console):
     assert page.errors == []
 
 
+def test_a_lockout_can_be_ended(server, front, open_console, orl):
+    front.update(mode="face_only", door_failures=1, lockout_seconds=600)
+    front.decide(orl["s1"][0])
+    page = open_console(server, hash="#/doors")
+    expect(tile(page)).to_contain_text("locked out until")
+    press(page, "End lockout")
+    expect(tile(page)).not_to_contain_text("locked out")
+    assert front.info().rules.mode == "face_only"
+
+
 def test_a_trial_waits_for_decide(server, client, front, open_console, orl):
     page = open_console(server, hash="#/doors")
     page.set_viewport_size({"width": 375, "height": 500})

@@ -8,7 +8,7 @@ import { outcome } from "./door-words.js";
 
 const LIVENESS = {
   LIVENESS_PASSED: "The face is live.",
-  LIVENESS_FAILED: "It seems to be a copy.",
+  LIVENESS_FAILED: "It seems to be a print or a screen.",
 };
 
 export function tryDoor({ name, rules }, recorded) {

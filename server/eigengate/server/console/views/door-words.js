@@ -41,8 +41,8 @@ export function describeWindow(window) {
   return `${days} ${window.start}–${window.end}${isOvernight(window) ? " next day" : ""}`;
 }
 
-export const describeDay = (day) =>
-  new Date(`${day}T12:00`).toLocaleDateString([], { dateStyle: "medium" });
+const DATE = new Intl.DateTimeFormat([], { dateStyle: "medium" });
+export const describeDay = (day) => DATE.format(new Date(`${day}T12:00`));
 
 /** The next few holidays. Swedish writes dates as ISO 8601 does. */
 export function describeHolidays({ holidays, timeZone }) {

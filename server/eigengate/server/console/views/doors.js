@@ -80,9 +80,9 @@ function tile(door, changed) {
   return h(
     "section.card.door",
     { "data-key": `door ${name}`, "aria-label": name },
-    h(".row.heading", {}, title, history),
+    title,
     about(door),
-    h(".row", {}, controls(door, changed)),
+    h(".row", {}, controls(door, changed), history),
   );
 }
 

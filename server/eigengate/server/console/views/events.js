@@ -20,7 +20,8 @@ const OUTCOMES = {
 };
 const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
 const today = () => new Date().toLocaleDateString("sv");
-const clock = (time) => new Date(time).toLocaleTimeString([], { timeStyle: "short" });
+const CLOCK = new Intl.DateTimeFormat([], { timeStyle: "short" });
+const clock = (time) => CLOCK.format(new Date(time));
 
 /** The local midnight at which a day begins, or the one so many days later. */
 function midnight(day, later = 0) {
@@ -60,7 +61,7 @@ function report(filter, signal) {
   const cells = (one) => [
     describeDay(one.day),
     person(one.gallery, one.personId, one.displayName, one.personNumber),
-    one.gallery,
+    h("span.soft", {}, [one.personId, one.gallery].filter(Boolean).join(" · ")),
     h("span", { "data-label": "first" }, clock(one.firstEntry)),
     h("span", { "data-label": "last" }, clock(one.lastEntry)),
     h("span", { "data-label": "entries" }, one.entries),
@@ -68,7 +69,7 @@ function report(filter, signal) {
   const draw = (found) =>
     found.length
       ? table(
-          ["Day", "Person", "Gallery", "First entry", "Last entry", "Entries"],
+          ["Day", "Person", "Id and gallery", "First entry", "Last entry", "Entries"],
           found.map(cells),
         )
       : empty("Nobody came in.");
@@ -93,7 +94,7 @@ export default async function view({ name, more, signal }) {
     const ended = AbortSignal.any([signal, showing.signal]);
     list = isReport ? report(form.filter, ended) : trail(form.filter, PAGE, ended);
     const buttons = [
-      button("All events", () => show(false)),
+      button("Event list", () => show(false)),
       button("Daily report", () => show(true)),
     ];
     for (const [index, tab] of buttons.entries()) tab.ariaPressed = index === Number(isReport);

@@ -62,6 +62,14 @@ const cells = (event) => [
   h("span.soft", { "data-label": "key:", title: event.keyId }, key(event)),
 ];
 
+function draw(events) {
+  if (!events.length) return empty("There are no events to show.");
+  const element = table(["Time", "Event", "Person", "Where", "Key"], events.map(cells));
+  for (const [index, row] of element.querySelectorAll("tbody tr").entries())
+    row.dataset.key = `event ${events[index].eventId}`;
+  return element;
+}
+
 /**
  * The events that `filter()` keeps, `pageSize` at a time. Its `state` says whether it is live.
  *
@@ -74,10 +82,6 @@ export function trail(filter, pageSize, signal) {
     return call("Audit/ListEvents", request, { signal });
   }
 
-  const draw = (events) =>
-    events.length
-      ? table(["Time", "Event", "Person", "Where", "Key"], events.map(cells))
-      : empty("There are no events to show.");
   const element = paged(read, "events", draw, signal, { turns: ["Newer", "Older"], every: 1500 });
   element.classList.add("trail");
   element.state = h("span", { role: "status" });
