@@ -26,7 +26,8 @@ async function once(control, action) {
     if (error.name === "AbortError") return;
     const notice = problem(error, null, control.form);
     notices.set(place, notice);
-    if (control.isConnected) (control.closest(".row") ?? control).after(notice);
+    if (control.isConnected)
+      (control.closest(".heading") ?? control.closest(".row") ?? control).after(notice);
     else document.querySelector("main").prepend(notice);
     notice.scrollIntoView({ block: "nearest" });
   } finally {
