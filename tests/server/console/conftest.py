@@ -30,7 +30,13 @@ def new_page(browser):
     def open_one(**options):
         page = browser.new_page(viewport={"width": 1200, "height": 760}, **options)
         page.errors = []
-        page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
+
+        def note(line):
+            # The browser asks for this by itself, at a page that names no icon.
+            if line.type == "error" and not line.location["url"].endswith("/favicon.ico"):
+                page.errors.append(line.text)
+
+        page.on("console", note)
         page.on("pageerror", lambda error: crashes.append(str(error)))
         pages.append(page)
         return page
