@@ -8,7 +8,7 @@ from eigengate.server.api import RPCS
 from tests.support.faces import THESIS
 
 READS = {"GetGallery", "ListGalleries"}
-CODEC = {"Compress", "Decompress"}
+CODEC = {"Compress", "Decompress", "Convert"}
 # Written out, so that a new RPC or a wider scope has to be agreed to here.
 ALLOWED = {
     "identify": {
@@ -23,7 +23,7 @@ ALLOWED = {
     },
     "enrol": {"Enroll", "EnrollStream", "CreatePerson", "GetPerson", "ListPeople", "DeletePerson"}
     | {"UpdatePerson", "ImportPeople", "GetFace", "ListFaces", "DeleteFace", "DeleteAdoptedFaces"}
-    | {"Detect", "FindDuplicates", "MergePeople", "RenamePerson"}
+    | {"Detect", "FindDuplicates", "MergePeople", "RenamePerson", "ListGroups"}
     | READS
     | CODEC,
     # Track too, if it names a door, as test_tracking.py checks.
