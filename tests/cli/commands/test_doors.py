@@ -71,6 +71,18 @@ def test_an_export_holds_no_formula(run, staff, client, tmp_path):
     assert "--force" in run(*words, code=2)
 
 
+def test_a_report_is_saved(run, staff, client, tmp_path):
+    client.gallery(staff).import_people([{"person_id": "008", "card": "8", "card_only": True}])
+    door = client.create_door(f"gate of {staff}", staff, everyone=True)
+    assert door.decide([], card="8").allowed
+    client.delete_door(door.name)
+    file = tmp_path / "report.csv"
+    assert run("audit", "report", "--door", door.name, "-o", file, "--json")["rows"] == 1
+    (row,) = csv.DictReader(file.read_text("utf-8-sig").splitlines())
+    assert (row["person"], row["entries"]) == ("'008", "1")
+    assert "008" in run("audit", "report", "--door", door.name)
+
+
 def test_webhooks(run, staff):
     with socket.create_server(("127.0.0.1", 0)) as receiver:
         url = f"http://127.0.0.1:{receiver.getsockname()[1]}/events"
