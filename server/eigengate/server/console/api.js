@@ -48,37 +48,20 @@ export async function all(rpc, field, request = {}, options = {}) {
   return entries;
 }
 
-/**
- * The messages of a stream. Each travels behind a byte of flags and a four-byte length.
- * With `silence`, the connection counts as lost once nothing has come for so many milliseconds.
- */
-export async function* stream(rpc, request, signal, { silence } = {}) {
-  const [key, lost] = [session.key, new AbortController()];
+/** The messages of a stream. Each travels behind a byte of flags and a four-byte length. */
+export async function* stream(rpc, request, signal) {
+  const key = session.key;
   const json = new TextEncoder().encode(JSON.stringify(request));
   const header = new DataView(new ArrayBuffer(5));
   header.setUint32(1, json.length);
-
-  async function heard(promise) {
-    const timer = silence && setTimeout(() => lost.abort(), silence);
-    try {
-      return await promise;
-    } catch (error) {
-      throw error instanceof ApiError || signal.aborted ? error : unreachable();
-    } finally {
-      clearTimeout(timer);
-    }
-  }
-
-  const options = { key, signal: AbortSignal.any([signal, lost.signal]) };
-  const reply = await heard(
-    post(rpc, "application/connect+json", new Blob([header, json]), options),
-  );
+  const body = new Blob([header, json]);
+  const reply = await post(rpc, "application/connect+json", body, { key, signal });
   const reader = reply.body.getReader();
   let bytes = new Uint8Array();
   for (;;) {
     const end = bytes.length < 5 ? 5 : 5 + new DataView(bytes.buffer).getUint32(1);
     if (bytes.length < end) {
-      const { done, value } = await heard(reader.read());
+      const { done, value } = await reader.read();
       if (done) throw unreachable();
       bytes = new Uint8Array([...bytes, ...value]);
       continue;
