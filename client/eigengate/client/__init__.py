@@ -5,7 +5,6 @@ from eigengate.client._connection import Tls, is_loopback
 from eigengate.client._door import Door
 from eigengate.client._gallery import Gallery
 from eigengate.client._pictures import Picture, VideoFrame
-from eigengate.client._requests.rpc import to_utc
 from eigengate.client._watch import EventWatch
 from eigengate.client.aio._client import AsyncClient
 from eigengate.client.aio._door import AsyncDoor
@@ -82,6 +81,7 @@ from eigengate.client.results import (
     Weekday,
     Window,
 )
+from eigengate.v1.times import to_utc
 
 __all__ = [
     "Acceptance",

@@ -1438,6 +1438,7 @@ class ImportPeopleResponse(google.protobuf.message.Message):
     CREATED_FIELD_NUMBER: builtins.int
     UPDATED_FIELD_NUMBER: builtins.int
     PROBLEMS_FIELD_NUMBER: builtins.int
+    CHANGES_FIELD_NUMBER: builtins.int
     created: builtins.int
     """How many people were, or would be, created."""
     updated: builtins.int
@@ -1446,17 +1447,203 @@ class ImportPeopleResponse(google.protobuf.message.Message):
     def problems(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ImportProblem]:
         """If there are any, nothing was changed."""
 
+    @property
+    def changes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ImportChange]:
+        """The rows that create or change someone. Only a dry run lists them."""
+
     def __init__(
         self,
         *,
         created: builtins.int = ...,
         updated: builtins.int = ...,
         problems: collections.abc.Iterable[Global___ImportProblem] | None = ...,
+        changes: collections.abc.Iterable[Global___ImportChange] | None = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["created", b"created", "problems", b"problems", "updated", b"updated"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["changes", b"changes", "created", b"created", "problems", b"problems", "updated", b"updated"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ImportPeopleResponse: typing_extensions.TypeAlias = ImportPeopleResponse
+
+@typing.final
+class ImportChange(google.protobuf.message.Message):
+    """What one row would do."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: builtins.int
+    CREATED_FIELD_NUMBER: builtins.int
+    FIELDS_FIELD_NUMBER: builtins.int
+    index: builtins.int
+    """Its position in the request, from 0."""
+    created: builtins.bool
+    """Whether the person is new."""
+    @property
+    def fields(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The fields of PersonDetails that would take another value."""
+
+    def __init__(
+        self,
+        *,
+        index: builtins.int = ...,
+        created: builtins.bool = ...,
+        fields: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["created", b"created", "fields", b"fields", "index", b"index"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ImportChange: typing_extensions.TypeAlias = ImportChange
+
+@typing.final
+class RosterColumn(google.protobuf.message.Message):
+    """Where a table holds one field."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FIELD_FIELD_NUMBER: builtins.int
+    HEADINGS_FIELD_NUMBER: builtins.int
+    field: builtins.str
+    """"person_id", or a field of PersonDetails other than card_only."""
+    @property
+    def headings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The headings of its columns; empty to leave the field unread. Only display_name and groups may
+        have several.
+        """
+
+    def __init__(
+        self,
+        *,
+        field: builtins.str = ...,
+        headings: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["field", b"field", "headings", b"headings"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___RosterColumn: typing_extensions.TypeAlias = RosterColumn
+
+@typing.final
+class RosterProblem(google.protobuf.message.Message):
+    """What is wrong in a table."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LINE_FIELD_NUMBER: builtins.int
+    MESSAGE_FIELD_NUMBER: builtins.int
+    SETTING_FIELD_NUMBER: builtins.int
+    line: builtins.int
+    """The line of the file, from 1; 0 if the whole file is concerned, and no rows were read."""
+    message: builtins.str
+    """The cause."""
+    setting: builtins.str
+    """What the request could choose to put it right: "column", "sheet", "encoding" or "date_order".
+    Empty if the file must be corrected.
+    """
+    def __init__(
+        self,
+        *,
+        line: builtins.int = ...,
+        message: builtins.str = ...,
+        setting: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["line", b"line", "message", b"message", "setting", b"setting"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___RosterProblem: typing_extensions.TypeAlias = RosterProblem
+
+@typing.final
+class ReadRosterRequest(google.protobuf.message.Message):
+    """Request of ReadRoster."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    FILE_FIELD_NUMBER: builtins.int
+    COLUMNS_FIELD_NUMBER: builtins.int
+    SHEET_FIELD_NUMBER: builtins.int
+    ENCODING_FIELD_NUMBER: builtins.int
+    DATE_ORDER_FIELD_NUMBER: builtins.int
+    TIME_ZONE_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    file: builtins.bytes
+    """A CSV file or a workbook, of at most 16 MiB and 10,000 people."""
+    sheet: builtins.str
+    """The sheet of a workbook; empty for the only one that holds people."""
+    encoding: builtins.str
+    """Of a CSV file: utf-8 if empty, utf-16, cp1250 to cp1258, or iso-8859-N."""
+    date_order: builtins.str
+    """"dmy" or "mdy", for dates that end with the year; empty to tell it from the column."""
+    time_zone: builtins.str
+    """The IANA zone of dates, such as Europe/Paris; empty for UTC."""
+    @property
+    def columns(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___RosterColumn]:
+        """Where fields are. The others are recognized by their headings."""
+
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        file: builtins.bytes = ...,
+        columns: collections.abc.Iterable[Global___RosterColumn] | None = ...,
+        sheet: builtins.str = ...,
+        encoding: builtins.str = ...,
+        date_order: builtins.str = ...,
+        time_zone: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["columns", b"columns", "date_order", b"date_order", "encoding", b"encoding", "file", b"file", "gallery", b"gallery", "sheet", b"sheet", "time_zone", b"time_zone"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ReadRosterRequest: typing_extensions.TypeAlias = ReadRosterRequest
+
+@typing.final
+class ReadRosterResponse(google.protobuf.message.Message):
+    """Reply of ReadRoster."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: builtins.int
+    LINES_FIELD_NUMBER: builtins.int
+    PROBLEMS_FIELD_NUMBER: builtins.int
+    COLUMNS_FIELD_NUMBER: builtins.int
+    HEADINGS_FIELD_NUMBER: builtins.int
+    SHEETS_FIELD_NUMBER: builtins.int
+    @property
+    def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ImportRow]:
+        """The people. Import them only if there are no problems: a cell that is wrong is left out."""
+
+    @property
+    def lines(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The line of the file for each row, from 1."""
+
+    @property
+    def problems(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___RosterProblem]:
+        """What must be put right, by line."""
+
+    @property
+    def columns(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___RosterColumn]:
+        """Where each field was read."""
+
+    @property
+    def headings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The headings to choose from, in lower case. A column with none is named as "#3"."""
+
+    @property
+    def sheets(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The sheets to choose from, if a problem asks for one."""
+
+    def __init__(
+        self,
+        *,
+        rows: collections.abc.Iterable[Global___ImportRow] | None = ...,
+        lines: collections.abc.Iterable[builtins.int] | None = ...,
+        problems: collections.abc.Iterable[Global___RosterProblem] | None = ...,
+        columns: collections.abc.Iterable[Global___RosterColumn] | None = ...,
+        headings: collections.abc.Iterable[builtins.str] | None = ...,
+        sheets: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["columns", b"columns", "headings", b"headings", "lines", b"lines", "problems", b"problems", "rows", b"rows", "sheets", b"sheets"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ReadRosterResponse: typing_extensions.TypeAlias = ReadRosterResponse
 
 @typing.final
 class FindDuplicatesRequest(google.protobuf.message.Message):

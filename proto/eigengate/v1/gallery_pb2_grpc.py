@@ -78,6 +78,11 @@ class GalleryServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleResponse.FromString,
                 _registered_method=True)
+        self.ReadRoster = channel.unary_unary(
+                '/eigengate.v1.GalleryService/ReadRoster',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.ReadRosterRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.ReadRosterResponse.FromString,
+                _registered_method=True)
         self.ListPeople = channel.unary_unary(
                 '/eigengate.v1.GalleryService/ListPeople',
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleRequest.SerializeToString,
@@ -198,6 +203,13 @@ class GalleryServiceServicer(object):
 
     def ImportPeople(self, request, context):
         """Creates or updates many people: all of them, or none if any row has an error.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadRoster(self, request, context):
+        """Reads a CSV file or a workbook of people as rows for ImportPeople. Nothing is stored.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -329,6 +341,11 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     servicer.ImportPeople,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleResponse.SerializeToString,
+            ),
+            'ReadRoster': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadRoster,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.ReadRosterRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.ReadRosterResponse.SerializeToString,
             ),
             'ListPeople': grpc.unary_unary_rpc_method_handler(
                     servicer.ListPeople,
@@ -611,6 +628,33 @@ class GalleryService(object):
             '/eigengate.v1.GalleryService/ImportPeople',
             eigengate_dot_v1_dot_gallery__pb2.ImportPeopleRequest.SerializeToString,
             eigengate_dot_v1_dot_gallery__pb2.ImportPeopleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadRoster(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/ReadRoster',
+            eigengate_dot_v1_dot_gallery__pb2.ReadRosterRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.ReadRosterResponse.FromString,
             options,
             channel_credentials,
             insecure,

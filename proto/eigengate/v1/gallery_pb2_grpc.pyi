@@ -47,6 +47,8 @@ class GalleryServiceStub:
     """Changes a person's details, and ends any lockout of their card."""
     ImportPeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ImportPeopleRequest, eigengate.v1.gallery_pb2.ImportPeopleResponse]
     """Creates or updates many people: all of them, or none if any row has an error."""
+    ReadRoster: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ReadRosterRequest, eigengate.v1.gallery_pb2.ReadRosterResponse]
+    """Reads a CSV file or a workbook of people as rows for ImportPeople. Nothing is stored."""
     ListPeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListPeopleRequest, eigengate.v1.gallery_pb2.ListPeopleResponse]
     """Lists a gallery's people by id."""
     ListGroups: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListGroupsRequest, eigengate.v1.gallery_pb2.ListGroupsResponse]
@@ -97,6 +99,8 @@ class GalleryServiceAsyncStub(GalleryServiceStub):
     """Changes a person's details, and ends any lockout of their card."""
     ImportPeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ImportPeopleRequest, eigengate.v1.gallery_pb2.ImportPeopleResponse]  # type: ignore[assignment]
     """Creates or updates many people: all of them, or none if any row has an error."""
+    ReadRoster: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ReadRosterRequest, eigengate.v1.gallery_pb2.ReadRosterResponse]  # type: ignore[assignment]
+    """Reads a CSV file or a workbook of people as rows for ImportPeople. Nothing is stored."""
     ListPeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListPeopleRequest, eigengate.v1.gallery_pb2.ListPeopleResponse]  # type: ignore[assignment]
     """Lists a gallery's people by id."""
     ListGroups: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListGroupsRequest, eigengate.v1.gallery_pb2.ListGroupsResponse]  # type: ignore[assignment]
@@ -192,6 +196,14 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.ImportPeopleResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.ImportPeopleResponse]]:
         """Creates or updates many people: all of them, or none if any row has an error."""
+
+    @abc.abstractmethod
+    def ReadRoster(
+        self,
+        request: eigengate.v1.gallery_pb2.ReadRosterRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.ReadRosterResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.ReadRosterResponse]]:
+        """Reads a CSV file or a workbook of people as rows for ImportPeople. Nothing is stored."""
 
     @abc.abstractmethod
     def ListPeople(

@@ -273,20 +273,34 @@ class Rejection(google.protobuf.message.Message):
     INDEX_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
     MESSAGE_FIELD_NUMBER: builtins.int
+    RESEMBLES_FIELD_NUMBER: builtins.int
+    FORCIBLE_FIELD_NUMBER: builtins.int
+    FACES_FIELD_NUMBER: builtins.int
     index: builtins.int
     """Its position in the request, from 0."""
     reason: Global___RejectionReason.ValueType
     """The cause, for programs."""
     message: builtins.str
     """The cause, for people."""
+    resembles: builtins.str
+    """The id of the person whom the face was taken for; empty for other reasons."""
+    forcible: builtins.bool
+    """Whether `force` would overrule this refusal."""
+    @property
+    def faces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Box]:
+        """If there were several faces, where they are, in the order that `face` counts."""
+
     def __init__(
         self,
         *,
         index: builtins.int = ...,
         reason: Global___RejectionReason.ValueType = ...,
         message: builtins.str = ...,
+        resembles: builtins.str = ...,
+        forcible: builtins.bool = ...,
+        faces: collections.abc.Iterable[Global___Box] | None = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["index", b"index", "message", b"message", "reason", b"reason"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["faces", b"faces", "forcible", b"forcible", "index", b"index", "message", b"message", "reason", b"reason", "resembles", b"resembles"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___Rejection: typing_extensions.TypeAlias = Rejection

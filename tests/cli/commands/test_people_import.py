@@ -5,8 +5,9 @@ import openpyxl
 import pytest
 
 from eigengate.cli.commands import people_import
-from eigengate.cli.parsing.dates import Calendar, DateOrder
+from eigengate.cli.parsing.dates import Calendar
 from eigengate.cli.parsing.photos import match_photos
+from eigengate.roster.dates import DateOrder
 from tests.cli.conftest import THESIS
 
 CLEAN = """person_id,display_name,card,groups,valid_until
@@ -148,7 +149,7 @@ def test_an_office_from_its_export_to_a_leaver_at_the_door(
 @pytest.mark.parametrize("limit", [2, 10_000])
 def test_leavers_who_have_not_begun_or_have_ended(load, client, staff, monkeypatch, limit):
     load("id,valid_from,valid_until\nada,,\nb,2090-01-01,\nc,,2020-01-01\nd,,\n")
-    monkeypatch.setattr(people_import, "_MAX_ROWS", limit)
+    monkeypatch.setattr(people_import, "MAX_ROWS", limit)
     assert load("id,card\nada,4.0\n", "--expire-missing", "--yes", code=2)["expired"] == []
     done = load("id\nada\n", "--expire-missing", "--yes")
     assert (done["missing"], done["expired"]) == (["b", "c", "d"], ["b", "d"])

@@ -23,7 +23,7 @@ ALLOWED = {
     },
     "enrol": {"Enroll", "EnrollStream", "CreatePerson", "GetPerson", "ListPeople", "DeletePerson"}
     | {"UpdatePerson", "ImportPeople", "GetFace", "ListFaces", "DeleteFace", "DeleteAdoptedFaces"}
-    | {"Detect", "FindDuplicates", "MergePeople", "RenamePerson", "ListGroups"}
+    | {"Detect", "FindDuplicates", "MergePeople", "RenamePerson", "ListGroups", "ReadRoster"}
     | READS
     | CODEC,
     # Track too, if it names a door, as test_tracking.py checks.

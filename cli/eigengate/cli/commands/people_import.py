@@ -12,19 +12,18 @@ from typer import Argument, Option
 from eigengate.cli import options, output
 from eigengate.cli.commands import leavers
 from eigengate.cli.commands.enroll import Create, Enrolled, require_gallery, send_pictures
-from eigengate.cli.parsing.columns import Columns
-from eigengate.cli.parsing.dates import Calendar, DateOrder, TimeZone
+from eigengate.cli.parsing.dates import Calendar, TimeZone
 from eigengate.cli.parsing.folders import HIDDEN, Findings, Skipped
 from eigengate.cli.parsing.photos import match_photos
-from eigengate.cli.parsing.roster import Roster, read_roster
-from eigengate.cli.parsing.tables import Problem
+from eigengate.cli.parsing.tables import advised, table_bytes, table_errors
 from eigengate.cli.session import Exit, bad_input, connect
+from eigengate.roster.columns import Columns
+from eigengate.roster.dates import DateOrder
+from eigengate.roster.reading import MAX_ROWS, Roster, read_roster
 
 if TYPE_CHECKING:
     from eigengate.client import Gallery, Person
 
-# The server's limit for one import.
-_MAX_ROWS = 10_000
 _MAX_LISTED = 20
 
 
@@ -42,9 +41,27 @@ class _Format(options.Explicit):
     time_zone: TimeZone = None
 
     def read(self, file: Path) -> Roster:
-        columns = Columns.of(self.column or (), self.ignore_column or ())
+        chosen = []
+        for pair in self.column or ():
+            name, _, heading = pair.partition("=")
+            if not heading.strip():
+                raise bad_input(f"--column {pair!r}: write FIELD=HEADING")
+            chosen.append((name, [heading]))
         calendar = Calendar.of(self.time_zone, self.date_order)
-        return read_roster(file, columns, calendar, self.encoding, self.sheet)
+        with table_errors():
+            columns = Columns.of(chosen, self.ignore_column or ())
+            data = table_bytes(file)
+            return read_roster(str(file), data, columns, calendar, self.encoding, self.sheet)
+
+
+@dataclass(frozen=True, order=True)
+class _Problem:
+    line: int
+    message: str
+
+
+def _problems(roster: Roster) -> list[_Problem]:
+    return [_Problem(one.line, advised(one.message, one.setting)) for one in roster.problems]
 
 
 @dataclass
@@ -54,7 +71,7 @@ class _Outcome:
     dry_run: bool
     columns: dict[str, list[str]]
     skipped_columns: list[str]
-    problems: list[Problem]
+    problems: list[_Problem]
     created: int = 0
     updated: int = 0
     missing: list[str] = field(default_factory=list)
@@ -88,7 +105,7 @@ def import_people(
     with connect(link) as client:
         roster = form.read(file)
         _say_columns(roster)
-        done = _Outcome(dry_run, roster.columns, roster.skipped_columns, list(roster.problems))
+        done = _Outcome(dry_run, roster.columns, roster.skipped_columns, _problems(roster))
         handle = client.gallery(gallery)
         known = _people(handle, create)
         listed = set(roster.ids)
@@ -140,21 +157,21 @@ def _send(
 ) -> None:
     """Import the rows with as many expiries as fit beside them, and then the other expiries."""
     expiries = leavers.expiries(ending)
-    room = max(0, _MAX_ROWS - len(roster.people))
+    room = max(0, MAX_ROWS - len(roster.people))
     rows = roster.people + expiries[:room]
     # The server is asked despite problems, so that one run names its objections too.
     reply = gallery.import_people(rows, dry_run=dry_run or bool(roster.problems))
-    done.problems = list(roster.problems)
+    done.problems = _problems(roster)
     for one in reply.problems:
         if one.index >= len(roster.lines):
             raise bad_input(f"cannot expire {rows[one.index]['person_id']}: {one.message}")
-        done.problems.append(Problem(roster.lines[one.index], one.message))
+        done.problems.append(_Problem(roster.lines[one.index], one.message))
     if done.problems:
         done.created = done.updated = 0
         return
     done.created, done.updated = reply.created, reply.updated - len(expiries[:room])
-    for start in range(room, len(expiries), _MAX_ROWS):
-        rest = gallery.import_people(expiries[start : start + _MAX_ROWS], dry_run=dry_run)
+    for start in range(room, len(expiries), MAX_ROWS):
+        rest = gallery.import_people(expiries[start : start + MAX_ROWS], dry_run=dry_run)
         if rest.problems:
             raise bad_input(f"not all leavers could be expired: {rest.problems[0].message}")
 

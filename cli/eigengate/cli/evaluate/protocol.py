@@ -9,8 +9,9 @@ from pathlib import Path
 
 from eigengate.cli import output
 from eigengate.cli.parsing.folders import HIDDEN, Findings, Skipped
-from eigengate.cli.parsing.tables import Row, read_table
+from eigengate.cli.parsing.tables import line_error, read_table
 from eigengate.cli.session import bad_input
+from eigengate.roster.tables import Row
 
 People = dict[str, list[Path]]
 _STRANGERS_ONE_IN = 3
@@ -51,16 +52,22 @@ def _read(file: Path, root: Path | None) -> Protocol:
     for row in rows:
         role, picture = row.cells["role"], _picture(root, row)
         if role.casefold() not in roles:
-            raise row.error(f"the role must be enrol or probe, not {role!r}")
+            raise line_error(file, row.line, f"the role must be enrol or probe, not {role!r}")
         # Unlike Path.is_file, this does not raise on a name that is too long.
         if not os.path.isfile(picture):  # noqa: PTH113
-            raise row.error(f"there is no file {picture}; --root says where paths start")
+            raise line_error(
+                file, row.line, f"there is no file {picture}; --root says where paths start"
+            )
         if (first := lines.setdefault(picture.resolve(), row.line)) != row.line:
-            raise row.error(f"{row.cells['path']} is also on line {first}")
+            raise line_error(file, row.line, f"{row.cells['path']} is also on line {first}")
         person = _person_id(" ".join(row.cells["person"].split()))
         # A slip of the shift key would otherwise turn a known person into a stranger.
         if (earlier := spellings.setdefault(person.casefold(), person)) != person:
-            raise row.error(f"{person!r} differs from {earlier!r} only in case; spell them alike")
+            raise line_error(
+                file,
+                row.line,
+                f"{person!r} differs from {earlier!r} only in case; spell them alike",
+            )
         roles[role.casefold()].setdefault(person, []).append(picture)
     if not enrolled.keys() & probes.keys():
         raise bad_input(f"{file} needs a person with both an enrol row and a probe row")

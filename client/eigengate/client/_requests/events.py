@@ -19,9 +19,9 @@ from eigengate.client._requests.rpc import (
     moment,
     nothing,
     several,
-    to_utc,
 )
 from eigengate.v1 import audit_pb2, webhooks_pb2
+from eigengate.v1.times import to_utc
 
 Watched: TypeAlias = tuple[results.Event | None, int]
 """An event, or None for a heartbeat, and the cursor after it."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from google.protobuf.message import Message
 
 from eigengate.client.errors import InvalidRequestError
+from eigengate.v1.times import to_utc
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
@@ -77,16 +78,6 @@ def card_text(card: object) -> str | None:
     if card is None or isinstance(card, str):
         return card
     raise invalid(f"a card must be a str, since leading zeros count; got {type(card).__name__}")
-
-
-def to_utc(name: str, value: date, zone: tzinfo | None = None) -> datetime:
-    """Return what a date or time means as the field `name`: a date in an `until` includes its day.
-
-    A value with no zone of its own is in `zone`, or else in this machine's.
-    """
-    if not isinstance(value, datetime):
-        value = datetime.combine(value, time()) + timedelta(days=name.endswith("until"))
-    return value.replace(tzinfo=value.tzinfo or zone).astimezone(UTC)
 
 
 def moment(name: str, value: object) -> datetime | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from eigengate.recognition.settings import GallerySettings
 from eigengate.server import versions
-from eigengate.server.api import convert
+from eigengate.server.api import convert, rosters
 from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
 from eigengate.server.galleries import catalog, export, faces, identities, model_pictures, people
@@ -67,7 +67,16 @@ def import_people(call: Call, request: pb.ImportPeopleRequest) -> pb.ImportPeopl
     rows = [(row.person_id, convert.masked(row.details, row.update_mask)) for row in request.rows]
     done = people.import_people(call, request.gallery, rows, dry_run=request.dry_run)
     problems = [pb.ImportProblem(index=i, message=str(error)) for i, error in done.problems.items()]
-    return pb.ImportPeopleResponse(created=done.created, updated=done.updated, problems=problems)
+    changes = [pb.ImportChange(**vars(change)) for change in done.changes]
+    return pb.ImportPeopleResponse(
+        created=done.created, updated=done.updated, problems=problems, changes=changes
+    )
+
+
+@service.rpc(Scope.ENROL, work=Work.ENROLLING)
+def read_roster(call: Call, request: pb.ReadRosterRequest) -> pb.ReadRosterResponse:
+    catalog.get(call, request.gallery)
+    return rosters.read(request)
 
 
 @service.rpc(Scope.ENROL)

@@ -48,6 +48,9 @@ def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
                 index=no.index,
                 reason=pb.RejectionReason.Value(f"REJECTION_REASON_{no.reason.name}"),
                 message=no.message,
+                resembles=no.resembles,
+                forcible=no.forcible,
+                faces=[pb.Box(**vars(box)) for box in no.faces],
             )
             for no in done.rejected
         ],

@@ -18,7 +18,7 @@ from eigengate.store.records.faces import NewFace
 from eigengate.store.records.galleries import Gallery
 from eigengate.vision.errors import Flaw, PictureError
 from eigengate.vision.extractor import Features, Vector
-from eigengate.vision.face import FaceCrop
+from eigengate.vision.face import Box, FaceCrop
 from eigengate.vision.pipeline import Pipeline
 
 MAX_PICTURES = 100
@@ -38,6 +38,9 @@ class Rejection:
     index: int
     reason: Flaw | Doubt
     message: str
+    resembles: str = ""
+    forcible: bool = False
+    faces: Sequence[Box] = ()
 
 
 @dataclass(frozen=True)
@@ -72,9 +75,13 @@ def enroll(
     for index, picture in enumerate(pictures):
         call.checkpoint()
         try:
-            usable[index] = _face_in(picture, pipeline, pick, force)
+            outcome = _face_in(index, picture, pipeline, pick, force)
         except PictureError as error:
-            rejected.append(Rejection(index, error.flaw, str(error)))
+            outcome = Rejection(index, error.flaw, str(error))
+        if isinstance(outcome, Rejection):
+            rejected.append(outcome)
+        else:
+            usable[index] = outcome
     if not usable:
         return Enrolment([], rejected, gallery.revision)
 
@@ -94,17 +101,19 @@ def enroll(
                 ids, revision = _store(call, connection, now, person_id, kept, force)
             break
     accepted = [Acceptance(i, *ids[i], pipeline.quality(face.features)) for i, face in kept.items()]
-    rejected += [Rejection(index, *doubt) for index, doubt in doubts.items()]
+    rejected += [Rejection(index, **vars(doubt), forcible=True) for index, doubt in doubts.items()]
     return Enrolment(accepted, sorted(rejected, key=lambda one: one.index), revision)
 
 
-def _face_in(picture: bytes, pipeline: Pipeline, pick: int | None, force: bool) -> NewFace:
+def _face_in(
+    index: int, picture: bytes, pipeline: Pipeline, pick: int | None, force: bool
+) -> NewFace | Rejection:
     found = pipeline.find(picture)
     if not found:
         raise PictureError(Flaw.NO_FACE, "the picture shows no face")
     if len(found) > 1 and pick is None:
         message = f"this picture has {len(found)} faces; choose the one to enrol"
-        raise PictureError(Flaw.SEVERAL_FACES, message)
+        return Rejection(index, Flaw.SEVERAL_FACES, message, faces=[face.box for face in found])
     if pick and pick >= len(found):
         raise PictureError(
             Flaw.NO_FACE, f"this picture has faces 0 to {len(found) - 1}, and no face {pick}"
@@ -114,7 +123,8 @@ def _face_in(picture: bytes, pipeline: Pipeline, pick: int | None, force: bool) 
     features = pipeline.measure(face)
     if not (force or pipeline.is_recognizable(features)):
         message = "too little of the face shows to recognize it; use a sharp, well lit picture"
-        raise PictureError(Flaw.NO_FACE, f"{message} from the front, with nothing covering it")
+        message += " from the front, with nothing covering it"
+        return Rejection(index, Flaw.NO_FACE, message, forcible=True)
     return new_face(face, pipeline, features)
 
 

@@ -1,5 +1,6 @@
 """What keeps one person from having two ids, and one id from having two people."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -21,10 +22,17 @@ class Doubt(StrEnum):
     NOT_THIS_PERSON = "not_this_person"
 
 
+@dataclass(frozen=True)
+class Objection:
+    reason: Doubt
+    message: str
+    resembles: str = ""
+
+
 def doubts(
     call: Call, loaded: LoadedGallery, person_id: str, usable: dict[int, NewFace]
-) -> dict[int, tuple[Doubt, str]]:
-    """The reason and the message for each picture that should not be filed under this id."""
+) -> dict[int, Objection]:
+    """The objection to each picture that should not be filed under this id."""
     extractor = loaded.pipeline.extractor
     if extractor.features is Features.PIXELS:
         return {}
@@ -57,10 +65,10 @@ def doubts(
             others |= _by_association(loaded.judge, person_id, alike, named)
 
     unlike = f"this face is unlike {person_id!r}'s other pictures; force enrols it anyway"
-    found = dict.fromkeys(strange, (Doubt.NOT_THIS_PERSON, unlike))
+    found = dict.fromkeys(strange, Objection(Doubt.NOT_THIS_PERSON, unlike))
     for index, other in others.items():
         message = f"this face is enrolled as {other!r}; force enrols it anyway"
-        found[index] = Doubt.ENROLLED_AS_SOMEONE_ELSE, message
+        found[index] = Objection(Doubt.ENROLLED_AS_SOMEONE_ELSE, message, other)
     return found
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from eigengate.roster.reading import MAX_ROWS
 from eigengate.server import versions
 from eigengate.server.call import Call
 from eigengate.server.errors import Forbidden, invalid
@@ -19,7 +20,6 @@ from eigengate.store.records.galleries import Gallery
 from eigengate.store.records.keys import Scope
 from eigengate.store.records.people import Edit, Person
 
-MAX_ROWS = 10_000
 # The audit trail outlives a person, so of other fields it learns only that they changed.
 _IMPERSONAL = ("groups", "valid_from", "valid_until", "consent_until", "card_only")
 _OF_PEOPLE = (
@@ -33,11 +33,19 @@ Change = tuple[str, Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class _Plan:
-    """The edits with what the audit trail will say of each, and the problems by row."""
+    """The edits with their rows and what the audit trail will say, and the problems by row."""
 
     edits: list[Edit]
+    rows: list[int]
     details: list[Mapping[str, object]]
     problems: dict[int, StoreError]
+
+
+@dataclass(frozen=True)
+class RowChange:
+    index: int
+    created: bool
+    fields: list[str]
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,7 @@ class ImportOutcome:
     created: int
     updated: int
     problems: dict[int, StoreError]
+    changes: list[RowChange]
 
 
 def create(call: Call, name: str, person_id: str) -> Person:
@@ -104,7 +113,12 @@ def import_people(call: Call, name: str, rows: Sequence[Change], *, dry_run: boo
             if not plan.problems:
                 _apply(call, connection, gallery, plan)
     created = sum(edit.key is None for edit in plan.edits)
-    return ImportOutcome(created, len(plan.edits) - created, plan.problems)
+    changes = [
+        RowChange(index, edit.key is None, list(fields))
+        for index, edit, fields in zip(plan.rows, plan.edits, plan.details, strict=True)
+        if dry_run
+    ]
+    return ImportOutcome(created, len(plan.edits) - created, plan.problems, changes)
 
 
 def _plan(
@@ -147,7 +161,8 @@ def _plan(
         if not person or person.details != after or keep_unchanged:
             before = person.details if person else Details()
             edits.append(Edit(person_id, person.key if person else None, before, after))
-    return _Plan(edits, list(map(_audited, edits)), dict(sorted(problems.items())))
+    indexes = [row_of[edit.person_id] for edit in edits]
+    return _Plan(edits, indexes, list(map(_audited, edits)), dict(sorted(problems.items())))
 
 
 def _check_consent(before: Details, after: Details) -> None:

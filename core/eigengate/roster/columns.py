@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from eigengate.cli.session import bad_input
+from eigengate.roster.errors import Setting, TableError
 
 _OWN = {
     "person_id": "personid|person|id",
@@ -28,29 +28,33 @@ _OF_HR = {
     "valid_until": "(employment|contract)?end(date)?|(leaving|termination|expiry)date"
     "|dateofleaving|last(working)?day",
 }
+_MAX_JOINED = 100
 _FIRST_NAME = "(first|given|fore)names?"
 _LAST_NAME = "(last|family|sur)name"
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The headings that the user chose for each field, and those to leave out."""
+    """The headings that the user chose for each field, and those to leave out.
+
+    A field that was chosen with no heading is not read.
+    """
 
     chosen: dict[str, list[str]]
     ignored: Sequence[str]
 
     @classmethod
-    def of(cls, pairs: Sequence[str], ignored: Sequence[str]) -> Self:
-        """Inside `failures`, read each FIELD=HEADING."""
+    def of(cls, choices: Iterable[tuple[str, Sequence[str]]], ignored: Sequence[str] = ()) -> Self:
+        """Check the headings that were given for each field."""
         chosen: dict[str, list[str]] = {}
-        for pair in pairs:
-            name, _, heading = pair.partition("=")
-            if not (field := _own_field(name)) or not heading.strip():
-                fields = ", ".join(_OWN)
-                raise bad_input(f"--column {pair!r}: write FIELD=HEADING, with one of {fields}")
-            if field in chosen and field not in ("display_name", "groups"):
-                raise bad_input(f"--column {pair!r}: {field} takes only one column")
-            chosen.setdefault(field, []).append(heading)
+        for name, headings in choices:
+            if not (field := _own_field(name)):
+                raise TableError(f"{name!r} is no field; the fields are {', '.join(_OWN)}")
+            chosen.setdefault(field, []).extend(headings)
+            if len(chosen[field]) > (_MAX_JOINED if field in ("display_name", "groups") else 1):
+                raise TableError(f"{field} cannot take {len(chosen[field])} columns")
+        if chosen.get("person_id") == []:
+            raise TableError("person_id needs a column")
         return cls(chosen, ignored)
 
     def ids(self, header: list[str]) -> list[str]:
@@ -64,15 +68,14 @@ class Columns:
         fields = {}
         for field in _OWN:
             if field in self.chosen:
-                fields[field] = [_find(heading, header) for heading in self.chosen[field]]
+                if headings := self.chosen[field]:
+                    fields[field] = [_find(heading, header) for heading in headings]
                 continue
             free = self._free(header)
             found = _known(field, free)
             if len(found) > 1:
-                raise bad_input(
-                    f"the columns {' and '.join(map(repr, found))} both look like {field}; "
-                    f"choose with --column {field}=HEADING"
-                )
+                message = f"the columns {' and '.join(map(repr, found))} both look like {field}"
+                raise TableError(message, Setting.COLUMN, header)
             if found := _name(found, free) if field == "display_name" else found:
                 fields[field] = found
         return fields
@@ -118,4 +121,5 @@ def _find(heading: str, header: list[str]) -> str:
     for one in header:
         if _key(one) == _key(heading):
             return one
-    raise bad_input(f"--column: no column is headed {heading!r}; there are {', '.join(header)}")
+    message = f"no column is headed {heading!r}; there are {', '.join(header)}"
+    raise TableError(message, Setting.COLUMN, header)

@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from eigengate.cli.parsing.columns import Columns
-from eigengate.cli.parsing.dates import AmbiguousDateError, Calendar
-from eigengate.cli.parsing.tables import Problem, Row, scan_table
-from eigengate.cli.session import bad_input
+from eigengate.roster.columns import Columns
+from eigengate.roster.dates import AmbiguousDateError, Calendar
+from eigengate.roster.errors import Setting, TableError
+from eigengate.roster.tables import NoHeaderError, Problem, Row, scan_table
+
+# The most that one import takes.
+MAX_ROWS = 10_000
 
 # An exponent, empty decimals, or grouped thousands. 12E45 is a card in hexadecimal.
 _MANGLED = re.compile(
@@ -28,6 +30,7 @@ class Roster:
 
     people: list[dict[str, Any]]
     lines: list[int]
+    headings: list[str]
     columns: dict[str, list[str]]
     skipped_columns: list[str]
     problems: list[Problem]
@@ -39,16 +42,22 @@ class Roster:
 
 
 def read_roster(
-    file: Path, columns: Columns, calendar: Calendar, encoding: str, sheet: str | None
+    file: str, data: bytes, columns: Columns, calendar: Calendar, encoding: str, sheet: str | None
 ) -> Roster:
-    """Inside `failures`, read the cells that can be read, and name the others as problems."""
-    table = scan_table(file, lambda header: columns.ids(header)[:1], encoding, sheet)
-    if table is None:
-        wanted = columns.chosen.get("person_id", ["person_id"])[0]
-        raise bad_input(
-            f"{file} has no header with the column {wanted}; name the column of ids with "
-            "--column person_id=HEADING. In a CSV file, separate by commas, semicolons or tabs"
+    """Read the cells that can be read, and name the others as problems."""
+    try:
+        table = scan_table(
+            file,
+            data,
+            lambda header: columns.ids(header)[:1],
+            encoding=encoding,
+            sheet=sheet,
+            max_rows=MAX_ROWS,
         )
+    except NoHeaderError as error:
+        wanted = columns.chosen.get("person_id", ["person_id"])[0]
+        message = f"{error} with the column {wanted}, between commas, semicolons or tabs"
+        raise TableError(message, Setting.COLUMN, error.choices) from error
     fields = columns.fields(table.columns)
     problems = list(table.problems)
     if not table.rows and not problems:
@@ -64,8 +73,7 @@ def read_roster(
             try:
                 person[field] = _value(field, text, dates)
             except AmbiguousDateError as error:
-                advice = "or add --date-order dmy or mdy"
-                problems.append(Problem(row.line, f"{field} {error}, {advice}"))
+                problems.append(Problem(row.line, f"{field} {error}", Setting.DATE_ORDER))
             except ValueError as error:
                 problems.append(Problem(row.line, f"{field} {error}"))
     skipped = [
@@ -75,7 +83,8 @@ def read_roster(
         and not columns.is_ignored(name)
         and (not name.startswith("#") or any(row.cells[name] for row in table.rows))
     ]
-    return Roster(people, [row.line for row in table.rows], fields, skipped, problems)
+    lines = [row.line for row in table.rows]
+    return Roster(people, lines, table.columns, fields, skipped, problems)
 
 
 def _footers(rows: list[Row], ids: str) -> list[Problem]:

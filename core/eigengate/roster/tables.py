@@ -1,0 +1,163 @@
+"""Tables in CSV files and workbooks, as spreadsheets save them."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from eigengate.roster import workbooks
+from eigengate.roster.errors import Setting, TableError
+
+MAX_BYTES = 16 << 20
+_MAX_COLUMNS = 16_384
+# How many rows that are not blank are searched for the header.
+_TOP = 100
+
+# Put after the last line, where only a quote left open takes it into a cell.
+_END = "\uffff"
+
+
+@dataclass(frozen=True)
+class Row:
+    """Trimmed cells by column name, and where they stand."""
+
+    line: int
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    """What is wrong on a line, and the setting that may put it right."""
+
+    line: int
+    message: str
+    setting: Setting | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A header with its line, the rows that fit it, and why the others do not."""
+
+    line: int
+    columns: list[str]
+    rows: list[Row]
+    problems: list[Problem]
+
+
+class NoHeaderError(TableError):
+    """No line has the required columns. The `choices` are the cells of the likeliest header."""
+
+
+def scan_table(
+    file: str,
+    data: bytes,
+    required: Callable[[list[str]], Sequence[str]],
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    max_rows: int = workbooks.MAX_CELLS,
+) -> Table:
+    """Read what is under the first line in which `required` finds columns that must be filled.
+
+    `file` names the data in messages. A column is named by its heading in lower case, or with none
+    by its position, as "#3".
+    """
+    if len(data) > MAX_BYTES:
+        raise TableError(f"{file} is over the limit of {MAX_BYTES >> 20} MiB")
+    is_workbook = data.startswith(workbooks.SIGNATURES)
+    if is_workbook:
+        readings = {x: iter(rows) for x, rows in workbooks.sheets(file, data, sheet).items()}
+    else:
+        text = f"{_decoded(file, data, encoding)}\n{_END}"
+        readings = {mark: _records(file, text, mark) for mark in ",;\t"}
+    tables: dict[str, Table] = {}
+    widest: list[str] = []
+    for name, records in readings.items():
+        for line, cells in islice(records, _TOP):
+            if len(cells) > _MAX_COLUMNS:
+                raise _error(file, line, f"over {_MAX_COLUMNS:,} columns")
+            header = [cell.casefold() or f"#{at}" for at, cell in enumerate(cells, 1)]
+            if names := required(header):
+                # Exports that were joined or paged repeat their header.
+                body = (record for record in records if record[1] not in (cells, [_END]))
+                most = min(max_rows, workbooks.MAX_CELLS // len(header))
+                tables[name] = _table(file, line, header, _at_most(file, body, most), names)
+                break
+            if cells != [_END] and sum(map(bool, cells)) > sum(map(bool, widest)):
+                widest = [
+                    heading if cell else "" for heading, cell in zip(header, cells, strict=True)
+                ]
+        if tables and not is_workbook:
+            break
+    if not tables:
+        raise NoHeaderError(f"{file} has no header", Setting.COLUMN, list(filter(None, widest)))
+    if len(tables) > 1:
+        raise TableError(f"{file} has the sheets {', '.join(tables)}", Setting.SHEET, list(tables))
+    return tables.popitem()[1]
+
+
+def _decoded(file: str, data: bytes, encoding: str | None) -> str:
+    try:
+        return data.decode(encoding or "UTF-8").removeprefix("\ufeff")
+    except LookupError as error:
+        raise TableError(f"the encoding {encoding!r} is unknown", Setting.ENCODING) from error
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        message = f'not {encoding or "UTF-8"} text; save the file as "CSV UTF-8"'
+        raise _error(file, line, message, Setting.ENCODING if encoding else None) from error
+
+
+def _at_most(
+    file: str, records: Iterator[tuple[int, list[str]]], most: int
+) -> Iterator[tuple[int, list[str]]]:
+    yield from islice(records, most)
+    if next(records, None):
+        raise TableError(f"{file} has over {most:,} rows; split it")
+
+
+def _records(file: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row that is not blank, with the line where it starts."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for record in reader:
+            if any(cells := [cell.strip() for cell in record]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise _error(file, line, str(error)) from error
+
+
+def _table(
+    file: str,
+    header_line: int,
+    header: list[str],
+    records: Iterator[tuple[int, list[str]]],
+    required: Sequence[str],
+) -> Table:
+    if twice := [name for name, times in Counter(header).items() if times > 1]:
+        raise _error(file, header_line, f"two columns are named {twice[0]}")
+    rows, problems = [], []
+    for line, cells in records:
+        named = dict(zip(header, cells + [""] * len(header), strict=False))
+        if cells[-1].endswith(_END):
+            problems.append(Problem(line, "a quote is never closed"))
+        elif any(cells[len(header) :]):
+            advice = "quote a cell that holds the separator"
+            problems.append(Problem(line, f"more cells than columns; {advice}"))
+        elif missing := [name for name in required if not named[name]]:
+            problems.append(Problem(line, f"the {missing[0]} is missing"))
+        elif named[required[0]].casefold() == required[0]:
+            problems.append(Problem(line, "a second header; keep the headings in one row"))
+        elif len(cells) == 1 < len(header):
+            advice = "remove a note, or add the row's separators"
+            problems.append(Problem(line, f"{cells[0]!r} stands alone; {advice}"))
+        else:
+            rows.append(Row(line, named))
+    return Table(header_line, header, rows, problems)
+
+
+def _error(file: str, line: int, message: str, setting: Setting | None = None) -> TableError:
+    return TableError(f"{file}, line {line}: {message}", setting)

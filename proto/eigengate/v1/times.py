@@ -1,0 +1,13 @@
+"""What a date means in a field of the API, for the SDK and the server alike."""
+
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+
+def to_utc(name: str, value: date, zone: tzinfo | None = None) -> datetime:
+    """Return what a date or time means as the field `name`: a date in an `until` includes its day.
+
+    A value with no zone of its own is in `zone`, or else in this machine's.
+    """
+    if not isinstance(value, datetime):
+        value = datetime.combine(value, time()) + timedelta(days=name.endswith("until"))
+    return value.replace(tzinfo=value.tzinfo or zone).astimezone(UTC)

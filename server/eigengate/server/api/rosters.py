@@ -1,0 +1,46 @@
+"""ReadRoster, which touches no record: it puts a file's table into the API's messages."""
+
+import re
+from typing import Any
+
+from eigengate.roster.columns import Columns
+from eigengate.roster.dates import Calendar, DateOrder
+from eigengate.roster.errors import Setting, TableError
+from eigengate.roster.reading import read_roster
+from eigengate.server.errors import invalid
+from eigengate.v1 import gallery_pb2 as pb
+
+# Some of Python's other codecs take quadratic time.
+_ENCODINGS = re.compile(r"utf-(8|16)|cp125[0-8]|iso-8859-\d\d?", re.IGNORECASE)
+
+
+def read(request: pb.ReadRosterRequest) -> pb.ReadRosterResponse:
+    encoding = request.encoding or "UTF-8"
+    if not _ENCODINGS.fullmatch(encoding):
+        raise invalid("encoding must be utf-8, utf-16, cp1250 to cp1258, or iso-8859-N")
+    if request.date_order not in ("", *DateOrder):
+        raise invalid("date_order must be dmy or mdy, or left empty")
+    order = DateOrder(request.date_order) if request.date_order else None
+    try:
+        columns = Columns.of((one.field, one.headings) for one in request.columns)
+        calendar = Calendar.of(request.time_zone or "UTC", order)
+        roster = read_roster("the file", request.file, columns, calendar, encoding, request.sheet)
+    except TableError as error:
+        if not error.setting:
+            raise invalid(str(error)) from error
+        return pb.ReadRosterResponse(
+            problems=[pb.RosterProblem(message=str(error), setting=error.setting)],
+            headings=error.choices if error.setting is Setting.COLUMN else (),
+            sheets=error.choices if error.setting is Setting.SHEET else (),
+        )
+    return pb.ReadRosterResponse(
+        rows=[_row(**person) for person in roster.people],
+        lines=roster.lines,
+        problems=[pb.RosterProblem(**vars(one)) for one in sorted(roster.problems)],
+        columns=[pb.RosterColumn(field=x, headings=found) for x, found in roster.columns.items()],
+        headings=roster.headings,
+    )
+
+
+def _row(person_id: str, **details: Any) -> pb.ImportRow:
+    return pb.ImportRow(person_id=person_id, details=details, update_mask={"paths": details})
