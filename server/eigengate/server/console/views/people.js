@@ -1,155 +1,137 @@
-import { button, confirm } from "../actions.js";
-import { base64, call, png, words } from "../api.js";
-import { picker } from "../pictures.js";
+// A gallery's people. `#/people/GALLERY/ID` opens one of them.
+
+import { acting, button, confirm, problem } from "../actions.js";
+import { call } from "../api.js";
 import { chosenGallery, link } from "../place.js";
-import { region } from "../regions.js";
-import { badge, card, check, count, empty, field, h, heading, put, soft } from "../ui.js";
-import editPerson from "./person.js";
+import { live, paged } from "../regions.js";
+import { can } from "../session.js";
+import { badge, card, count, empty, field, h, heading } from "../ui.js";
+import { follow } from "./batches.js";
+import reviewDuplicates from "./duplicates.js";
+import enrolment from "./enrolment.js";
+import { portrait, standing, summary } from "./faces.js";
+import showPerson from "./person.js";
+import importRoster from "./roster.js";
 
 const PAGE = 24;
 
-function enrolment(gallery, signal, done) {
-  const who = field("Person's id", "person", { required: true });
-  const largest = check("Take the largest of several faces", "largest");
-  const force = check("Enrol even if it seems to be someone else", "force");
-  const results = h(".stack", { "aria-live": "polite" });
-  const input = (label) => label.querySelector("input");
-
-  async function outcome(personId, file) {
-    const request = {
-      gallery,
-      personId,
-      force: input(force).checked,
-      pick: input(largest).checked ? "PICK_LARGEST" : null,
-    };
-    try {
-      const { accepted, rejected } = await call("Recognition/Enroll", {
-        ...request,
-        images: [await base64(file)],
-      });
-      if (accepted.length)
-        return badge(accepted[0].duplicate ? "already there" : "enrolled", "good");
-      return [
-        badge(words(rejected[0].reason, "REJECTION_REASON"), "bad"),
-        soft(rejected[0].message),
-      ];
-    } catch (error) {
-      return [badge("failed", "bad"), soft(error.message)];
-    }
+/** The gallery's size, and how far erasure is. `awaitErasure` takes a deletion's revision. */
+function status(gallery, signal) {
+  let awaited = null;
+  async function read(signal) {
+    const reply = await call("Gallery/GetGallery", { gallery }, { signal });
+    const { people, faces, erasurePending, erasedRevision } = reply.gallery;
+    if (erasurePending) awaited ??= 0;
+    const isErasing = erasurePending || Number(erasedRevision) < awaited;
+    return { people, faces, isErasing, isErased: !isErasing && awaited !== null };
   }
-
-  async function enrol(files) {
-    if (!input(who).reportValidity()) return;
-    const personId = input(who).value;
-    const lines = files.map((file) => h(".row", {}, file.name, badge("waiting", "soft")));
-    put(results, lines);
-    for (const [index, file] of files.entries())
-      put(lines[index], file.name, await outcome(personId, file));
-    done();
-  }
-
-  return card(
-    "Enrol",
+  const draw = ({ people, faces, isErasing, isErased }) =>
     h(
-      ".columns",
-      {},
-      h(".stack", {}, who, largest, force),
-      picker("Give an id, then drop three to five pictures of that person here.", enrol, signal, {
-        multiple: true,
-      }),
-    ),
-    results,
+      ".row",
+      { role: "status" },
+      h("span.soft", {}, `${count(people, "person", "people")} · ${count(faces, "picture")}`),
+      isErasing && badge("Erasing what was deleted…", "warn"),
+      isErased && badge("Erasure finished", "good"),
+    );
+  const element = live(read, draw, signal);
+  element.awaitErasure = (revision) => {
+    awaited = Number(revision);
+  };
+  return element;
+}
+
+const deleteGallery = (gallery) =>
+  confirm(
+    `Delete ${gallery}?`,
+    "Everyone in it and all their pictures are erased. This cannot be undone.",
+    async () => {
+      await call("Gallery/DeleteGallery", { gallery });
+      location.hash = link("galleries");
+    },
   );
-}
 
-async function thumbnail(gallery, personId, image) {
-  const { faces } = await call("Gallery/ListFaces", { gallery, personId, pageSize: 1 });
-  image.src = png((await call("Gallery/GetFace", { gallery, faceId: faces[0].faceId })).image);
-}
-
-export default async function view({ name, signal }) {
+export default async function view({ name, more: [linked], signal }) {
   const { gallery: chosen, menu, missing } = await chosenGallery("people", name);
   if (missing) return [heading("People"), card("", missing)];
   const gallery = chosen.name;
-  const listing = region();
-  let search = "";
-  let tokens = [""];
+  const state = status(gallery, signal);
+  let [search, portraits] = ["", new Map()];
 
-  function tile(person) {
-    const image = h("img", { alt: "" });
-    // A face deleted meanwhile leaves the placeholder.
-    if (person.faces) thumbnail(gallery, person.personId, image).catch(() => {});
-    const { displayName, groups } = person.details;
-    return h(
-      "button.tile",
-      { type: "button", onclick: () => editPerson(gallery, person, load) },
-      image,
-      h("strong", {}, displayName || person.personId),
-      h(
-        "span.soft",
-        {},
-        [displayName && person.personId, count(person.faces, "face"), ...groups]
-          .filter(Boolean)
-          .join(" · "),
-      ),
-    );
+  async function changed(erasure) {
+    if (erasure) {
+      state.awaitErasure(erasure);
+      portraits.clear();
+    }
+    await Promise.all([listing.refresh(), state.refresh()]);
   }
 
-  function turn(pages) {
-    tokens = pages;
-    load().then(() => listing.querySelector("button")?.focus());
+  const open = (personId) => showPerson(gallery, personId, changed, signal);
+
+  function tiles(people) {
+    if (!people.length)
+      return empty(
+        search
+          ? "Nobody matches. Try fewer letters."
+          : "Nobody is here. Enrol someone above, or import a file.",
+      );
+    const before = portraits;
+    portraits = new Map();
+    function tile(person) {
+      const { personId, faces, createTime } = person;
+      const key = JSON.stringify([personId, faces, createTime]);
+      const image = before.get(key) ?? (faces ? portrait(gallery, personId) : h(".portrait"));
+      portraits.set(key, image);
+      const control = h(
+        "button.tile",
+        { type: "button", "data-key": personId },
+        image,
+        summary(person),
+      );
+      return acting(control, () => open(personId));
+    }
+    return h(".tiles", {}, people.map(tile));
   }
 
-  const load = () =>
-    listing.load(async () => {
-      const page = await call("Gallery/ListPeople", {
-        gallery,
-        search,
-        pageSize: PAGE,
-        pageToken: tokens.at(-1),
-      });
-      const nobody = search
-        ? "Nobody matches. Try fewer letters."
-        : "Nobody is here. Enrol someone above.";
-      return [
-        page.people.length ? h(".tiles", {}, page.people.map(tile)) : empty(nobody),
-        h(
-          ".row",
-          {},
-          tokens.length > 1 && button("Previous", () => turn(tokens.slice(0, -1))),
-          page.nextPageToken && button("Next", () => turn([...tokens, page.nextPageToken])),
-        ),
-      ];
-    });
+  async function read(pageToken, signal) {
+    const request = { gallery, search, pageSize: PAGE, pageToken };
+    const page = await call("Gallery/ListPeople", request, { signal });
+    // With its standing in the data, a tile is drawn anew when someone's time runs out.
+    for (const person of page.people) person.standing = standing(person.details);
+    return page;
+  }
 
   function oninput(event) {
     search = event.target.value;
-    tokens = [""];
-    load();
+    listing.restart();
   }
 
-  const remove = () =>
-    confirm(
-      `Delete ${gallery}?`,
-      "Everyone in it and all their faces are erased. This cannot be undone.",
-      async () => {
-        await call("Gallery/DeleteGallery", { gallery });
-        location.hash = link("galleries");
-      },
-    );
-
-  load();
+  const listing = paged(read, "people", tiles, signal);
+  follow(changed, signal);
+  const trouble = h(".stack");
+  if (linked) {
+    history.replaceState(null, "", link("people", gallery));
+    open(linked).catch((error) => trouble.append(problem(error)));
+  }
   return [
     heading("People", menu),
-    enrolment(gallery, signal, load),
+    trouble,
+    enrolment(gallery, signal),
     card(
       "",
       h(
         ".row.heading",
         {},
         field("Search", "search", { type: "search", oninput }),
-        button("Delete gallery", remove, "danger"),
+        h(
+          ".row",
+          {},
+          button("Import a file", () => importRoster(gallery, changed)),
+          button("Find duplicates", () => reviewDuplicates(gallery, changed)),
+          can("Gallery/DeleteGallery") &&
+            button("Delete gallery", () => deleteGallery(gallery), "danger"),
+        ),
       ),
+      state,
       listing,
     ),
   ];

@@ -1,105 +1,113 @@
-// The dialog for one person: their details and their faces.
+// The dialog for one person: their details, their pictures, and what can be done with them.
 
-import { button, confirm, dialog, form } from "../actions.js";
-import { call, png } from "../api.js";
-import { region } from "../regions.js";
-import { empty, field, h, list } from "../ui.js";
+import { ask, button, confirm, dialog } from "../actions.js";
+import { blob, call } from "../api.js";
+import { picker } from "../pictures.js";
+import { link } from "../place.js";
+import { paged } from "../regions.js";
+import { can } from "../session.js";
+import { badge, download, empty, field, h, soft } from "../ui.js";
+import { enrol, follow, redirect } from "./batches.js";
+import { faceImage, nameOf } from "./faces.js";
+import { personForm } from "./person-form.js";
+import { outcomes } from "./refusals.js";
 
-const TIMES = {
-  validFrom: "Valid from",
-  validUntil: "Valid until",
-  consentUntil: "Consent until, then erased",
-};
-const TEXTS = {
-  displayName: "Display name",
-  card: "Card number",
-  groups: "Groups, with commas",
-  consentReference: "Consent reference",
-};
-const SHOWN_FACES = 24;
+const PAGE = 24;
 
-function localTime(time) {
-  const date = new Date(time);
-  return time ? new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 16) : "";
-}
+function pictures(gallery, person, changed, signal) {
+  const { personId } = person;
+  const images = new Map();
 
-export default function editPerson(gallery, { personId, details }, changed) {
-  const shown = { ...details, groups: details.groups.join(", ") };
-  for (const name of Object.keys(TIMES)) shown[name] = localTime(details[name]);
-  const faces = region();
-
-  async function tile({ faceId, adopted }) {
-    const { image } = await call("Gallery/GetFace", { gallery, faceId });
+  async function tile({ faceId, adopted, quality }) {
+    if (!images.has(faceId)) images.set(faceId, await faceImage(gallery, faceId));
     const remove = () =>
-      confirm("Delete this face?", "It is erased for good.", async () => {
-        await call("Gallery/DeleteFace", { gallery, faceId });
-        loadFaces();
-        changed();
+      confirm("Delete this picture?", "It is erased for good.", async () => {
+        const { revision } = await call("Gallery/DeleteFace", { gallery, faceId });
+        await Promise.all([faces.refresh(), changed(revision)]);
       });
     return h(
-      ".stack",
-      {},
-      h("img", { src: png(image), alt: `Face ${faceId}` }),
-      adopted && "adopted",
+      ".face",
+      { "data-key": faceId },
+      h("img", { src: images.get(faceId), alt: `A picture of ${nameOf(person)}` }),
+      h(
+        "span.soft",
+        {},
+        quality == null ? "Not measured" : `Quality ${Math.round(100 * quality)}%`,
+      ),
+      adopted && badge("adopted", "soft"),
       button("Remove", remove),
     );
   }
 
-  const loadFaces = () =>
-    faces.load(async () => {
-      const page = await call("Gallery/ListFaces", { gallery, personId, pageSize: SHOWN_FACES });
-      if (!page.faces.length) return empty("No faces. Enrol some under this id.");
-      return [
-        h(".tiles.small", {}, await Promise.all(page.faces.map(tile))),
-        page.nextPageToken && `The oldest ${SHOWN_FACES} are shown.`,
-      ];
-    });
+  const faces = paged(
+    (pageToken, signal) =>
+      call("Gallery/ListFaces", { gallery, personId, pageSize: PAGE, pageToken }, { signal }),
+    "faces",
+    async (page) =>
+      page.length
+        ? h(".tiles.small", {}, await Promise.all(page.map(tile)))
+        : empty("No pictures yet, so no door can recognize this person."),
+    signal,
+  );
+  follow(faces.refresh, signal);
+  const add = (files) => enrol(gallery, person, files);
+  return [
+    h("h2", {}, "Pictures"),
+    faces,
+    picker("Drop pictures here to add them.", add, signal, { multiple: true }),
+    outcomes(gallery, signal, personId),
+  ];
+}
 
-  // Only what was edited is sent, so that nothing else is rounded or overwritten.
-  async function save(values) {
-    const edited = Object.keys(values).filter((name) => values[name] !== shown[name]);
-    const value = (name) =>
-      name === "groups"
-        ? list(values.groups)
-        : name in TIMES
-          ? values[name]
-            ? new Date(values[name])
-            : null
-          : values[name];
-    const update = Object.fromEntries(edited.map((name) => [name, value(name)]));
-    await call("Gallery/UpdatePerson", {
-      gallery,
-      personId,
-      details: update,
-      updateMask: edited.join(","),
-    });
-    changed();
+/** Calls `changed` after each change, with the gallery's revision if something was erased. */
+export default async function showPerson(gallery, personId, changed, visit) {
+  const close = () => opened.close();
+  const saved = () => changed().then(close);
+  const { person, element } = await personForm(gallery, personId, saved, button("Cancel", close));
+  visit.throwIfAborted();
+  const name = nameOf(person);
+
+  const rename = () =>
+    ask(
+      `Change the id of ${name}`,
+      "Change id",
+      async ({ newId }) => {
+        const reply = await call("Gallery/RenamePerson", { gallery, personId, newId });
+        redirect(gallery, personId, reply.person);
+        await saved();
+      },
+      [
+        field("New id", "newId", { value: personId, required: true }),
+        soft("Their history follows. Other systems that know them by the old id must be told."),
+      ],
+    );
+
+  async function exportData() {
+    const { archive } = await call("Gallery/ExportPerson", { gallery, personId });
+    download(`${personId}.zip`, blob(archive, "application/zip"));
   }
 
-  loadFaces();
-  dialog(personId, (close) => {
-    const remove = () =>
-      confirm(
-        `Delete ${personId}?`,
-        "They and their faces are erased. This cannot be undone.",
-        async () => {
-          await call("Gallery/DeletePerson", { gallery, personId });
-          close();
-          changed();
-        },
-      );
-    const fields = [
-      ...Object.entries(TEXTS).map(([name, label]) => field(label, name, { value: shown[name] })),
-      ...Object.entries(TIMES).map(([name, label]) =>
-        field(label, name, { value: shown[name], type: "datetime-local" }),
-      ),
-    ];
-    const beside = [button("Delete person", remove, "danger"), button("Cancel", close)];
-    return form(
-      "Save",
-      (values) => save(values).then(close),
-      [h(".columns.fields", {}, fields), faces],
-      { beside },
-    );
-  });
+  const remove = () =>
+    confirm(`Delete ${name}?`, "They and their pictures are erased for good.", async () => {
+      const { revision } = await call("Gallery/DeletePerson", { gallery, personId });
+      redirect(gallery, personId, null);
+      await changed(revision);
+      close();
+    });
+
+  const opened = dialog(name, (_, signal) => [
+    h(
+      ".row",
+      {},
+      h("span.soft.grow", {}, `Id ${personId}`),
+      can("Audit/ListEvents") &&
+        h("a", { href: link("events", "person", gallery, personId) }, "History"),
+      button("Change id", rename),
+      can("Gallery/ExportPerson") && button("Export", exportData),
+      button("Delete person", remove, "danger"),
+    ),
+    element,
+    pictures(gallery, person, changed, signal),
+  ]);
+  return opened;
 }

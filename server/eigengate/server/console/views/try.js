@@ -1,110 +1,120 @@
-import { base64, call, words } from "../api.js";
+// Who is in a picture, in plain words. The scores are the detail.
+
+import { base64, call } from "../api.js";
 import { picker, preview } from "../pictures.js";
-import { chosenGallery } from "../place.js";
+import { chosenGallery, link } from "../place.js";
 import { region } from "../regions.js";
-import { badge, card, empty, h, heading, soft, svg } from "../ui.js";
+import { can } from "../session.js";
+import { card, empty, h, heading, soft, svg } from "../ui.js";
+import { boxed, portrait } from "./faces.js";
 
 const tone = (face) => ({ VERDICT_MATCH: "good", VERDICT_UNKNOWN: "warn" })[face.verdict] ?? "bad";
-const ADVICE = {
-  VERDICT_POOR_QUALITY: "The face is too small, blurred or dark. Try a closer, sharper picture.",
-  VERDICT_UNKNOWN:
-    "Nobody reaches the threshold with a clear lead. If this person is enrolled, add more pictures of them.",
-};
+const called = ({ personId, displayName }) => displayName || personId;
 
-function boxed(image, faces) {
-  if (!image) return empty("This browser cannot show that format, but the server has read it.");
-  const { naturalWidth: width, naturalHeight: height } = image;
-  const size = Math.max(width, height) / 18;
-  return svg(
-    "svg",
-    {
-      class: "photo",
-      viewBox: `0 0 ${width} ${height}`,
-      role: "img",
-      "aria-label": "The picture, with a box around each face",
-    },
-    svg("image", { href: image.src, width, height }),
-    faces.map((face, index) => [
-      svg("rect", { ...face.box, class: `box ${tone(face)}` }),
+function scores(face, threshold) {
+  const highest = 1.1 * Math.max(threshold, face.candidates[0].score);
+  const at = (score) => `${(100 * Math.max(score, 0)) / highest}%`;
+  const bar = (candidate) =>
+    h(
+      ".candidate",
+      {},
+      h("span", {}, called(candidate)),
       svg(
-        "text",
+        "svg",
         {
-          class: "box-label",
-          x: face.box.x + size / 3,
-          y: face.box.y + size * 1.1,
-          "font-size": size,
-          "stroke-width": size / 7,
+          class: `chart ${candidate.personId === face.personId ? "good" : "soft"}`,
+          "aria-hidden": "true",
         },
-        String(index + 1),
+        svg("rect", { width: at(candidate.score), y: "15%", height: "70%", rx: 3 }),
+        svg("line", { x1: at(threshold), x2: at(threshold), y2: "100%" }),
       ),
-    ]),
+      h("span", {}, candidate.score.toFixed(2)),
+    );
+  return h(
+    "details.choices",
+    {},
+    h("summary", {}, "Scores"),
+    h(
+      ".stack",
+      {},
+      face.candidates.map(bar),
+      soft(`A match must pass the dashed line, at ${threshold.toFixed(2)}, with a clear lead.`),
+    ),
   );
 }
 
-function candidates(face, threshold) {
-  const highest = 1.1 * Math.max(threshold, face.candidates[0].score);
-  const at = (score) => `${(100 * Math.max(score, 0)) / highest}%`;
+/** A headline, and what goes under it. */
+function verdict(gallery, face, threshold) {
+  const { personId, candidates, adopted } = face;
+  if (face.verdict === "VERDICT_POOR_QUALITY")
+    return [
+      "Cannot tell",
+      "The face is too small, blurred or dark. Try a closer, sharper picture.",
+    ];
+  if (!personId)
+    return [
+      "Not recognized",
+      candidates[1]?.score >= threshold
+        ? "This face resembles more than one person. They may be enrolled twice."
+        : "If this person is enrolled, add more pictures of them.",
+    ];
+  const match = candidates.find((each) => each.personId === personId) ?? face;
+  const id = can("Gallery/GetPerson")
+    ? h("a", { href: link("people", gallery, personId) }, personId)
+    : personId;
   return [
-    face.candidates.map(({ personId, score }) =>
-      h(
-        ".candidate",
-        {},
-        h("span", {}, personId),
-        svg(
-          "svg",
-          { class: `chart ${personId === face.personId ? "good" : "soft"}`, "aria-hidden": "true" },
-          svg("rect", { width: at(score), y: "15%", height: "70%", rx: 3 }),
-          svg("line", { x1: at(threshold), x2: at(threshold), y2: "100%" }),
-        ),
-        h("span", {}, score.toFixed(2)),
-      ),
-    ),
-    soft(`The dashed line is the threshold, ${threshold.toFixed(2)}.`),
+    `This is ${called(match)}`,
+    ["Id ", id, adopted && ". This picture was added to theirs."],
   ];
 }
 
-const answer = (face, index, threshold) =>
-  h(
-    ".stack",
+function answer(gallery, face, number, threshold) {
+  const [headline, detail] = verdict(gallery, face, threshold);
+  return h(
+    ".stack.answer",
     {},
     h(
-      ".row",
+      ".brief",
       {},
-      h("h2", {}, `Face ${index + 1}`),
-      badge(words(face.verdict, "VERDICT"), tone(face)),
-      h("strong", {}, face.personId),
+      face.personId && can("Gallery/GetFace") && portrait(gallery, face.personId),
+      h(
+        "",
+        {},
+        number && soft(`Face ${number}`),
+        h(`h2.${tone(face)}`, {}, headline),
+        soft(detail),
+      ),
     ),
-    face.candidates.length > 0 && candidates(face, threshold),
-    ADVICE[face.verdict] && soft(ADVICE[face.verdict]),
+    face.candidates.length > 0 && scores(face, threshold),
   );
+}
+
+async function identify(gallery, file, signal) {
+  const request = { gallery, image: await base64(file), top: 5 };
+  const { faces, total, threshold } = await call("Recognition/Identify", request, { signal });
+  const marks = faces.map((face) => ({ box: face.box, tone: tone(face) }));
+  const shown = await preview(file, signal).catch(() => null);
+  return h(
+    ".columns",
+    {},
+    card(
+      "",
+      faces.map((face, index) => answer(gallery, face, total > 1 ? index + 1 : null, threshold)),
+      !total && empty("No face was found. Try a picture that shows one from the front."),
+      total > faces.length && soft(`These are the ${faces.length} largest of ${total} faces.`),
+    ),
+    shown && card("", boxed(shown, marks)),
+  );
+}
 
 export default async function view({ name, signal }) {
   const { gallery, menu, missing } = await chosenGallery("try", name);
   if (missing) return [heading("Try"), card("", missing)];
-  const result = region();
-  const identify = ([file]) =>
-    result.load(async () => {
-      const seen = await call("Recognition/Identify", {
-        gallery: gallery.name,
-        image: await base64(file),
-        top: 5,
-      });
-      const answers = seen.faces.map((face, index) => answer(face, index, seen.threshold));
-      return h(
-        ".columns",
-        {},
-        card("", boxed(await preview(file, signal), seen.faces)),
-        card(
-          "",
-          answers.length
-            ? answers
-            : empty("No face was found. Try a picture that shows one from the front."),
-        ),
-      );
-    });
+  const result = region(signal, { reveal: true });
+  const receive = ([file]) => result.load((turn) => identify(gallery.name, file, turn));
   return [
     heading("Try", menu),
-    card("", picker("Drop a picture here to see who is in it.", identify, signal)),
+    card("", picker("Drop a picture here to see who is in it.", receive, signal)),
     result,
   ];
 }

@@ -1,0 +1,60 @@
+// How a person and their faces are shown, wherever they appear.
+
+import { call, png } from "../api.js";
+import { badge, count, h, svg } from "../ui.js";
+import { spoken } from "./date-field.js";
+
+export const nameOf = ({ personId, details }) => details.displayName || personId;
+
+export const faceImage = async (gallery, faceId) =>
+  png((await call("Gallery/GetFace", { gallery, faceId })).image);
+
+/** An image of the person's first face. It stays blank if they have none. */
+export function portrait(gallery, personId) {
+  const image = h("img.portrait", { alt: "" });
+  async function load() {
+    const { faces } = await call("Gallery/ListFaces", { gallery, personId, pageSize: 1 });
+    if (faces.length) image.src = await faceImage(gallery, faces[0].faceId);
+  }
+  load().catch(() => {});
+  return image;
+}
+
+/** What keeps a person out at this moment, if anything does. */
+export function standing({ validFrom, validUntil }) {
+  if (validUntil && new Date(validUntil) <= Date.now()) return "expired";
+  return validFrom && new Date(validFrom) > Date.now() ? "not yet valid" : null;
+}
+
+/** A person's name, and a few lines about them. */
+export function summary(person) {
+  const { displayName, card, cardOnly, groups, validUntil } = person.details;
+  const lines = [
+    [displayName && person.personId, person.faces && count(person.faces, "picture")],
+    [card && `Card ${card}`, cardOnly && "card alone"],
+    [groups.join(", ")],
+    [validUntil && `Until ${spoken("validUntil", validUntil)}`],
+  ].map((parts) => parts.filter(Boolean).join(" · "));
+  const state = standing(person.details);
+  return [
+    h("strong", {}, nameOf(person)),
+    lines.map((line) => line && h("span.soft", {}, line)),
+    h(".marks", {}, state && badge(state, "bad"), !person.faces && badge("no pictures", "warn")),
+  ];
+}
+
+/** A `preview` with a numbered box for each of `marks`: a `box`, a `tone` and any `attributes`. */
+export function boxed({ image, width, height }, marks) {
+  const size = Math.max(width, height) / 18;
+  const label = { class: "box-label", "font-size": size, "stroke-width": size / 7 };
+  return svg(
+    "svg",
+    { class: "photo", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": image.alt },
+    svg("image", { href: image.src, width, height }),
+    marks.map(({ box, tone, attributes }, index) => [
+      svg("rect", { ...box, ...attributes, class: `box ${tone}` }),
+      marks.length > 1 &&
+        svg("text", { ...label, x: box.x + size / 3, y: box.y + size * 1.1 }, String(index + 1)),
+    ]),
+  );
+}
