@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.console import look, press
+from tests.support.console import look, picture, press
+from tests.support.faces import enroll_all, split
 
 
 @pytest.fixture
@@ -126,7 +127,7 @@ def test_hrs_file_is_previewed_and_then_imported(staff, visit):
     expect(dialog).to_contain_text("“Valid until” '01/02/2090' may begin with the day")
     expect(dialog).to_contain_text("Line 4wrongThe card '8' belongs to '7'")
     look(page, "import-wrong")
-    dialog.get_by_label("Dates such as").select_option("dmy")
+    dialog.get_by_label("Order of dates").select_option("dmy")
     choose(6)
     expect(dialog).to_contain_text("2 new1 changed")
     expect(dialog).to_contain_text("changedada · Card number: 9")
@@ -141,6 +142,7 @@ def test_hrs_file_is_previewed_and_then_imported(staff, visit):
 def test_duplicates_are_compared_and_merged(staff, visit, orl):
     staff.enroll("ada", orl["s5"][:4])
     staff.enroll("ada2", orl["s5"][4:7], force=True)
+    enroll_all(staff, {name: files for name, files in split(orl, 8)[0].items() if name != "s5"})
     staff.update_person("ada2", card="099")
     page, dialog = visit()
     press(page, "Find duplicates")
@@ -150,4 +152,13 @@ def test_duplicates_are_compared_and_merged(staff, visit, orl):
     expect(dialog).to_contain_text("The card 099 stops working")
     press(dialog, "Merge")
     expect(dialog).to_contain_text("No more pairs")
-    assert [(one.person_id, one.faces) for one in staff.people()] == [("ada", 7)]
+    assert [(one.person_id, one.faces) for one in staff.people(search="ada")] == [("ada", 7)]
+
+
+def test_a_batch_is_split_only_at_the_limit(staff, visit, orl):
+    page, dialog = visit("ada")
+    calls = []
+    page.on("request", lambda sent: sent.url.endswith("/Enroll") and calls.append(sent))
+    dialog.locator("[type=file]").set_input_files([picture(orl["s5"][0])] * 101)
+    expect(dialog).to_contain_text("1 picture enrolled100 pictures already there")
+    assert [len(sent.post_data_json["images"]) for sent in calls] == [100, 1]

@@ -48,7 +48,7 @@ def test_a_file_that_unpacks_to_too_much_is_refused(read):
         archive.writestr("padding", bytes(129 << 20))
     for file, words in (
         (padded.getvalue(), "unpacks to too much"),
-        (workbook(staff={"A1": "id", "XFD1048576": "far"}), "unpacks to too much"),
+        (workbook(staff={"A1": "id", "CV900000": "far"}), "unpacks to too much"),
         (b"id\n" + b"a\n" * 10_001, "over 10,000 rows"),
     ):
         with pytest.raises(grpc.RpcError, match=words):

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from google.protobuf.field_mask_pb2 import FieldMask
+
 from eigengate.roster.columns import Columns
 from eigengate.roster.dates import Calendar, DateOrder
 from eigengate.roster.errors import Setting, TableError
@@ -43,4 +45,5 @@ def read(request: pb.ReadRosterRequest) -> pb.ReadRosterResponse:
 
 
 def _row(person_id: str, **details: Any) -> pb.ImportRow:
-    return pb.ImportRow(person_id=person_id, details=details, update_mask={"paths": details})
+    mask = FieldMask(paths=details)
+    return pb.ImportRow(person_id=person_id, details=pb.PersonDetails(**details), update_mask=mask)

@@ -19,6 +19,9 @@ export const isFinished = (batch) => batch.pictures.every(isDone);
 export const batchesOf = (gallery) => batches.filter((batch) => batch.gallery === gallery);
 export const follow = (listener, signal) =>
   changes.addEventListener("change", () => listener(), { signal });
+/** Calls `listener` only when the server has answered, and so the gallery may have changed. */
+export const afterSending = (listener, signal) =>
+  changes.addEventListener("sent", () => listener(), { signal });
 
 function pictureOf(file) {
   const picture = { file, state: "chosen", kept: new AbortController() };
@@ -96,6 +99,7 @@ export async function send(batch, pictures, { face, force } = {}) {
       for (const picture of part) Object.assign(picture, { state: "refused", refusal });
     });
     announce();
+    changes.dispatchEvent(new Event("sent"));
   }
 }
 

@@ -12,7 +12,7 @@ import { outcomes } from "./refusals.js";
 const SUGGESTIONS = 5;
 
 const brief = (gallery, person) => [
-  portrait(gallery, person.personId),
+  person.faces ? portrait(gallery, person.personId) : h(".portrait"),
   h(
     ".grow",
     {},
@@ -114,5 +114,5 @@ export default function enrolment(gallery, signal) {
   const prompt = "Drop three to five pictures of one person here.";
   const drop = picker(prompt, (files) => stage(gallery, files), signal, { multiple: true });
   follow(draw, signal);
-  return card("Enrol", h(".columns", {}, choose(null), drop), waiting, results);
+  return card("Enrol", h(".columns.enrol", {}, choose(null), drop), waiting, results);
 }

@@ -6,7 +6,7 @@ import { chosenGallery, link } from "../place.js";
 import { live, paged } from "../regions.js";
 import { can } from "../session.js";
 import { badge, card, count, empty, field, h, heading } from "../ui.js";
-import { follow } from "./batches.js";
+import { afterSending } from "./batches.js";
 import reviewDuplicates from "./duplicates.js";
 import enrolment from "./enrolment.js";
 import { portrait, standing, summary } from "./faces.js";
@@ -89,7 +89,7 @@ export default async function view({ name, more: [linked], signal }) {
       );
       return acting(control, () => open(personId));
     }
-    return h(".tiles", {}, people.map(tile));
+    return h(".tiles.people", {}, people.map(tile));
   }
 
   async function read(pageToken, signal) {
@@ -106,7 +106,7 @@ export default async function view({ name, more: [linked], signal }) {
   }
 
   const listing = paged(read, "people", tiles, signal);
-  follow(changed, signal);
+  afterSending(changed, signal);
   const trouble = h(".stack");
   if (linked) {
     history.replaceState(null, "", link("people", gallery));

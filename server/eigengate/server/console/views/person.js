@@ -7,7 +7,7 @@ import { link } from "../place.js";
 import { paged } from "../regions.js";
 import { can } from "../session.js";
 import { badge, download, empty, field, h, soft } from "../ui.js";
-import { enrol, follow, redirect } from "./batches.js";
+import { afterSending, enrol, redirect } from "./batches.js";
 import { faceImage, nameOf } from "./faces.js";
 import { personForm } from "./person-form.js";
 import { outcomes } from "./refusals.js";
@@ -49,7 +49,7 @@ function pictures(gallery, person, changed, signal) {
         : empty("No pictures yet, so no door can recognize this person."),
     signal,
   );
-  follow(faces.refresh, signal);
+  afterSending(faces.refresh, signal);
   const add = (files) => enrol(gallery, person, files);
   return [
     h("h2", {}, "Pictures"),

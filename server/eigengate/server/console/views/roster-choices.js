@@ -45,7 +45,7 @@ export function choices(roster, request, sheets, reread) {
     });
 
   return h(
-    ".columns.fields",
+    ".columns.headings",
     { "data-key": "choices" },
     roster.headings.length > 0 &&
       Object.entries(FIELDS).map(([field, label]) => [
@@ -54,7 +54,7 @@ export function choices(roster, request, sheets, reread) {
       ]),
     sheets.length > 0 &&
       setting("Sheet", "sheet", [["", "(choose)"], ...sheets.map((x) => [x, x])]),
-    setting("Dates such as 01/02/2030", "dateOrder", ORDERS),
+    setting("Order of dates", "dateOrder", ORDERS),
     setting("Text encoding", "encoding", ENCODINGS),
   );
 }

@@ -100,8 +100,10 @@ export default function importRoster(gallery, changed) {
     }
 
     async function read(signal) {
-      const sent = { ...request, file: await base64(file) };
-      const roster = await call("Gallery/ReadRoster", sent, { signal });
+      // The browser will not read a file again once it has been saved anew.
+      const asked = request;
+      asked.file ??= await base64(file);
+      const roster = await call("Gallery/ReadRoster", asked, { signal });
       const { rows } = roster;
       const plan = await call("Gallery/ImportPeople", { gallery, rows, dryRun: true }, { signal });
       const problems = problemsOf(roster, plan);
@@ -138,6 +140,7 @@ export default function importRoster(gallery, changed) {
       if (input.files[0].name !== file?.name)
         [request, sheets] = [{ gallery, timeZone, columns: [] }, []];
       [file] = input.files;
+      request = { ...request, file: null };
       input.value = "";
       reread();
     }
