@@ -5,6 +5,7 @@ import { call } from "../api.js";
 import { editing } from "../editing.js";
 import { session } from "../session.js";
 import { field, h } from "../ui.js";
+import { checklist } from "./checklist.js";
 import { dateField, timeIn, typed } from "./date-field.js";
 
 export const LABELS = {
@@ -18,41 +19,26 @@ export const LABELS = {
 };
 export const TIMES = ["validFrom", "validUntil", "consentUntil"];
 
+/** A `checklist` that can also take a new group. `add()` ticks whichever one has been typed. */
 function groupPicker(known, chosen) {
-  const option = (value, checked) =>
-    h("label", {}, h("input", { type: "checkbox", name: "group", value, checked }), value);
-  const options = h(
-    ".row.groups",
-    {},
-    [...new Set([...chosen, ...known])].map((group) => option(group, chosen.includes(group))),
-  );
-  function add() {
+  const element = checklist(LABELS.groups, "groups", chosen, "Nobody is in a group yet.");
+  element.add = () => {
     const group = input.value.trim();
-    const listed = [...options.querySelectorAll("input")].find((box) => box.value === group);
-    if (listed) listed.checked = true;
-    else if (group) options.append(option(group, true));
+    if (!group) return;
+    element.offer([...known, group]);
+    [...element.querySelectorAll("[type=checkbox]")].find((x) => x.value === group).checked = true;
     input.value = "";
-  }
+  };
   function onkeydown(event) {
     if (event.key !== "Enter") return;
     event.preventDefault();
-    add();
+    element.add();
   }
-  // It has the boxes' name, so that a group that was typed but not added is saved too.
-  const input = h("input", {
-    name: "group",
-    placeholder: "New group",
-    "aria-label": "New group",
-    autocomplete: "off",
-    onkeydown,
-  });
-  return h(
-    "fieldset.picker",
-    { name: "groups", "aria-label": LABELS.groups },
-    h("legend", {}, LABELS.groups),
-    options,
-    h(".joined", {}, input, button("Add", add)),
-  );
+  const label = "New group";
+  const input = h("input", { placeholder: label, "aria-label": label, onkeydown });
+  element.offer(known);
+  element.append(h(".joined", {}, input, button("Add", element.add)));
+  return element;
 }
 
 /** Reads the person afresh, and gives them with a form that calls `saved` when it is done. */
@@ -76,10 +62,11 @@ export async function personForm(gallery, personId, saved, beside) {
     call("Gallery/ListGroups", { gallery }),
   ]);
   const isAdmin = session.own.key.scopes.includes("SCOPE_ADMIN");
+  const picker = groupPicker(groups, values.groups);
 
-  async function submit({ group: _, cardOnly, ...entered }) {
-    const ticked = new FormData(element).getAll("group").map((group) => group.trim());
-    entered.groups = [...new Set(ticked)].filter(Boolean).sort();
+  async function submit({ cardOnly, ...entered }) {
+    picker.add();
+    entered.groups = picker.picked();
     if (isAdmin) entered.cardOnly = Boolean(cardOnly);
     await save(entered, element);
     await saved();
@@ -96,7 +83,7 @@ export async function personForm(gallery, personId, saved, beside) {
     submit,
     [
       inputs("displayName", "card", "validFrom", "validUntil", "consentReference", "consentUntil"),
-      groupPicker(groups, values.groups),
+      picker,
       isAdmin && h("label", {}, cardOnly, "Card alone, with no face check"),
     ],
     { beside },

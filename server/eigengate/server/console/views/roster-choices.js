@@ -11,7 +11,7 @@ const ENCODINGS = [
   ["cp1251", "Windows, Cyrillic"],
 ];
 const ORDERS = [
-  ["", "As the file shows"],
+  ["", "(automatic)"],
   ["dmy", "Day first"],
   ["mdy", "Month first"],
 ];
@@ -24,7 +24,7 @@ export const FIELDS = Object.fromEntries(
 
 /** Shows how `roster` was read. Each control changes `request`, and then calls `reread`. */
 export function choices(roster, request, sheets, reread) {
-  const guessed = roster.rows.length ? "(not imported)" : "(by its heading)";
+  const guessed = roster.rows.length ? "(none)" : "(automatic)";
   const options = [["", guessed], ...roster.headings.map((heading) => [heading, heading])];
 
   function column(field, label, place = 0) {
