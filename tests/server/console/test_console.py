@@ -56,7 +56,7 @@ def test_signing_out_leaves_a_pasted_key_working(server, client, open_console):
 
 @pytest.mark.parametrize("view", ["compress", "events"])
 def test_a_revoked_key_leads_to_the_sign_in_page(server, client, open_console, view):
-    new = client.create_key("short-lived", ["admin"])
+    new = client.create_key("short-lived", scopes=["admin"])
     page = open_console(server, new.secret, f"#/{view}")
     expect(page.get_by_role("heading", level=1)).to_have_text(view.title())
     client.revoke_key(new.key.key_id)
@@ -77,7 +77,7 @@ def test_a_key_sees_only_views_that_work_for_it(
     server, client, open_console, gallery_name, scope, limited, views
 ):
     client.create_gallery(gallery_name)
-    key = client.create_key(scope, [scope], galleries=[gallery_name] * limited).secret
+    key = client.create_key(scope, scopes=[scope], galleries=[gallery_name] * limited).secret
     page = open_console(server, key)
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(views)
     expect(page.get_by_role("button", name="New gallery")).to_have_count(int(scope == "admin"))
