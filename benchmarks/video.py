@@ -19,14 +19,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnx
-from onnx import numpy_helper
 
+from benchmarks.opencv import OpenCV
 from eigengate.client import VideoFrame
 from eigengate.recognition import verdicts
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
-from eigengate.vision.networks import graphs
 from tests.support.server import ServerProcess
 
 STEP = 3
@@ -119,27 +117,10 @@ def watch(server, gallery, file):
     return time.perf_counter() - began, [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def opencv(models, file, folder):
-    """Seconds for YuNet and SFace on every frame. SFace's weights are multiplied out first."""
-    model = onnx.load(next(models.glob("face_recognition_sface*.onnx")))
-    graph = model.graph
-    weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    nodes = [node for node in graph.node if not graphs._folded(node, weights)]
-    used = {name for node in nodes for name in node.input}
-    inputs = [value for value in graph.input if value.name in used - set(weights)]
-    kept = [numpy_helper.from_array(x, name) for name, x in weights.items() if name in used]
-    graph.CopyFrom(onnx.helper.make_graph(nodes, graph.name, inputs, graph.output, kept))
-    onnx.save(model, folder / "sface.onnx")
-    cv2.setNumThreads(-1)
-    yunet = str(next(models.glob("face_detection_yunet*.onnx")))
-    detector = cv2.FaceDetectorYN.create(yunet, "", next(frames(file)).shape[1::-1])
-    embedder = cv2.FaceRecognizerSF.create(str(folder / "sface.onnx"), "")
-    began, count = time.perf_counter(), 0
-    for frame in frames(file):
-        faces = detector.detect(frame)[1]
-        for face in () if faces is None else faces:
-            embedder.feature(embedder.alignCrop(frame, face))
-            count += 1
+def opencv(models, file):
+    """Seconds for YuNet and SFace on every frame, and the number of faces."""
+    peer, began = OpenCV(models), time.perf_counter()
+    count = sum(len(peer.embeddings(frame)) for frame in frames(file))
     return time.perf_counter() - began, count
 
 
@@ -180,7 +161,7 @@ def main():
                 between = processor_seconds(server)
                 named = {line["person_id"] for line in lines if line["person_id"]}
                 print(f"watch: {ours:.1f} s, {len(lines)} passages, {len(named)} people named")
-                theirs, faces = opencv(models, file, Path(folder))
+                theirs, faces = opencv(models, file)
                 print(f"OpenCV: {theirs:.1f} s, {faces} faces; {theirs / ours:.1f} times as long")
                 used = between - before, processor_seconds(server) - between
                 print("processor time: watch {:.1f} s, OpenCV {:.1f} s".format(*used))

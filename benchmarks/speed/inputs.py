@@ -33,6 +33,8 @@ class Inputs:
     faces: dict
     photos: dict
     models: Path | None
+    scenes: list
+    crowd: Path | None
 
     @classmethod
     def read(cls, data, models):
@@ -43,7 +45,12 @@ class Inputs:
             photos = {name: [file.read_bytes() for file in files] for name, files in several}
         else:
             photos = {name: list(map(_on_a_wall, files)) for name, files in faces.items()}
-        return cls(faces, photos, models and models.resolve())
+        files = sorted((data / "nonface").glob("*.jpg")) if data else []
+        scenes = [Image.open(file).convert("RGB") for file in files] or [
+            Image.new("RGB", (1, 1), "grey")
+        ]
+        crowd = data and data / "doorway/crowd.mp4"
+        return cls(faces, photos, models and models.resolve(), scenes, crowd)
 
     @property
     def all_faces(self):

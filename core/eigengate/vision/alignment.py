@@ -49,6 +49,14 @@ def resized(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
     return np.asarray(cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA))
 
 
+def shrunk(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
+    """As `resized`, and several times as fast, but only exact halving is free of aliasing."""
+    while len(pixels) >= 2 * shape[0] and pixels.shape[1] >= 2 * shape[1]:
+        # OpenCV's bilinear resizing averages whole areas when it halves.
+        pixels = np.asarray(cv2.resize(pixels, (pixels.shape[1] // 2, len(pixels) // 2)))
+    return pixels if pixels.shape[:2] == shape else np.asarray(cv2.resize(pixels, shape[::-1]))
+
+
 def grey(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 

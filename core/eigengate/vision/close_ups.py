@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigengate.vision import roll
-from eigengate.vision.alignment import resized, similarity, warp
+from eigengate.vision.alignment import Affine, shrunk, similarity, warp
 from eigengate.vision.detectors import CLOSE_UP, Cascade, Detection, Detector, YuNet
 from eigengate.vision.face import Landmarks
 from eigengate.vision.pictures import Pixels
@@ -47,11 +47,7 @@ class Region:
             right, bottom = np.maximum(np.rint(corners[1]), origin + 1).astype(int)
             pixels = pixels[top:bottom, left:right]
         width, height = np.maximum(1, np.rint(extent(pixels) * scale)).astype(int)
-        sized: Pixels
-        if scale > 1:
-            sized = np.asarray(cv2.resize(pixels, (width, height)))
-        else:
-            sized = resized(pixels, (height, width))
+        sized = shrunk(pixels, (height, width))
         return Region(sized, extent(pixels) / extent(sized), origin)
 
     def place_of(self, point: Pair) -> Pair:
@@ -68,30 +64,35 @@ class Region:
 class CloseUp:
     """The square of a picture that has this `centre` and `side`.
 
-    With `mirror`, the detector also looks at its mirror image.
+    It `is_of_face` if a detection placed it.
     """
 
     detector: Detector
     pixels: Pixels
     centre: Pair
     side: float
-    mirror: bool
+    is_of_face: bool
 
     @staticmethod
     def of_face(detector: Detector, pixels: Pixels, face: Detection) -> "CloseUp":
         """Shows a face at the size that suits the detector best."""
         side = max(face.size, 1) * CLOSE_UP / _FACE_IN_CLOSE_UP
-        return CloseUp(detector, pixels, face.centre, side, mirror=True)
+        return CloseUp(detector, pixels, face.centre, side, is_of_face=True)
 
     @staticmethod
     def of_picture(detector: Detector, pixels: Pixels) -> "CloseUp":
         """Shows a picture that may be nothing but a face."""
         side = max(pixels.shape[:2]) * CLOSE_UP / _PICTURE_IN_CLOSE_UP
-        return CloseUp(detector, pixels, extent(pixels) / 2, side, mirror=False)
+        return CloseUp(detector, pixels, extent(pixels) / 2, side, is_of_face=False)
 
     def look(self, turn: float = 0) -> Detection | None:
         """The face that the detector sees once a roll of `turn` is undone."""
-        return self._seen(self._region(CLOSE_UP, turned=bool(turn)), CLOSE_UP, turn, self.mirror)
+        region = self._region(CLOSE_UP, turned=bool(turn))
+        square, affine = self._square(region, CLOSE_UP, turn)
+        # YuNet's landmarks are `refined` later, but the cascade's have only this to steady them.
+        mirror = self.is_of_face and isinstance(self.detector, Cascade)
+        seen = self.detector.inspect(square, mirror=mirror)
+        return seen and region.outward(seen.before(affine))
 
     def upright(self, seen: Detection | None) -> Detection | None:
         """The face, given what was `seen` at first, from the turn that shows it upright."""
@@ -109,12 +110,16 @@ class CloseUp:
         if not (turns := turns or self.detector.other_turns(score)):
             return None
         region = self._region(_GLANCE, turned=True)
-        glances = [self._seen(region, _GLANCE, start + turn, mirror=False) for turn in turns]
-        best = max(filter(None, glances), key=lambda glance: glance.score, default=None)
+        squares, affines = zip(
+            *(self._square(region, _GLANCE, start + x) for x in turns), strict=True
+        )
+        glances = zip(self.detector.central(squares), affines, strict=True)
+        best, affine = max(glances, key=lambda glance: glance[0].score if glance[0] else 0)
         # A glance scores a little lower than the close-up that follows it.
         if not best or best.score < max(0.85, score - 0.03):
             return None
-        closer = CloseUp.of_face(self.detector, self.pixels, best) if self.mirror else self
+        best = region.outward(best.before(affine))
+        closer = CloseUp.of_face(self.detector, self.pixels, best) if self.is_of_face else self
         rival = closer.look(best.turn + self.detector.lean(best))
         rival = rival and closer._levelled(rival)
         return rival if rival and self.detector.convincing(rival.score, over=score) else None
@@ -135,20 +140,20 @@ class CloseUp:
         region = Region.of(self.pixels, size / self.side, self.centre + reach)
         return replace(region, pixels=brightened(region.pixels))
 
-    def _seen(self, region: Region, size: int, turn: float, mirror: bool) -> Detection | None:
+    def _square(self, region: Region, size: int, turn: float) -> tuple[Pixels, Affine]:
         # A shift by whole pixels leaves an unturned square as sharp as the region.
         shift = np.rint(size / 2 - region.place_of(self.centre))
         middle = np.full(2, (size - 1) / 2)
         affine = roll.undoing(turn, middle - shift, middle)
         # A black border would swamp the contrast by which the cascade scales each window.
         extend = isinstance(self.detector, Cascade)
-        square = warp(region.pixels, affine, (size, size), extend=extend)
-        seen = self.detector.inspect(square, mirror=mirror)
-        return seen and region.outward(seen.before(affine))
+        return warp(region.pixels, affine, (size, size), extend=extend), affine
 
 
 def refined(detector: Detector, pixels: Pixels, landmarks: Landmarks) -> Landmarks:
     """Landmarks found again on the face as they align it. An embedder gains much from that."""
+    if isinstance(detector, Cascade):
+        return landmarks
     affine = similarity(landmarks, _ALIGNED)
     seen = detector.inspect(brightened(warp(pixels, affine, (_GLANCE, _GLANCE))), mirror=True)
     return (
@@ -160,5 +165,6 @@ def refined(detector: Detector, pixels: Pixels, landmarks: Landmarks) -> Landmar
 
 def brightened(pixels: Pixels) -> Pixels:
     """Lets a face be found in the dark, if only to say that it is too dark."""
-    peak = int(pixels.max())
+    peak = int(pixels[:: max(1, len(pixels) // 16)].max())  # Most pictures need no more.
+    peak = peak if peak > 100 else int(pixels.max())
     return pixels * np.uint8(200 // peak) if 0 < peak <= 100 else pixels

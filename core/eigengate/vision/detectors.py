@@ -1,7 +1,7 @@
 """The two face detectors, each run once on the pixels that it is given."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from eigengate.vision import roll
 from eigengate.vision.alignment import PORTRAIT, Affine, colour, grey
 from eigengate.vision.face import PIXELS_SHAPE, Landmarks
 from eigengate.vision.networks import runtime
+from eigengate.vision.networks.catalog import Network
 from eigengate.vision.pictures import Pixels
 
 CLOSE_UP = 160
@@ -36,13 +37,13 @@ class Detection:
     score: float
     turn: float = 0
 
-    @property
+    @functools.cached_property
     def centre(self) -> NDArray[np.float64]:
-        return np.asarray(self.corners.mean(axis=0))
+        return np.asarray((self.corners[0] + self.corners[1]) / 2)
 
-    @property
+    @functools.cached_property
     def size(self) -> float:
-        return float((self.corners[1] - self.corners[0]).max())
+        return float(max(self.corners[1] - self.corners[0]))
 
     @property
     def bounds(self) -> NDArray[np.float64]:
@@ -91,6 +92,8 @@ class Cascade:
     second_face_score: ClassVar[float] = 3
     turned_face_score: ClassVar[float] = 3
     faint_score: ClassVar[float] = 0
+    # A face of `quality.MIN_SIDE` pixels still shows in a picture that is reduced by this factor.
+    reduction: ClassVar[int] = 1
     _SURE_HITS: ClassVar[int] = 10
     # Correcting fewer degrees than this adds more error than it removes.
     _LEAST_LEAN: ClassVar[float] = 4
@@ -168,19 +171,29 @@ class YuNet:
     # At its best turn, scenery scores up to 0.85, and a masked face about 0.9.
     turned_face_score: ClassVar[float] = 0.865 / _SURE
     faint_score: ClassVar[float] = 0.6 / _SURE
+    reduction: ClassVar[int] = 2
     # Upright faces score about 0.93, and upside-down ones up to 0.91.
-    _UPRIGHT: ClassVar[float] = 0.915 / _SURE
+    _UPRIGHT: ClassVar[float] = 0.912 / _SURE
+
+    @property
+    def network(self) -> Network:
+        return Network(self.weights, any_size=True)
 
     def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
-        return [s for s in self._run(pixels) if s.size <= largest]
+        outputs = self._run([pixels])
+        likely = np.flatnonzero(outputs.scores[0] >= self._LEAST)
+        rectangles = outputs.rectangles(0, likely).astype(int).tolist()
+        kept = cv2.dnn.NMSBoxes(rectangles, outputs.scores[0, likely].tolist(), self._LEAST, 0.3)
+        found = (outputs.detection(0, likely[at], self._SURE) for at in kept)
+        return [detection for detection in found if detection.size <= largest]
 
     def blind_spots(self, longest: int) -> list[tuple[float, int]]:
         """Large faces show upside down too, so one quarter turn serves a small picture."""
         return [(turn, 320) for turn in ((90,) if longest < 480 else (90, 270, 180))]
 
     def settled(self, detection: Detection) -> bool:
-        """Whether a closer look would add nothing."""
-        return detection.score >= self.second_face_score and 80 <= detection.size <= 145
+        """Whether a face is surely one, upright, and placed well enough to be `refined`."""
+        return self.is_upright(detection) and detection.size >= 30
 
     def lean(self, detection: Detection) -> float:
         """The roll that is left. YuNet's landmarks follow only a third of it."""
@@ -189,7 +202,7 @@ class YuNet:
     def is_upright(self, detection: Detection) -> bool:
         """Whether a face is clear as it lies. Levelling a natural lean adds nothing to a match."""
         clear = detection.score >= self._UPRIGHT and not detection.turn
-        return clear and abs(self.lean(detection)) < 12
+        return clear and abs(self.lean(detection)) < 21
 
     def other_turns(self, score: float) -> tuple[float, ...]:
         """The turns from which a face of this score might look better."""
@@ -202,42 +215,61 @@ class YuNet:
 
     def inspect(self, close_up: Pixels, *, mirror: bool) -> Detection | None:
         """With `mirror`, the mirror image's landmarks are averaged in, which steadies them."""
-        detection = self._central(close_up)
-        if not (detection and mirror and (twin := self._central(close_up[:, ::-1]))):
+        if not mirror:
+            return self.central([close_up])[0]
+        detection, twin = self.central([close_up, close_up[:, ::-1]])
+        if not (detection and twin):
             return detection
         reflected = twin.landmarks[[1, 0, 2, 4, 3]] * (-1, 1) + (len(close_up) - 1, 0)
         return replace(detection, landmarks=(detection.landmarks + reflected) / 2)
 
-    def _central(self, close_up: Pixels) -> Detection | None:
-        side = len(close_up)
-        central = [
-            detection
-            for detection in self._run(close_up)
-            if np.abs(detection.centre - side / 2).max() < side / 4
-        ]
-        return max(central, key=lambda detection: detection.score, default=None)
-
-    def _run(self, pixels: Pixels) -> list[Detection]:
-        """The network gives a class score, an object score, a box and landmarks for each stride."""
-        height, width = pixels.shape[:2]
-        batch = np.zeros((1, 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
-        batch[0, :, :height, :width] = colour(pixels).transpose(2, 0, 1)[::-1]
-        outputs = runtime.run(self.weights, batch, any_size=True)
-        kinds, objects, boxes, points = (np.hstack(outputs[i : i + 3])[0] for i in (0, 3, 6, 9))
-        scores = np.sqrt(kinds.clip(0, 1) * objects.clip(0, 1))[:, 0]
-        likely = np.flatnonzero(scores >= self._LEAST)
-        cells, strides = (part[likely] for part in _cells(*batch.shape[2:]))
-        sizes = np.exp(boxes[likely, 2:]) * strides
-        origins = (cells + boxes[likely, :2]) * strides - sizes / 2
-        rectangles = np.hstack([origins, sizes]).astype(int).tolist()
+    def central(self, squares: Sequence[Pixels]) -> list[Detection | None]:
+        """The likeliest face near the middle of each of several equal squares."""
+        side, outputs = len(squares[0]), self._run(squares)
+        centres = (outputs.cells + outputs.boxes[..., :2]) * outputs.strides
+        scores = outputs.scores * (np.abs(centres - side / 2).max(axis=2) < side / 4)
         return [
-            Detection(
-                np.array([origins[i], origins[i] + sizes[i]]),
-                (cells[i] + points[likely[i]].reshape(5, 2)) * strides[i],
-                float(scores[likely[i]]) / self._SURE,
-            )
-            for i in cv2.dnn.NMSBoxes(rectangles, scores[likely].tolist(), self._LEAST, 0.3)
+            outputs.detection(view, cell, self._SURE) if scores[view, cell] >= self._LEAST else None
+            for view, cell in enumerate(scores.argmax(axis=1))
         ]
+
+    def _run(self, views: Sequence[Pixels]) -> "_Outputs":
+        height, width = views[0].shape[:2]
+        batch = np.zeros((len(views), 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
+        for planes, view in zip(batch, views, strict=True):
+            planes[:, :height, :width] = cv2.split(colour(view))[::-1]
+        # A class score, an object score, a box and landmarks for each of three strides.
+        parts = [x.reshape(len(views), -1, x.shape[2]) for x in runtime.run(self.network, batch)]
+        kinds, objects, boxes, points = (np.hstack(parts[i : i + 3]) for i in (0, 3, 6, 9))
+        return _Outputs(np.sqrt(kinds * objects)[..., 0], boxes, points, *_cells(*batch.shape[2:]))
+
+
+@dataclass(frozen=True)
+class _Outputs:
+    """What YuNet says of c cells in v views.
+
+    scores: (v, c).
+    boxes, points: (v, c, 4) and (v, c, 10), in `strides` (c, 1) from `cells` (c, 2).
+    """
+
+    scores: NDArray[Any]
+    boxes: NDArray[Any]
+    points: NDArray[Any]
+    cells: NDArray[np.float64]
+    strides: NDArray[np.float64]
+
+    def rectangles(self, view: int, at: Any) -> NDArray[np.float64]:
+        """(…, 4) left, top, width and height."""
+        boxes, strides = self.boxes[view, at], self.strides[at]
+        sizes = np.exp(boxes[..., 2:]) * strides
+        return np.hstack([(self.cells[at] + boxes[..., :2]) * strides - sizes / 2, sizes])
+
+    def detection(self, view: int, at: int, sure: float) -> Detection:
+        return Detection(
+            self.rectangles(view, at).reshape(2, 2).cumsum(axis=0),
+            (self.cells[at] + self.points[view, at].reshape(5, 2)) * self.strides[at],
+            float(self.scores[view, at]) / sure,
+        )
 
 
 @functools.lru_cache(16)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.networks import runtime
-from eigengate.vision.networks.catalog import YUNET
+from eigengate.vision.networks.catalog import YUNET, Network
 from eigengate.vision.networks.weights import survey
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Vision:
         if self.is_neural:
             self.choose(Framing.DETECT, Features.NEURAL).warm_up()
         if self._weights.liveness:
-            runtime.load(self._weights.liveness)
+            runtime.load(Network(self._weights.liveness))
 
     def named(self, name: str) -> "Pipeline":
         """The pipeline of an extractor. A model of version 1 is served by its successor."""

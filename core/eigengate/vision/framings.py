@@ -11,13 +11,15 @@ from eigengate.vision.alignment import grey, resized, scale_of, to_portrait, war
 from eigengate.vision.close_ups import CloseUp, Region, extent, refined
 from eigengate.vision.detectors import Detection, Detector
 from eigengate.vision.face import PIXELS_SHAPE, Box, FaceCrop, Found, Landmarks, Scene
+from eigengate.vision.networks import runtime
 from eigengate.vision.pictures import Picture, Pixels
 
 _TIGHT = np.array([(0.2, 0.22), (0.8, 0.22), (0.5, 0.5), (0.26, 0.78), (0.74, 0.78)])
 _CROP_SIDE = 200
 _CROP_IN_PORTRAITS = 1.8
-_SCANT_FACE = 100
+_SCANT_FACE = 80
 _AMPLE_FACE = 140
+_LONGEST_SEARCHED = 2560
 _LONGEST_DECODED = 4096
 # Degrees of roll that are left in a crop, since turning it blurs it a little.
 _LEFT_IN_CUT = 8
@@ -28,8 +30,11 @@ _SAME_ROLL = 3
 
 
 def _blank(pixels: Pixels) -> bool:
-    darkest, brightest = cv2.minMaxLoc(grey(pixels))[:2]
-    return brightest - darkest < 4
+    def is_flat(part: Pixels) -> bool:
+        darkest, brightest = cv2.minMaxLoc(grey(part))[:2]
+        return brightest - darkest < 4
+
+    return is_flat(pixels[len(pixels) // 2 :][:1]) and is_flat(pixels)
 
 
 def landmarks_of(face: FaceCrop) -> Landmarks:
@@ -87,21 +92,22 @@ class Detected:
         return f"{self.detector.name}, upright"
 
     def find(self, data: bytes) -> Found:
-        picture = pictures.decode(data, longest=search.FINEST)
+        picture = pictures.decode(data, longest=_LONGEST_SEARCHED, halving=True)
         if _blank(picture.pixels):
             return Found([], 0)
         everyone = search.search(self.detector, picture.pixels)
         found = everyone[: search.MAX_FACES]
         smallest = min((detection.size for detection in found), default=_AMPLE_FACE)
-        if smallest < _SCANT_FACE and max(picture.width, picture.height) > search.FINEST:
+        searched = max(picture.pixels.shape[:2])
+        if smallest < _SCANT_FACE and max(picture.width, picture.height) > searched:
             # Reducing the picture cost these faces detail that the file has.
-            longest = min(_LONGEST_DECODED, round(search.FINEST * _AMPLE_FACE / smallest))
+            longest = min(_LONGEST_DECODED, round(searched * _AMPLE_FACE / smallest))
             coarse, picture = picture, pictures.decode(data, longest=longest)
             found = [s.moved(extent(picture.pixels) / extent(coarse.pixels)) for s in found]
             found = [
                 CloseUp.of_face(self.detector, picture.pixels, s).look(s.turn) or s for s in found
             ]
-        faces = [self._cut(picture, detection) for detection in found]
+        faces = runtime.together(lambda detection: self._cut(picture, detection), found)
         return Found(
             sorted(faces, key=lambda face: -face.box.width * face.box.height), len(everyone)
         )
@@ -118,7 +124,8 @@ class Detected:
             return face
         change = roll.of_landmarks(found[0].landmarks) - roll.of_landmarks(landmarks_of(face))
         if face.placed_by == self.detector.name and abs(change) < _SAME_ROLL:
-            return face  # Its landmarks came from the picture itself, which had more detail.
+            # Its landmarks came from the picture itself, which had more detail.
+            return replace(face, landmarks=refined(self.detector, face.crop, landmarks_of(face)))
         fresh = self._cut(Picture(face.crop, face.crop.shape[1], face.crop.shape[0]), found[0])
         return replace(fresh, whole=face.whole and fresh.whole)
 
@@ -127,7 +134,7 @@ class Detected:
         return resized(portrait, shape)
 
     def alignments(self, face: FaceCrop) -> Iterator[Landmarks]:
-        yield refined(self.detector, face.crop, landmarks_of(face))
+        yield landmarks_of(face)
 
     def around(self, pixels: Pixels, detection: Detection) -> FaceCrop | None:
         """The face that a scan gave, unless a closer look shows none."""
@@ -159,7 +166,9 @@ class Detected:
         return FaceCrop(
             Box(*map(int, box[0]), *map(int, box[1] - box[0])),
             crop,
-            landmarks=roll.mapped(region.inward(detection).landmarks, affine),
+            landmarks=refined(
+                self.detector, crop, roll.mapped(region.inward(detection).landmarks, affine)
+            ),
             placed_by=self._placed_by,
             whole=whole,
             scene=Scene(pixels, search.clipped(detection, pixels), turn, marks),

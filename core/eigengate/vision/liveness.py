@@ -9,6 +9,7 @@ import numpy as np
 from eigengate.vision import roll
 from eigengate.vision.face import FaceCrop
 from eigengate.vision.networks import runtime
+from eigengate.vision.networks.catalog import Network
 from eigengate.vision.pictures import Pixels
 
 _SIDE = 80
@@ -46,7 +47,7 @@ class AttackDetector:
 
     def chance_of_life(self, view: Pixels) -> float:
         batch = np.ascontiguousarray(view.transpose(2, 0, 1)[None, ::-1], np.float32)
-        logits = runtime.run(self.weights, batch)[0][0]
+        logits = runtime.run(Network(self.weights), batch)[0][0]
         odds = np.exp(logits - logits.max())
         return float(odds[1] / odds.sum())
 

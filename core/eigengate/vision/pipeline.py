@@ -1,7 +1,7 @@
 """A framing and a kind of features, joined into a pipeline."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -28,6 +28,9 @@ from eigengate.vision.shots import Shot, shots
 _VERSION = 2
 # An embedding this weak is nearer to that of an upside-down face than to any upright one.
 _LEAST_STRENGTH = 0.2
+
+TextureRule = Callable[[Vector], bool]
+"""Whether texture can add to the score of a probe that has these qualities."""
 
 
 class Pipeline:
@@ -74,17 +77,37 @@ class Pipeline:
         flaw = quality.judge(face.box, chip, needs_detail=fine)
         return replace(face, flaw=flaw) if flaw else face
 
-    def measure(self, face: FaceCrop) -> Vector:
-        """The features of a face that this pipeline found or restored."""
+    def measure(self, face: FaceCrop, needs_texture: TextureRule | None = None) -> Vector:
+        """The features of a face that this pipeline found or restored.
+
+        Beside an embedding, texture is left at zero where the rule `needs_texture` says no.
+        """
         if self.extractor.features is Features.PIXELS:
             return self.portrait(face)
-        chip = self._framing.chip(face, texture.SHAPE)
-        vector, log_length = np.zeros(0, np.float32), 0.0
+        chip, features = (
+            self._framing.chip(face, texture.SHAPE),
+            np.zeros(self.extractor.size, np.float32),
+        )
+        features[-2] = quality.clarity(chip)
         if self.embedder:
             vector, length = self.embedder.embed(face.crop, self.alignments(face))
-            log_length = math.log(length)
-        last = np.array([quality.clarity(chip), log_length], np.float32)
-        return np.concatenate([vector, texture.describe(chip), last])
+            features[: len(vector)], features[-1] = vector, math.log(length)
+            if needs_texture and not needs_texture(qualities_of(features, self.embedder.embedding)):
+                return features
+        features[-QUALITY_FEATURES - texture.SIZE : -QUALITY_FEATURES] = texture.describe(chip)
+        return features
+
+    def measure_all(
+        self, faces: Sequence[FaceCrop], needs_texture: TextureRule | None = None
+    ) -> list[Vector | None]:
+        """As `measure`, at once, with None for a face that is too poor to compare."""
+        measured = iter(
+            runtime.together(
+                lambda face: self.measure(face, needs_texture),
+                [face for face in faces if not face.flaw],
+            )
+        )
+        return [None if face.flaw else next(measured) for face in faces]
 
     def alignments(self, face: FaceCrop) -> Iterator[Landmarks]:
         """The landmarks by which an embedder may see a face, the likeliest first."""
@@ -105,8 +128,8 @@ class Pipeline:
     def warm_up(self) -> None:
         """Loads the networks, which would cost the first call a second."""
         if self.embedder and isinstance(self._framing.detector, YuNet):
-            runtime.load(self.embedder.weights)
-            runtime.load(self._framing.detector.weights, any_size=True)
+            runtime.load(self.embedder.network)
+            runtime.load(self._framing.detector.network)
 
     def portrait(self, face: FaceCrop) -> Vector:
         """The aligned face in grey: `PIXELS_SHAPE`, row by row."""

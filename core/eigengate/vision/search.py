@@ -7,19 +7,21 @@ import numpy as np
 from eigengate.vision import roll
 from eigengate.vision.close_ups import CloseUp, Pair, Region, brightened, extent
 from eigengate.vision.detectors import CLOSE_UP, Detection, Detector
+from eigengate.vision.networks import runtime
 from eigengate.vision.pictures import Pixels
 
 MAX_FACES = 32
-FINEST = 1280
+_FINEST = 1280
 _COARSEST = 320
 # Any busy scene has faint detections, and each one that is followed up costs as much as a scan.
 _MOST_FAINT = 2
+# Where a scan shows a face this small, there may be smaller ones that it cannot show.
+_TINY = 16
 
 
 def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[Detection]:
     """Every face, largest first. `hasty` lets a clear face go without a second look."""
-    # A second look would add a quarter to a small picture's time, and little to a large one's.
-    faces = _Search(detector, pixels, hasty=hasty and max(pixels.shape[:2]) <= _COARSEST)
+    faces = _Search(detector, pixels, hasty=hasty)
     faces.scan_ever_finer(0)
     if not faces.found:
         faces.scan_blind_spots()
@@ -46,18 +48,22 @@ class _Search:
         self._longest = max(pixels.shape[:2])
 
     def scan_ever_finer(self, turn: float) -> None:
-        side, largest = _COARSEST, 2 * _COARSEST
-        while True:
-            self._scan(side, largest, turn)
-            if not self.found and side == _COARSEST:
-                filling = CloseUp.of_picture(self._detector, self._pixels).look()
-                self._add(filling and self._closer(filling))
-            strong = [s.size for s in self.found if s.score >= self._detector.second_face_score]
+        detector, longest = self._detector, self._longest
+        # At this side every face shows that is large enough to be recognized.
+        enough = min(longest // detector.reduction, _FINEST)
+        side = _COARSEST if enough > 1.4 * _COARSEST else max(enough, _COARSEST)
+        self._scan(side, 2 * _COARSEST, turn)
+        if not self.found:
+            filling = CloseUp.of_picture(detector, self._pixels).look()
+            self._add(filling and self._closer(filling))
+        while side < min(longest / 1.2, _FINEST):
+            sizes = [s.size for s in self.found if s.score >= detector.second_face_score]
             # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
-            portrait = min(strong, default=0) > self._longest / 6
-            if portrait or side >= min(self._longest / 1.2, FINEST):
+            is_portrait = (smallest := min(sizes, default=0)) > longest / 6
+            if is_portrait or (side >= enough and smallest * side / longest > _TINY):
                 return
-            side, largest = 2 * side, 80
+            coarser, side = side, min(enough if side < enough else longest, _FINEST)
+            self._scan(side, 40 * side // coarser, turn)
 
     def scan_blind_spots(self) -> None:
         """Looks, coarsely only, for faces at the rolls that a scan misses."""
@@ -78,12 +84,16 @@ class _Search:
             seen = detector.scan(brightened(region.pixels), largest)
         plain = [s for s in seen if s.score >= detector.faint_score]
         plain.sort(key=lambda detection: -detection.size)
-        for detection in plain[: 2 * MAX_FACES]:
-            if self._is_new(placed := region.outward(detection)):
-                # Landmarks drift when the face has no room around it.
-                roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
-                settled = self._hasty and roomy and detector.settled(detection)
-                self._add(self._closer(placed, settled=settled))
+
+        def confirmed(detection: Detection) -> Detection | None:
+            # Landmarks drift when the face has no room around it.
+            roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
+            settled = self._hasty and roomy and detector.settled(detection)
+            return self._closer(region.outward(detection), settled=settled)
+
+        new = [s for s in plain[: 2 * MAX_FACES] if self._is_new(region.outward(s))]
+        for face in runtime.together(confirmed, new):
+            self._add(face)
         # The rest are only counted, so the scan's word is taken for them.
         for detection in plain[2 * MAX_FACES :]:
             self._add(region.outward(detection))

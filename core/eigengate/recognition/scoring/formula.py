@@ -44,6 +44,11 @@ def score(embedding: Floats | None, texture: Floats, probe: Floats, template: Fl
     return total
 
 
+def needs_texture(probe: Floats) -> bool:
+    """Whether texture can add to an embedding's score, given a probe's qualities (2,)."""
+    return bool((probe < 1 - _TOLERATED).any())
+
+
 def of_embedding(cosines: Floats, embedding: Embedding) -> Floats:
     centre, rare = math.atanh(embedding.median_cosine), math.atanh(embedding.rare_cosine)
     reach = standard_quantile(1e-4, EMBEDDING_FREEDOM)

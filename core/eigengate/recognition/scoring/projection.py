@@ -76,7 +76,10 @@ class Projection:
 
     def probes(self, features: Floats) -> tuple[Floats, Floats]:
         """Codings (b, m, k) and centred bands (b, m, w), each over its band's length under M⁻¹."""
-        centred = _beside_mean(self.bands(features) - self.mean[:, None], self.mean, self.cells)
+        bands = self.bands(features)
+        if not bands.any():  # They were not measured.
+            return np.zeros((*bands.shape[:2], self.rank), np.float32), bands
+        centred = _beside_mean(bands - self.mean[:, None], self.mean, self.cells)
         along = centred @ self.axes.mT
         length = squares(centred) - np.vecdot(along[..., self.rank :] ** 2, self.damping)[..., None]
         scale = 1 / np.sqrt(np.maximum(length, np.float32(1e-8)))

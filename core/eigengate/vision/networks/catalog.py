@@ -11,6 +11,19 @@ Triple = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
+class Network:
+    """An ONNX file, and how it is run.
+
+    any_size: frees a convolutional network from the size and batch that it declares.
+    in_integers: runs most of a MobileNet in 8 bits; see `integers`.
+    """
+
+    file: Path
+    any_size: bool = False
+    in_integers: bool = False
+
+
+@dataclass(frozen=True)
 class Recipe:
     """How an embedder wants a face, and what `extractor.Embedding` says of its output.
 
@@ -61,6 +74,7 @@ class KnownModel:
     role: Literal["detector", "embedder", "liveness"]
     licence: str
     recipe: Recipe | None = None
+    in_integers: bool = False
 
 
 YUNET = KnownModel(
@@ -90,6 +104,7 @@ SFACE = KnownModel(
         ),
         **_measured("sface"),
     ),
+    in_integers=True,
 )
 # The same network before its weights were quantized, at four times the size.
 SFACE_FLOAT = replace(
@@ -98,6 +113,7 @@ SFACE_FLOAT = replace(
     file="face_recognition_sface_2021dec.onnx",
     sha256="0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
     repository=None,
+    in_integers=False,
 )
 DLIB = KnownModel(
     name="dlib",

@@ -11,7 +11,7 @@ import numpy as np
 from eigengate.vision.extractor import Embedding, Pixels, Vector
 from eigengate.vision.face import Landmarks
 from eigengate.vision.networks import runtime
-from eigengate.vision.networks.catalog import Recipe
+from eigengate.vision.networks.catalog import Network, Recipe
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,11 @@ class Embedder:
     weights: Path
     sha256: str
     recipe: Recipe
+    in_integers: bool = False
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.weights, in_integers=self.in_integers)
 
     @property
     def fingerprint(self) -> str:
@@ -60,5 +65,5 @@ class Embedder:
         planes = aligned.transpose(2, 0, 1)[:: 1 if r.channels == "rgb" else -1]
         mean, std = np.array([r.mean, r.std], np.float32)[..., None, None]
         batch = ((planes.astype(np.float32, order="C") - mean) / std)[None]
-        output = runtime.run(self.weights, batch)[0]
+        output = runtime.run(self.network, batch)[0]
         return np.asarray(output, np.float32).ravel()

@@ -1,42 +1,62 @@
-"""Exact rewrites of an ONNX graph, so that onnxruntime loads it and runs it fast."""
+"""Rewrites of an ONNX graph, so that onnxruntime loads it and runs it fast."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-_Weights = dict[str, NDArray[Any]]
+from eigengate.vision.networks import integers
+from eigengate.vision.networks.catalog import Network
+from eigengate.vision.networks.integers import Weights
 
 
-def prepared(file: Path, *, any_size: bool = False) -> bytes:
-    """The serialized model. `any_size` frees a convolutional one from the size that it declares."""
+def dequantized(file: Path) -> onnx.ModelProto:
+    """The model with its quantized weights multiplied out."""
     model = onnx.load(file)
-    graph = model.graph
-    weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    weights = _weights_of(model)
+    _rebuild(model, [node for node in model.graph.node if not _folded(node, weights)], weights)
+    return model
+
+
+def prepared(network: Network) -> bytes:
+    """The serialized model. Every rewrite is exact, except that into integers."""
+    model = dequantized(network.file)
+    graph, weights = model.graph, _weights_of(model)
     convolved = {node.output[0] for node in graph.node if node.op_type == "Conv"}
-    nodes: list[onnx.NodeProto] = []
-    for node in graph.node:
+    given, nodes = list(graph.node), list[onnx.NodeProto]()
+    if network.in_integers:
+        given = list(integers.rewritten(given, weights))
+        model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    for node in given:
         if node.op_type == "BatchNormalization" and node.input[0] in convolved:
             convolved.add(node.output[0])
-        if not _folded(node, weights):
-            is_slow = node.op_type == "PRelu" and node.input[0] in convolved
-            nodes += _without_prelu(node, weights) if is_slow else [node]
-    used = {name for node in nodes for name in node.input}
+        is_slow = node.op_type == "PRelu" and node.input[0] in convolved
+        nodes += _without_prelu(node, weights) if is_slow else [node]
+    _rebuild(model, nodes, weights)
+    if network.any_size:
+        # With the channels known, onnxruntime keeps pooling in its blocked layout too.
+        count, _, height, width = graph.input[0].type.tensor_type.shape.dim
+        count.dim_param, height.dim_param, width.dim_param = "count", "height", "width"
+        for value in graph.output:
+            value.type.tensor_type.ClearField("shape")
+    return bytes(model.SerializeToString())
+
+
+def _weights_of(model: onnx.ModelProto) -> Weights:
+    return {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+
+
+def _rebuild(model: onnx.ModelProto, nodes: list[onnx.NodeProto], weights: Weights) -> None:
+    graph, used = model.graph, {name for node in nodes for name in node.input}
     # Some exporters list weights as inputs, even those that quantization has since replaced.
     inputs = [value for value in graph.input if value.name in used and value.name not in weights]
     kept = [numpy_helper.from_array(x, name) for name, x in weights.items() if name in used]
     graph.CopyFrom(helper.make_graph(nodes, graph.name, inputs, graph.output, kept))
     model.ir_version = max(model.ir_version, 4)  # The first that lets a weight be no input.
-    if any_size:
-        for value in (*graph.input, *graph.output):
-            value.type.tensor_type.ClearField("shape")
-    return bytes(model.SerializeToString())
 
 
-def _folded(node: onnx.NodeProto, weights: _Weights) -> bool:
+def _folded(node: onnx.NodeProto, weights: Weights) -> bool:
     """Multiplies out a block-quantized weight, and says whether the node is then spare."""
     if not all(name in weights for name in node.input):
         return False
@@ -52,7 +72,7 @@ def _folded(node: onnx.NodeProto, weights: _Weights) -> bool:
     return node.output[0] in weights
 
 
-def _without_prelu(node: onnx.NodeProto, weights: _Weights) -> list[onnx.NodeProto]:
+def _without_prelu(node: onnx.NodeProto, weights: Weights) -> list[onnx.NodeProto]:
     """PRelu(x) = a·x + (1 − a)·Relu(x), with the products as depthwise 1 × 1 convolutions.
 
     onnxruntime keeps those in its blocked layout, which it must leave and enter again for PRelu.

@@ -48,7 +48,7 @@ def _survey(folder: Path) -> Weights:
                 "delete it and get it again"
             )
         if model.recipe:
-            embedders.append(Embedder(path, actual, model.recipe))
+            embedders.append(Embedder(path, actual, model.recipe, model.in_integers))
         else:
             others[model.role] = path
     return Weights(others.get("detector"), tuple(embedders), others.get("liveness"))

@@ -1,6 +1,7 @@
 """A file's way to upright pixels: its header, its cost, its turn for memory, its decoder."""
 
 import io
+import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -32,10 +33,15 @@ class Picture:
     height: int
 
 
-def decode(data: bytes, longest: int | None = None) -> Picture:
-    """Decodes a picture, reduced so that no side exceeds `longest`. It may wait for memory."""
+def decode(data: bytes, longest: int | None = None, *, halving: bool = False) -> Picture:
+    """Decodes a picture, reduced so that no side exceeds `longest`. It may wait for memory.
+
+    With `halving` it is reduced by a power of two, which costs a JPEG nothing.
+    """
     with _refusals():
         file = headers.opened(data)
+        if halving and longest and (side := max(file.size)) > longest:
+            longest = side >> math.ceil(math.log2(side / longest))
         full, target = file.size, _within(file.size, longest)
         draft = file.draft(None, target) if target != full else None
         decoder = decoders.choose(file, data, full)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from eigengate.recognition import verdicts
+from eigengate.recognition.scoring.formula import needs_texture
 from eigengate.recognition.verdicts import Answer, Judge, Liveness, Verdict
 from eigengate.server import metrics
 from eigengate.server.call import Call
@@ -46,12 +47,15 @@ def identify(call: Call, name: str, picture: bytes, top: int, rate: float | None
         raise invalid(f"top must be from 1 to {MAX_TOP}, not {top}")
     loaded = call.services.loaded.current(name)
     judge, found, faces = Judge(loaded.matcher, rate), loaded.pipeline.survey(picture), []
-    for face in found.faces:
-        call.checkpoint()
-        if face.flaw:
+    call.checkpoint()
+    # A face that may be adopted is measured in full.
+    rule = None if loaded.gallery.settings.adopt else needs_texture
+    for face, features in zip(
+        found.faces, loaded.pipeline.measure_all(found.faces, rule), strict=True
+    ):
+        if features is None:
             faces.append(AnsweredFace(face.box, _POOR))
             continue
-        features = loaded.pipeline.measure(face)
         answer = judge.identify(features, top or DEFAULT_TOP)
         adopted = False
         if answer.person_id and loaded.gallery.settings.adopt:
@@ -80,7 +84,7 @@ def verify(
         if face.flaw:
             faces.append(AnsweredFace(face.box, _POOR))
             continue
-        features = loaded.pipeline.measure(face)
+        features = loaded.pipeline.measure(face, needs_texture)
         answer = judge.verify(features, person.person_id)
         liveness = Liveness.NOT_CHECKED
         if detector:
