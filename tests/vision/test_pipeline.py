@@ -9,10 +9,17 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageFilter
 
+from eigengate.recognition.fitting import fit
 from eigengate.recognition.linear import unit
+from eigengate.recognition.sample import Sample
+from eigengate.recognition.scoring.formula import needs_texture
+from eigengate.recognition.search.matcher import Matcher
+from eigengate.recognition.settings import GallerySettings
+from eigengate.recognition.verdicts import Judge
 from eigengate.vision.errors import ExtractorMissing, Flaw
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
+from tests.support.london import ODD
 
 
 def saved(image, format="PNG", **options):
@@ -196,3 +203,35 @@ def test_the_heavy_libraries_load_late():
     code = "import sys, eigengate.vision.extractors as p; p.Vision(None); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"cv2", "onnxruntime"} & set(loaded)
+
+
+def test_a_probe_without_texture_scores_as_it_would_with_it(weighted, london):
+    pipeline = detecting(weighted)
+    enrolled = np.array([pipeline.measure(pipeline.find(saved(x))[0]) for x, _ in london[:6]])
+    people = Sample(np.arange(6), list("abcdef"), np.arange(6), enrolled.astype(np.float16))
+    judge = Judge(Matcher.of(fit(people, GallerySettings(), pipeline.extractor, 1)))
+    clear, covered = (pipeline.find(saved(x))[0] for x in (london[1][1], ODD["mask"](london[1][1])))
+    sparing, full = (pipeline.measure_all([clear, covered], rule) for rule in (needs_texture, None))
+    assert np.count_nonzero(sparing[0]) <= 130 and np.array_equal(sparing[1], full[1])
+    assert judge.identify(sparing[0], 6) == judge.identify(full[0], 6)
+
+
+def test_faces_that_are_measured_together_get_their_own_features(shared, london):
+    pipeline = detecting(Vision(shared / "models", cores=2))
+    group = Image.new("RGB", (960, 320))
+    for at, (portrait, _) in enumerate(london[:3]):
+        group.paste(portrait.resize((320, 320)), (320 * at, 0))
+    faces = pipeline.find(saved(group))
+    assert len(faces) == 3
+    np.testing.assert_allclose(
+        pipeline.measure_all(faces), [*map(pipeline.measure, faces)], atol=1e-3
+    )
+
+
+@pytest.mark.parametrize("size", [(640, 480), (1280, 720), (1920, 1080)])
+def test_a_small_far_face_is_found_beside_a_nearer_one(weighted, london, size):
+    frame = Image.new("RGB", size, "grey")
+    frame.paste(london[0][0].resize((size[1] // 2,) * 2), (50, 50))
+    frame.paste(london[1][0].resize((70, 70), Image.LANCZOS), (size[0] - 120, 30))
+    near, far = detecting(weighted).find(saved(frame, "JPEG"))
+    assert far.box.height < 36 < near.box.height

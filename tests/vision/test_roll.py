@@ -127,7 +127,7 @@ def test_a_clear_upright_face_costs_one_scan_and_one_mirrored_look(
     runs, run = [], runtime.run
     monkeypatch.setattr(runtime, "run", lambda *args, **kw: runs.append(1) or run(*args, **kw))
     assert len(detecting.find(saved(portraits[0]))) == 1
-    assert len(runs) == 3
+    assert len(runs) == 2
 
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])
@@ -151,4 +151,4 @@ def test_a_face_stored_with_no_regard_to_roll_is_restored_upright(detecting, por
     stored = replace(face, crop=np.rot90(face.crop, quarters).copy(), placed_by=YuNet.name)
     restored = detecting.restore(detecting.keep(stored))
     assert embedding(detecting, restored) @ embedding(detecting, face) > 0.9
-    assert quarters or np.array_equal(restored.landmarks, face.landmarks)
+    assert quarters or np.array_equal(restored.crop, face.crop)

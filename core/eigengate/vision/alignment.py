@@ -14,6 +14,8 @@ PORTRAIT = np.array([(0.28, 0.39), (0.72, 0.39), (0.5, 0.58), (0.315, 0.75), (0.
 """The landmarks of a portrait, as shares of its width and height."""
 
 _EYES_AND_MOUTH = [0, 1, 3, 4]
+# Up to this side, averaging areas takes under half a millisecond.
+_SMALL = 400
 
 
 def similarity(source: Landmarks, target: Landmarks) -> Affine:
@@ -49,12 +51,16 @@ def resized(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
     return np.asarray(cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA))
 
 
-def shrunk(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
-    """As `resized`, and several times as fast, but only exact halving is free of aliasing."""
-    while len(pixels) >= 2 * shape[0] and pixels.shape[1] >= 2 * shape[1]:
+def rescaled(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
+    """As `resized`, but it also enlarges, and is several times as fast on a large picture."""
+    while (
+        max(pixels.shape) > _SMALL and min(len(pixels) // shape[0], pixels.shape[1] // shape[1]) > 1
+    ):
         # OpenCV's bilinear resizing averages whole areas when it halves.
         pixels = np.asarray(cv2.resize(pixels, (pixels.shape[1] // 2, len(pixels) // 2)))
-    return pixels if pixels.shape[:2] == shape else np.asarray(cv2.resize(pixels, shape[::-1]))
+    if pixels.shape[:2] == shape or (max(pixels.shape) <= _SMALL and shape[0] <= len(pixels)):
+        return resized(pixels, shape)
+    return np.asarray(cv2.resize(pixels, shape[::-1]))
 
 
 def grey(pixels: Pixels) -> Pixels:

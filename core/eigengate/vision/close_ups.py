@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigengate.vision import roll
-from eigengate.vision.alignment import Affine, shrunk, similarity, warp
+from eigengate.vision.alignment import Affine, rescaled, similarity, warp
 from eigengate.vision.detectors import CLOSE_UP, Cascade, Detection, Detector, YuNet
 from eigengate.vision.face import Landmarks
 from eigengate.vision.pictures import Pixels
@@ -47,7 +47,7 @@ class Region:
             right, bottom = np.maximum(np.rint(corners[1]), origin + 1).astype(int)
             pixels = pixels[top:bottom, left:right]
         width, height = np.maximum(1, np.rint(extent(pixels) * scale)).astype(int)
-        sized = shrunk(pixels, (height, width))
+        sized = rescaled(pixels, (height, width))
         return Region(sized, extent(pixels) / extent(sized), origin)
 
     def place_of(self, point: Pair) -> Pair:
@@ -87,8 +87,15 @@ class CloseUp:
 
     def look(self, turn: float = 0) -> Detection | None:
         """The face that the detector sees once a roll of `turn` is undone."""
-        region = self._region(CLOSE_UP, turned=bool(turn))
-        square, affine = self._square(region, CLOSE_UP, turn)
+        return self._seen(CLOSE_UP, turn)
+
+    def glance(self, turn: float) -> Detection | None:
+        """As `look`, less surely and at a third of the cost."""
+        return self._seen(_GLANCE, turn)
+
+    def _seen(self, size: int, turn: float) -> Detection | None:
+        region = self._region(size, turned=bool(turn))
+        square, affine = self._square(region, size, turn)
         # YuNet's landmarks are `refined` later, but the cascade's have only this to steady them.
         mirror = self.is_of_face and isinstance(self.detector, Cascade)
         seen = self.detector.inspect(square, mirror=mirror)

@@ -92,8 +92,9 @@ class Cascade:
     second_face_score: ClassVar[float] = 3
     turned_face_score: ClassVar[float] = 3
     faint_score: ClassVar[float] = 0
+    rolled_score: ClassVar[float] = 0
     # A face of `quality.MIN_SIDE` pixels still shows in a picture that is reduced by this factor.
-    reduction: ClassVar[int] = 1
+    reduction: ClassVar[float] = 1
     _SURE_HITS: ClassVar[int] = 10
     # Correcting fewer degrees than this adds more error than it removes.
     _LEAST_LEAN: ClassVar[float] = 4
@@ -168,10 +169,12 @@ class YuNet:
     second_face_score: ClassVar[float] = 1.12
     _SURE: ClassVar[float] = 0.7
     _LEAST: ClassVar[float] = 0.3
+    _HINT: ClassVar[float] = 0.1
     # At its best turn, scenery scores up to 0.85, and a masked face about 0.9.
     turned_face_score: ClassVar[float] = 0.865 / _SURE
     faint_score: ClassVar[float] = 0.6 / _SURE
-    reduction: ClassVar[int] = 2
+    rolled_score: ClassVar[float] = 0.35 / _SURE
+    reduction: ClassVar[float] = 1.7
     # Upright faces score about 0.93, and upside-down ones up to 0.91.
     _UPRIGHT: ClassVar[float] = 0.912 / _SURE
 
@@ -181,9 +184,9 @@ class YuNet:
 
     def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
         outputs = self._run([pixels])
-        likely = np.flatnonzero(outputs.scores[0] >= self._LEAST)
+        likely = np.flatnonzero(outputs.scores[0] >= self._HINT)
         rectangles = outputs.rectangles(0, likely).astype(int).tolist()
-        kept = cv2.dnn.NMSBoxes(rectangles, outputs.scores[0, likely].tolist(), self._LEAST, 0.3)
+        kept = cv2.dnn.NMSBoxes(rectangles, outputs.scores[0, likely].tolist(), self._HINT, 0.3)
         found = (outputs.detection(0, likely[at], self._SURE) for at in kept)
         return [detection for detection in found if detection.size <= largest]
 
@@ -284,5 +287,6 @@ Detector = Cascade | YuNet
 """Either one says what evidence a search needs.
 
 A second face needs `second_face_score`, and one seen only after a turn needs `turned_face_score`.
-What a scan gives under `faint_score` is no face unless a turn shows one.
+What a scan gives under `faint_score` is no face unless a closer look shows one, and
+turns are tried from `rolled_score` on.
 """

@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from PIL import Image, PngImagePlugin
 
 from eigengate.vision.errors import PictureError
 from eigengate.vision.extractor import Pixels
+
+if TYPE_CHECKING:
+    from eigengate.vision.quality import Chip
 
 PIXELS_SHAPE = (112, 92)
 
@@ -45,7 +49,8 @@ class FaceCrop:
     """`box` is in the upright picture's pixels, and `landmarks` are in those of `crop`.
 
     `placed_by` names the detector that gave the landmarks, and how it was used. `whole` says
-    that the crop is the entire picture, though it may have been turned upright.
+    that the crop is the entire picture, though it may have been turned upright. `chip` is kept
+    from judging the face, for measuring it.
     """
 
     box: Box
@@ -55,6 +60,7 @@ class FaceCrop:
     placed_by: str = ""
     whole: bool = True
     scene: Scene | None = None
+    chip: "Chip | None" = None
 
 
 @dataclass(frozen=True)

@@ -73,9 +73,10 @@ class Pipeline:
     def _judged(self, face: FaceCrop) -> FaceCrop:
         # A basis of pixels keeps only coarse shapes, which blur leaves as they are.
         fine = self.extractor.features is not Features.PIXELS
-        chip = self._framing.chip(face, texture.SHAPE if fine else PIXELS_SHAPE)
-        flaw = quality.judge(face.box, chip, needs_detail=fine)
-        return replace(face, flaw=flaw) if flaw else face
+        chip = quality.Chip(self._framing.chip(face, texture.SHAPE if fine else PIXELS_SHAPE))
+        return replace(
+            face, flaw=chip.flaw(face.box, needs_detail=fine), chip=chip if fine else None
+        )
 
     def measure(self, face: FaceCrop, needs_texture: TextureRule | None = None) -> Vector:
         """The features of a face that this pipeline found or restored.
@@ -84,17 +85,17 @@ class Pipeline:
         """
         if self.extractor.features is Features.PIXELS:
             return self.portrait(face)
-        chip, features = (
-            self._framing.chip(face, texture.SHAPE),
-            np.zeros(self.extractor.size, np.float32),
-        )
-        features[-2] = quality.clarity(chip)
+        chip = face.chip or quality.Chip(self._framing.chip(face, texture.SHAPE))
+        features = np.zeros(self.extractor.size, np.float32)
+        features[-2] = chip.clarity
         if self.embedder:
             vector, length = self.embedder.embed(face.crop, self.alignments(face))
             features[: len(vector)], features[-1] = vector, math.log(length)
             if needs_texture and not needs_texture(qualities_of(features, self.embedder.embedding)):
                 return features
-        features[-QUALITY_FEATURES - texture.SIZE : -QUALITY_FEATURES] = texture.describe(chip)
+        features[-QUALITY_FEATURES - texture.SIZE : -QUALITY_FEATURES] = texture.describe(
+            chip.pixels
+        )
         return features
 
     def measure_all(
@@ -117,7 +118,7 @@ class Pipeline:
         """From 0 to 1."""
         if self.extractor.features is Features.PIXELS:
             portrait = features.reshape(PIXELS_SHAPE).astype(np.uint8)
-            return quality.clarity(resized(portrait, texture.SHAPE))
+            return quality.Chip(resized(portrait, texture.SHAPE)).clarity
         return float(qualities_of(features, self.extractor.embedding).min())
 
     def is_recognizable(self, features: Vector) -> bool:

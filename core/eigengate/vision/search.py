@@ -13,10 +13,13 @@ from eigengate.vision.pictures import Pixels
 MAX_FACES = 32
 _FINEST = 1280
 _COARSEST = 320
+_LEAST_SIDE = 192
 # Any busy scene has faint detections, and each one that is followed up costs as much as a scan.
-_MOST_FAINT = 2
+_MOST_FAINT, _MOST_TINY = 2, 4
 # Where a scan shows a face this small, there may be smaller ones that it cannot show.
-_TINY = 16
+_TINY = 20
+# A finer scan takes the faces that had up to this many pixels in the one before.
+_OVERLAP = 40
 
 
 def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[Detection]:
@@ -49,21 +52,29 @@ class _Search:
 
     def scan_ever_finer(self, turn: float) -> None:
         detector, longest = self._detector, self._longest
-        # At this side every face shows that is large enough to be recognized.
-        enough = min(longest // detector.reduction, _FINEST)
-        side = _COARSEST if enough > 1.4 * _COARSEST else max(enough, _COARSEST)
-        self._scan(side, 2 * _COARSEST, turn)
+        # At this side, any face that is large enough to be recognized shows at least faintly.
+        side = min(max(round(longest / detector.reduction), _LEAST_SIDE), _FINEST)
+        first = min(side, _COARSEST)
+        hints = self._scan(first, 2 * _COARSEST, turn)
         if not self.found:
             filling = CloseUp.of_picture(detector, self._pixels).look()
             self._add(filling and self._closer(filling))
-        while side < min(longest / 1.2, _FINEST):
-            sizes = [s.size for s in self.found if s.score >= detector.second_face_score]
-            # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
-            is_portrait = (smallest := min(sizes, default=0)) > longest / 6
-            if is_portrait or (side >= enough and smallest * side / longest > _TINY):
-                return
-            coarser, side = side, min(enough if side < enough else longest, _FINEST)
-            self._scan(side, 40 * side // coarser, turn)
+        # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
+        if self._smallest > longest / 6 or longest <= 1.2 * first:
+            return
+        if side > first:
+            hints = self._scan(side, _OVERLAP * side // first, turn)
+        finest = min(longest, _FINEST)
+        if self._smallest * side / longest > _TINY or finest < 1.1 * side:
+            self._follow_up_tiny(hints)
+        if self._smallest * side / longest <= _TINY and finest >= 1.1 * side:
+            self._scan(finest, _OVERLAP * finest // side, turn)
+
+    @property
+    def _smallest(self) -> float:
+        """The size of the smallest sure face, or 0."""
+        sure = self._detector.second_face_score
+        return min((face.size for face in self.found if face.score >= sure), default=0)
 
     def scan_blind_spots(self) -> None:
         """Looks, coarsely only, for faces at the rolls that a scan misses."""
@@ -74,7 +85,8 @@ class _Search:
         filling = CloseUp.of_picture(self._detector, self._pixels).turned(None, (90, 180, 270))
         self._add(filling and self._closer(filling))
 
-    def _scan(self, side: int, largest: int, turn: float) -> None:
+    def _scan(self, side: int, largest: int, turn: float) -> list[Detection]:
+        """Adds the faces that show at this side. Returns hints of tiny ones, likeliest first."""
         detector, longest = self._detector, self._longest
         region = Region.of(self._pixels, min(side / longest, max(1, CLOSE_UP / longest)))
         if turn:
@@ -97,13 +109,24 @@ class _Search:
         # The rest are only counted, so the scan's word is taken for them.
         for detection in plain[2 * MAX_FACES :]:
             self._add(region.outward(detection))
-        self._follow_up([region.outward(s) for s in seen if s.score < detector.faint_score])
+        faint = sorted((s for s in seen if s.score < detector.faint_score), key=lambda s: -s.score)
+        rolled = [s for s in faint if s.size > _TINY and s.score >= detector.rolled_score]
+        self._follow_up_rolled(list(map(region.outward, rolled)))
+        return [region.outward(s) for s in faint if s.size <= _OVERLAP]
 
-    def _follow_up(self, faint: list[Detection]) -> None:
+    def _follow_up_tiny(self, faint: list[Detection]) -> None:
+        """A face may be faint only because the scan gave it few pixels."""
+        for face in runtime.together(self._glanced, list(filter(self._is_new, faint))[:_MOST_TINY]):
+            self._add(face)
+
+    def _glanced(self, faint: Detection) -> Detection | None:
+        seen = CloseUp.of_face(self._detector, self._pixels, faint).glance(faint.turn)
+        return self._closer(seen) if seen and seen.score >= self._detector.faint_score else None
+
+    def _follow_up_rolled(self, faint: list[Detection]) -> None:
         """A faint detection may be a rolled face. Beside far larger faces, it is a bystander."""
         least = max((face.size for face in self.found), default=0) / 2
-        faint = [s for s in faint if s.size >= least and self._is_new(s)]
-        for detection in sorted(faint, key=lambda detection: -detection.score)[:_MOST_FAINT]:
+        for detection in [s for s in faint if s.size >= least and self._is_new(s)][:_MOST_FAINT]:
             turned = CloseUp.of_face(self._detector, self._pixels, detection).turned(detection)
             self._add(self._weighed(turned, None))
 

@@ -89,7 +89,7 @@ def _shot(detector: Detector, pixels: Pixels, face: Detection, scale: Pair) -> S
     size = min(1, face.size / _AMPLE)
     certainty = min(1, face.score / detector.turned_face_score)
     shown = np.ptp(inside, axis=0).prod() / np.ptp(face.bounds, axis=0).prod()
-    merit = size**0.5 * (certainty * shown) ** 3 * _frontality(face) * quality.clarity(chip)
+    merit = size**0.5 * (certainty * shown) ** 3 * _frontality(face) * quality.Chip(chip).clarity
     corners = np.rint(inside * scale)
     return Shot(
         face.corners * scale,

@@ -22,7 +22,7 @@ def describe(file, close_up=False, spoil=np.asarray):
     pixels = spoil(np.asarray(Image.open(file))).clip(0, 255).astype(np.uint8)
     pixels = pixels[35:100, 18:74] if close_up else pixels
     chip = cv2.resize(pixels, texture.SHAPE[::-1], interpolation=cv2.INTER_AREA)
-    return np.append(texture.describe(chip), np.float32([quality.clarity(chip), 0]))
+    return np.append(texture.describe(chip), np.float32([quality.Chip(chip).clarity, 0]))
 
 
 def sample(people, first=0):

@@ -11,7 +11,7 @@ from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractor import Embedding, Features, Framing
 from eigengate.vision.extractors import Vision
 from eigengate.vision.networks import graphs, runtime
-from eigengate.vision.networks.catalog import DLIB, SFACE, YUNET
+from eigengate.vision.networks.catalog import DLIB, SFACE, YUNET, Network
 from eigengate.vision.networks.embedder import Embedder
 from eigengate.vision.networks.weights import survey
 
@@ -108,12 +108,28 @@ def test_the_rewritten_network_gives_what_the_file_does(shared):
     del model.graph.input[1:]
     model.ir_version = 10
     face = np.random.default_rng(0).uniform(0, 255, (1, 3, 112, 112)).astype(np.float32)
-    (ours,) = runtime.run(file, face)
+    (ours,) = runtime.run(Network(file), face)
     import onnxruntime  # Only now, with its telemetry turned off.
 
     (plain,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"data": face})
     assert ours == pytest.approx(plain, abs=1e-3)
-    assert b"PRelu" not in graphs.prepared(file)
+    assert b"PRelu" not in graphs.prepared(Network(file))
+
+
+@pytest.mark.parametrize("folder", ["lfw", "london", "yaleb"])
+def test_integers_give_nearly_the_embedding_of_floats(shared, weighted, folder):
+    pipeline = weighted.choose(Framing.DETECT, Features.AUTO)
+    floats = dataclasses.replace(pipeline.embedder, in_integers=False)
+    files = sorted(shared.glob(f"data/{folder}/*/*"))
+    faces = [
+        face for file in files[:: len(files) // 6] for face in pipeline.find(file.read_bytes())
+    ]
+    assert pipeline.embedder.in_integers and len(faces) > 4
+    for face in faces:
+        (ours, length), (exact, true_length) = (
+            one.embed(face.crop, [face.landmarks]) for one in (pipeline.embedder, floats)
+        )
+        assert ours @ exact > 0.97 and length == pytest.approx(true_length, rel=0.06)
 
 
 def test_a_gallery_of_dlibs_keeps_its_extractor(weighted):

@@ -122,7 +122,9 @@ class Centroids:
         if self.is_pixels:
             pixels: Floats = stretch(cosines[0][0]) - offsets
             return pixels
-        if self.is_centred:
+        if not cosines[0].any():  # No probe's texture was measured.
+            by_texture = cosines[0][0]
+        elif self.is_centred:
             by_texture = formula.of_texture(cosines[0], cosines[1]) - offsets
         else:
             by_texture = formula.of_plain_texture(cosines[0])
