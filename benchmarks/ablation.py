@@ -60,14 +60,15 @@ def judge(people, extractor):
 def measured(data, vision, cache):
     """For each protocol its extractor, enrolled people and probes; and the odd faces by kind."""
 
-    def features(pipeline, file, kind=None):
-        key = f"{pipeline.extractor.name} {file} {kind}"
+    def features(pipeline, file, kind=None, enrolled=False):
+        key = f"{pipeline.extractor.name} {file} {kind} {enrolled}"
         if key not in cache:
             found = pipeline.find(file.read_bytes())
             if found and kind:
                 found = pipeline.find(protocols.spoiled(kind, found[0]))
+            measure = pipeline.template if enrolled else pipeline.measure
             usable = found and not found[0].flaw
-            cache[key] = pipeline.measure(found[0]).astype(np.float16) if usable else None
+            cache[key] = measure(found[0]).astype(np.float16) if usable else None
         return None if cache[key] is None else cache[key].astype(np.float32)
 
     sets = {}
@@ -80,7 +81,10 @@ def measured(data, vision, cache):
         )
         sets[name] = (
             pipeline.extractor,
-            {p: [x for x in map(of, files) if x is not None] for p, files in enrolled.items()},
+            {
+                p: [x for f in files if (x := of(f, enrolled=True)) is not None]
+                for p, files in enrolled.items()
+            },
             [(person, of(file)) for person, files in probes.items() for file in files],
         )
     odd = {kind: {p: of(files[0], kind) for p, files in probes.items()} for kind in ODD}

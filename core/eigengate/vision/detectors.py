@@ -195,8 +195,8 @@ class YuNet:
         return [(turn, 320) for turn in ((90,) if longest < 480 else (90, 270, 180))]
 
     def settled(self, detection: Detection) -> bool:
-        """Whether a face is surely one, upright, and placed well enough to be `refined`."""
-        return self.is_upright(detection) and detection.size >= 30
+        """Whether a face is surely one, upright, and large enough for its landmarks to be near."""
+        return self.is_upright(detection) and detection.size >= 50
 
     def lean(self, detection: Detection) -> float:
         """The roll that is left. YuNet's landmarks follow only a third of it."""

@@ -48,7 +48,7 @@ class Cropped:
 
     detector: Detector | None = None
 
-    def find(self, data: bytes) -> Found:
+    def find(self, data: bytes, *, quick: bool) -> Found:
         picture = pictures.decode(data, longest=256)
         if _blank(picture.pixels):
             return Found([], 0)
@@ -91,7 +91,7 @@ class Detected:
         """The detector's bare name marks a face that was stored with no regard to its roll."""
         return f"{self.detector.name}, upright"
 
-    def find(self, data: bytes) -> Found:
+    def find(self, data: bytes, *, quick: bool) -> Found:
         picture = pictures.decode(data, longest=_LONGEST_SEARCHED, halving=True)
         if _blank(picture.pixels):
             return Found([], 0)
@@ -107,7 +107,9 @@ class Detected:
             found = [
                 CloseUp.of_face(self.detector, picture.pixels, s).look(s.turn) or s for s in found
             ]
-        faces = runtime.together(lambda detection: self._cut(picture, detection), found)
+        faces = runtime.together(
+            lambda detection: self._cut(picture, detection, quick=quick), found
+        )
         return Found(
             sorted(faces, key=lambda face: -face.box.width * face.box.height), len(everyone)
         )
@@ -143,7 +145,7 @@ class Detected:
             return None
         return self._cut(Picture(pixels, pixels.shape[1], pixels.shape[0]), found)
 
-    def _cut(self, picture: Picture, detection: Detection) -> FaceCrop:
+    def _cut(self, picture: Picture, detection: Detection, *, quick: bool = False) -> FaceCrop:
         pixels, size = picture.pixels, extent(picture.pixels)
         side = _CROP_IN_PORTRAITS * PIXELS_SHAPE[1] / scale_of(to_portrait(detection.landmarks))
         scale, reach = min(1, _CROP_SIDE / side), np.array([[-0.5], [0.5]]) * side
@@ -163,12 +165,13 @@ class Detected:
             crop = warp(region.pixels, affine, (length, length), extend=True)
         box = np.rint(search.clipped(detection, pixels) * (picture.width, picture.height) / size)
         marks = (detection.landmarks + 0.5) * (picture.width, picture.height) / size
+        landmarks = roll.mapped(region.inward(detection).landmarks, affine)
+        if not (quick and self.detector.is_upright(detection)):
+            landmarks = refined(self.detector, crop, landmarks)
         return FaceCrop(
             Box(*map(int, box[0]), *map(int, box[1] - box[0])),
             crop,
-            landmarks=refined(
-                self.detector, crop, roll.mapped(region.inward(detection).landmarks, affine)
-            ),
+            landmarks=landmarks,
             placed_by=self._placed_by,
             whole=whole,
             scene=Scene(pixels, search.clipped(detection, pixels), turn, marks),

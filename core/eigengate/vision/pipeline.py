@@ -55,9 +55,12 @@ class Pipeline:
         """The faces in a picture, largest first."""
         return self.survey(data).faces
 
-    def survey(self, data: bytes) -> Found:
-        """As `find`, with the number of faces."""
-        found = self._framing.find(data)
+    def survey(self, data: bytes, *, quick: bool = False) -> Found:
+        """As `find`, with the number of faces.
+
+        `quick` takes a clear face's first landmarks, which serve a probe but should not be stored.
+        """
+        found = self._framing.find(data, quick=quick)
         return Found([self._judged(face) for face in found.faces], found.total)
 
     def shots(self, data: bytes) -> list[Shot]:
@@ -78,7 +81,13 @@ class Pipeline:
             face, flaw=chip.flaw(face.box, needs_detail=fine), chip=chip if fine else None
         )
 
-    def measure(self, face: FaceCrop, needs_texture: TextureRule | None = None) -> Vector:
+    def template(self, face: FaceCrop) -> Vector:
+        """The features to store. With the mirror image averaged in, they miss less often."""
+        return self.measure(face, mirror=True)
+
+    def measure(
+        self, face: FaceCrop, needs_texture: TextureRule | None = None, *, mirror: bool = False
+    ) -> Vector:
         """The features of a face that this pipeline found or restored.
 
         Beside an embedding, texture is left at zero where the rule `needs_texture` says no.
@@ -89,7 +98,7 @@ class Pipeline:
         features = np.zeros(self.extractor.size, np.float32)
         features[-2] = chip.clarity
         if self.embedder:
-            vector, length = self.embedder.embed(face.crop, self.alignments(face))
+            vector, length = self.embedder.embed(face.crop, self.alignments(face), mirror=mirror)
             features[: len(vector)], features[-1] = vector, math.log(length)
             if needs_texture and not needs_texture(qualities_of(features, self.embedder.embedding)):
                 return features
@@ -146,7 +155,7 @@ class Pipeline:
 
     def remeasure(self, crops: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, Vector]]:
         """The features of stored faces, by their ids."""
-        return ((face_id, self.measure(self.restore(crop))) for face_id, crop in crops)
+        return ((face_id, self.template(self.restore(crop))) for face_id, crop in crops)
 
 
 def every(weights: Weights, cores: int) -> Iterator[Pipeline]:

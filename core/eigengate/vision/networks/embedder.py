@@ -38,16 +38,24 @@ class Embedder:
         lengths = r.poor_length, r.good_length
         return Embedding(r.output_size, r.median_cosine, r.rare_cosine, *lengths, r.nuisance)
 
-    def embed(self, pixels: Pixels, alignments: Iterable[Landmarks]) -> tuple[Vector, float]:
-        """An embedding's direction and length, by the first good alignment or else the best."""
-        best, longest = np.zeros(self.recipe.output_size, np.float32), 1e-12
+    def embed(
+        self, pixels: Pixels, alignments: Iterable[Landmarks], *, mirror: bool = False
+    ) -> tuple[Vector, float]:
+        """An embedding's direction and length, by the first good alignment or else the best.
+
+        With `mirror`, the direction is the mean of the face's and its mirror image's.
+        """
+        tried = []
         for landmarks in alignments:
-            output = self.run(self.aligned(pixels, landmarks)[0])
-            if (length := float(np.linalg.norm(output))) > longest:
-                best, longest = output, length
-            if length >= self.recipe.good_length:
+            square = self.aligned(pixels, landmarks)[0]
+            output = self.run(square)
+            tried.append((_length(output), output, square))
+            if tried[-1][0] >= self.recipe.good_length:
                 break
-        return best / np.float32(longest), longest
+        length, output, square = max(tried, key=lambda one: one[0])
+        if mirror:
+            output = output + self.run(square[:, ::-1])
+        return output / np.float32(_length(output)), length
 
     def aligned(self, pixels: Pixels, landmarks: Landmarks) -> tuple[Pixels, Landmarks]:
         """The face in RGB where the network expects it, and its landmarks there."""
@@ -67,3 +75,7 @@ class Embedder:
         batch = ((planes.astype(np.float32, order="C") - mean) / std)[None]
         output = runtime.run(self.network, batch)[0]
         return np.asarray(output, np.float32).ravel()
+
+
+def _length(vector: Vector) -> float:
+    return max(float(np.linalg.norm(vector)), 1e-12)

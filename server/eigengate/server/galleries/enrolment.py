@@ -120,7 +120,7 @@ def _face_in(
         )
     if (face := found[pick or 0]).flaw:
         raise face.flaw
-    features = pipeline.measure(face)
+    features = pipeline.template(face)
     if not (force or pipeline.is_recognizable(features)):
         message = "too little of the face shows to recognize it; use a sharp, well lit picture"
         message += " from the front, with nothing covering it"

@@ -46,10 +46,11 @@ def identify(call: Call, name: str, picture: bytes, top: int, rate: float | None
     if not 0 <= top <= MAX_TOP:
         raise invalid(f"top must be from 1 to {MAX_TOP}, not {top}")
     loaded = call.services.loaded.current(name)
-    judge, found, faces = Judge(loaded.matcher, rate), loaded.pipeline.survey(picture), []
+    # A face that may be adopted is placed and measured in full.
+    quick = not loaded.gallery.settings.adopt
+    judge, faces = Judge(loaded.matcher, rate), []
+    found, rule = loaded.pipeline.survey(picture, quick=quick), needs_texture if quick else None
     call.checkpoint()
-    # A face that may be adopted is measured in full.
-    rule = None if loaded.gallery.settings.adopt else needs_texture
     for face, features in zip(
         found.faces, loaded.pipeline.measure_all(found.faces, rule), strict=True
     ):
@@ -80,7 +81,7 @@ def verify(
         person = people.get(connection, gallery, person_id)
     loaded = call.services.loaded.current(name)
     judge, faces = Judge(loaded.matcher, rate), []
-    for face in loaded.pipeline.find(picture)[:1]:
+    for face in loaded.pipeline.survey(picture, quick=True).faces[:1]:
         if face.flaw:
             faces.append(AnsweredFace(face.box, _POOR))
             continue
