@@ -51,3 +51,8 @@ def test_the_chosen_rank_is_the_planted_one(shape, noise):
 def test_noise_alone_gets_the_lowest_rank():
     assert optimal_rank(np.random.default_rng(4).normal(size=(50, 300))) == 1
     assert optimal_rank(np.zeros((1, 9))) == 1
+
+
+def test_no_samples_have_no_solutions():
+    nobody = np.zeros((7, 0), np.float32)
+    assert metric_svd(nobody, shrunk_scatter(nobody, 0, prior=5, max_rank=3)).V.shape == (7, 0)

@@ -1,4 +1,4 @@
-"""The error that the factorizations raise for bad input."""
+"""The errors that the factorizations raise."""
 
 
 class FactorError(ValueError):
@@ -11,3 +11,7 @@ class FactorError(ValueError):
 
     def __str__(self) -> str:
         return str(self.args[1])
+
+
+class NotFittedError(ValueError, AttributeError):
+    """An estimator was used before `fit`. It has the bases of scikit-learn's error of this name."""

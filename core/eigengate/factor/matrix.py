@@ -13,19 +13,44 @@ Matrix = NDArray[np.floating[Any]]
 _BAND = 1024
 
 
-def as_matrix(values: ArrayLike) -> Matrix:
-    """Return a float32 matrix, or a float64 one for float64 input, copying only to convert."""
-    X = np.asarray(values)
-    if X.ndim != 2 or X.dtype.kind not in "biuf":
-        raise FactorError(
-            "NOT_A_MATRIX", f"expected a real matrix, got {X.dtype} values of shape {X.shape}"
-        )
-    return X if X.dtype == np.float64 else X.astype(np.float32, copy=False)
+def as_matrix(
+    values: ArrayLike, name: str = "X", *, may_be_empty: bool = False, may_be_vector: bool = False
+) -> Matrix:
+    """Every input's way in: float32 stays, and anything else becomes float64.
+
+    It copies only to convert. scikit-learn's estimator checks look for some of these words.
+    """
+    if hasattr(values, "nnz"):
+        raise _no_matrix(name, f"a sparse {type(values).__name__}. Pass {name}.toarray()")
+    if hasattr(values, "filled") and np.ma.is_masked(values):
+        raise _no_matrix(name, f"masked entries. Pass {name}.filled(value)")
+    try:
+        X = np.asarray(values)
+        if X.dtype.kind == "O" and X.ndim:
+            X = X.astype(np.float64)
+    except ValueError as error:
+        raise _no_matrix(name, f"uneven rows or text ({error})") from error
+    if X.dtype.kind == "c":
+        raise _no_matrix(name, f"{X.dtype} values. Complex data not supported")
+    if X.dtype.kind not in "biuf":
+        raise _no_matrix(name, f"a {type(values).__name__} of dtype {X.dtype}")
+    if X.ndim != 2 and not (may_be_vector and X.ndim == 1):
+        raise _no_matrix(name, f"shape {X.shape}. Reshape your data to two dimensions")
+    if not (X.size or may_be_empty):
+        raise FactorError("EMPTY", f"expected at least one entry in {name}, got shape {X.shape}")
+    return X if X.dtype == np.float32 else X.astype(np.float64, copy=False)
 
 
-def check_rank(rank: int, shape: tuple[int, ...]) -> None:
+def _no_matrix(name: str, actual: str) -> FactorError:
+    message = f"expected {name} to be a dense matrix of real numbers, got {actual}"
+    return FactorError("NOT_A_MATRIX", message)
+
+
+def check_rank(rank: int, shape: tuple[int, ...], name: str = "the rank") -> None:
+    if isinstance(rank, bool) or not isinstance(rank, int | np.integer):
+        raise FactorError("RANK_NOT_AN_INTEGER", f"{name} must be an integer, got {rank!r}")
     if rank < 1:
-        raise FactorError("RANK_TOO_SMALL", f"the rank must be at least 1, got {rank}")
+        raise FactorError("RANK_TOO_SMALL", f"{name} must be at least 1, got {rank}")
     if rank > min(shape):
         raise FactorError(
             "RANK_TOO_LARGE",
@@ -41,7 +66,8 @@ def check_finite(values: ArrayLike) -> None:
 def check_non_negative(name: str, values: Matrix) -> None:
     if values.min() < 0:
         raise FactorError(
-            "NEGATIVE_VALUES", f"expected no negative value in {name}, got {values.min():g}"
+            "NEGATIVE_VALUES",
+            f"Negative values in data: expected {name} to be at least 0, got {values.min():g}",
         )
 
 

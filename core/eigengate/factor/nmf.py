@@ -26,7 +26,7 @@ from eigengate.factor.solvers.start import Start, cold_start, warm_start
 from eigengate.factor.solvers.table import METHODS, Algorithm, Solver
 from eigengate.factor.solvers.target import Target
 
-__all__ = ["NMF", "Solver", "Stop", "nmf", "random_start"]
+__all__ = ["NMFResult", "Solver", "Stop", "nmf", "random_start"]
 
 # Progress is uneven under extrapolation, so it is judged over this many iterations.
 _WINDOW = 10
@@ -45,7 +45,7 @@ class Stop(StrEnum):
 
 
 @dataclass(frozen=True)
-class NMF:
+class NMFResult:
     """X ≈ W @ H, with W m x rank, H rank x n and relative_error = |X - WH| / |X|."""
 
     W: Matrix
@@ -59,12 +59,12 @@ def nmf(
     X: ArrayLike,
     rank: int,
     *,
-    solver: Solver = Solver.HALS,
+    solver: Solver | str = Solver.HALS,
     start: tuple[ArrayLike, ArrayLike] | None = None,
     tolerance: float = 0.05,
     max_iterations: int = 500,
     on_step: Callable[[int, float], None] | None = None,
-) -> NMF:
+) -> NMFResult:
     """Factorize X (m x n) with `solver`, from `start` = (W, H) or from the SVD.
 
     It has converged once the KKT residual on X is at most `tolerance` times |X - WH|.
@@ -76,7 +76,7 @@ def nmf(
         raise FactorError(
             "UNKNOWN_SOLVER", f"expected a solver among {', '.join(Solver)}, got {solver!r}"
         )
-    method = METHODS[solver]
+    method = METHODS[Solver(solver)]
     X = as_matrix(X)
     check_rank(rank, X.shape)
     if max_iterations < 1 or not tolerance >= 0:
@@ -90,7 +90,7 @@ def nmf(
     given = None if start is None else _checked_start(X, rank, *start)
     if total == 0:
         W, H = np.zeros((m, rank), X.dtype), np.zeros((rank, n), X.dtype)
-        return NMF(W, H, 0.0, 0, Stop.CONVERGED)
+        return NMFResult(W, H, 0.0, 0, Stop.CONVERGED)
 
     # The solver takes the longer side as rows, so a wide X is solved as Xᵀ ≈ HᵀWᵀ.
     tall, order = (X, 1) if m >= n else (X.T, -1)
@@ -101,7 +101,7 @@ def nmf(
     exact = Target(tall, total)
     fit, iterations, stop = _solve(method, exact, first, tolerance, max_iterations, on_step)
     Wt, H = (fit.Wt, fit.H)[::order]
-    return NMF(Wt.T, H, _relative_error(exact, fit), iterations, stop)
+    return NMFResult(Wt.T, H, _relative_error(exact, fit), iterations, stop)
 
 
 def random_start(X: ArrayLike, rank: int, seed: int = 0) -> tuple[Matrix, Matrix]:
@@ -117,7 +117,7 @@ def random_start(X: ArrayLike, rank: int, seed: int = 0) -> tuple[Matrix, Matrix
 
 
 def _checked_start(X: Matrix, rank: int, W: ArrayLike, H: ArrayLike) -> tuple[Matrix, Matrix]:
-    W, H = (as_matrix(factor).astype(X.dtype, copy=False) for factor in (W, H))
+    W, H = (as_matrix(factor, "the start").astype(X.dtype, copy=False) for factor in (W, H))
     expected = (X.shape[0], rank), (rank, X.shape[1])
     if (W.shape, H.shape) != expected:
         raise FactorError(

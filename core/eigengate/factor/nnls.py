@@ -25,9 +25,9 @@ def nnls(WtW: ArrayLike, WtX: ArrayLike, guess: ArrayLike | None = None) -> Matr
     H has the shape and precision of WᵀX. If WᵀW is singular, it is one of the minimizers.
     A `guess` at H saves work if it has its zeros in about the right places.
     """
-    shape = np.shape(WtX)
-    gram = as_matrix(WtW)
-    targets = as_matrix(np.expand_dims(WtX, 1) if len(shape) == 1 else WtX)
+    gram = as_matrix(WtW, "WtW")
+    targets = as_matrix(WtX, "WtX", may_be_vector=True)
+    shape, targets = targets.shape, targets.reshape(len(targets), -1)
     if gram.shape != (len(targets),) * 2:
         raise FactorError(
             "SHAPE_MISMATCH", f"expected WtW of shape {(len(targets),) * 2}, got {gram.shape}"

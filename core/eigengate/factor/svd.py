@@ -25,7 +25,7 @@ _OVERSAMPLING = 10
 
 
 @dataclass(frozen=True)
-class SVD:
+class SVDResult:
     """X ≈ (U * s) @ Vt, with U m x k, s falling and positive, Vt k x n and total = |X|_F^2."""
 
     U: Matrix
@@ -40,7 +40,7 @@ class SVD:
         return math.sqrt(max(1 - kept / self.total, 0)) if self.total else 0.0
 
 
-def truncated_svd(X: ArrayLike, rank: int | None = None) -> SVD:
+def truncated_svd(X: ArrayLike, rank: int | None = None) -> SVDResult:
     """Return the `rank` leading singular triplets of X (m x n), or all of them.
 
     Directions lost in rounding are dropped, so fewer may come back, and none for a zero matrix.
@@ -54,11 +54,13 @@ def truncated_svd(X: ArrayLike, rank: int | None = None) -> SVD:
     total = squared_norm(X)
     m, n = X.shape
     if total == 0:
-        return SVD(np.zeros((m, 0), X.dtype), np.zeros(0, X.dtype), np.zeros((0, n), X.dtype), 0.0)
+        return SVDResult(
+            np.zeros((m, 0), X.dtype), np.zeros(0, X.dtype), np.zeros((0, n), X.dtype), 0.0
+        )
     if m >= n:
-        return SVD(*_tall_svd(X, rank or n, total), total)
+        return SVDResult(*_tall_svd(X, rank or n, total), total)
     V, s, Ut = _tall_svd(X.T, rank or m, total)
-    return SVD(Ut.T, s, V.T, total)
+    return SVDResult(Ut.T, s, V.T, total)
 
 
 def _tall_svd(A: Matrix, rank: int, total: float) -> tuple[Matrix, Matrix, Matrix]:

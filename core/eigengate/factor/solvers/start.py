@@ -11,7 +11,7 @@ import numpy as np
 
 from eigengate.factor.matrix import Matrix, inner
 from eigengate.factor.solvers.target import Target
-from eigengate.factor.svd import SVD, truncated_svd
+from eigengate.factor.svd import SVDResult, truncated_svd
 
 # An NMF lies almost wholly in the span of twice as many singular vectors.
 _SKETCH_RANKS = 2
@@ -58,7 +58,7 @@ def warm_start(X: Matrix, Wt: Matrix, H: Matrix) -> Start:
     return Start(Wt, H)
 
 
-def _signed_parts(svd: SVD, rank: int) -> tuple[Matrix, Matrix]:
+def _signed_parts(svd: SVDResult, rank: int) -> tuple[Matrix, Matrix]:
     """Wᵀ and H: the first singular pair, then the positive and negative part of each next one."""
     parts = np.arange(1, rank + 1)
     pairs = parts // 2 % len(svd.s)
