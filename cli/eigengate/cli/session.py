@@ -13,7 +13,7 @@ from eigengate.cli import output
 from eigengate.cli.options import Link
 
 if TYPE_CHECKING:
-    from eigengate.client import Client
+    from eigengate.client import Client, EigengateError
 
 
 class Exit(IntEnum):
@@ -30,26 +30,32 @@ class Exit(IntEnum):
 @contextmanager
 def failures(as_json: bool) -> Iterator[None]:
     """Turn any SDK error in the block into one line and an exit code."""
-    import eigengate.client as sdk
-
-    exits = {
-        sdk.InvalidRequestError: Exit.BAD_INPUT,
-        sdk.NotFoundError: Exit.WRONG_STATE,
-        sdk.AlreadyExistsError: Exit.WRONG_STATE,
-        sdk.FailedPreconditionError: Exit.WRONG_STATE,
-        sdk.AuthenticationError: Exit.BAD_KEY,
-        sdk.PermissionDeniedError: Exit.BAD_KEY,
-        sdk.UnavailableError: Exit.UNAVAILABLE,
-        sdk.DeadlineExceededError: Exit.UNAVAILABLE,
-    }
     try:
         yield
-    except sdk.EigengateError as error:
+    except Exception as error:
+        # Not before, since the SDK is slow to import and a command may need no server.
+        import eigengate.client as sdk
+
+        if not isinstance(error, sdk.EigengateError):
+            raise
+        exits = {
+            sdk.InvalidRequestError: Exit.BAD_INPUT,
+            sdk.NotFoundError: Exit.WRONG_STATE,
+            sdk.AlreadyExistsError: Exit.WRONG_STATE,
+            sdk.FailedPreconditionError: Exit.WRONG_STATE,
+            sdk.AuthenticationError: Exit.BAD_KEY,
+            sdk.PermissionDeniedError: Exit.BAD_KEY,
+            sdk.UnavailableError: Exit.UNAVAILABLE,
+            sdk.DeadlineExceededError: Exit.UNAVAILABLE,
+        }
         output.say(f"error: {error.message}", err=True)
         if as_json:
-            details = {"code": error.code.name, "reason": error.reason, "message": error.message}
-            output.print_json({"error": details})
+            output.print_json({"error": error_fields(error)})
         raise typer.Exit(exits.get(type(error), Exit.FAILED)) from error
+
+
+def error_fields(error: "EigengateError") -> dict[str, object]:
+    return {"code": error.code.name, "reason": error.reason, "message": error.message}
 
 
 @contextmanager
@@ -86,17 +92,17 @@ def api_key(address: str, data: Path) -> str:
         ) from error
 
 
-def bad_input(message: str) -> Exception:
+def bad_input(message: str, reason: str = "INVALID_REQUEST") -> Exception:
     """Return the error to raise, inside `failures`, for input that the command itself refuses."""
     from eigengate.client import InvalidRequestError
 
-    return InvalidRequestError(message, "INVALID_REQUEST")
+    return InvalidRequestError(message, reason)
 
 
 @contextmanager
-def file_errors(what: str) -> Iterator[None]:
+def file_errors(what: str, reason: str = "INVALID_REQUEST") -> Iterator[None]:
     """Inside `failures`, report a fault with a local file as bad input."""
     try:
         yield
     except OSError as error:
-        raise bad_input(f"{what}: {error.strerror}") from error
+        raise bad_input(f"{what}: {error.strerror}", reason) from error

@@ -19,5 +19,9 @@ class PictureError(ValueError):
         self.flaw = flaw
 
 
+class TransparencyError(ValueError):
+    """The picture has a pixel that is not fully opaque."""
+
+
 class ExtractorMissing(Exception):
     """This machine lacks the detector or the embedder that a gallery uses."""

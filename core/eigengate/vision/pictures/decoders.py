@@ -8,12 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, TiffImagePlugin
 
 from eigengate.vision.pictures import jpeg, jpeg2000, limits
+from eigengate.vision.pictures.optional import HAS_OPENCV, cv2
 
 # Bytes a pixel that a decoder needs beside Pillow's picture.
 _WORKSPACE = {"WEBP": 12, "AVIF": 10}
@@ -21,9 +21,6 @@ _MAX_SCANS = 100
 _MAX_SCANNED_PIXELS = 1_500_000_000
 _MAX_SECONDS = 10.0
 _MAX_SECONDS_WITH_GIL = 0.1
-
-# OpenCV would write a line to stderr for each damaged or unusual file.
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,8 @@ def choose(file: Image.Image, data: bytes, full: tuple[int, int]) -> Decoder:
     pixels, tiles = file.width * file.height, cast(ImageFile.ImageFile, file).tile
     held = pixels * (1 if file.mode in ("1", "L", "P") else 2 if "16" in file.mode else 4)
     codec = tiles[0].codec_name if tiles else ""
+    if not HAS_OPENCV and codec in ("jpeg2k", "ppm", "ppm_plain", "bmp_rle"):
+        return Decoder(lambda: _loaded(file), 2 * held + len(data), held, is_slow=True)
     if isinstance(file, JpegImagePlugin.JpegImageFile):
         return _jpeg(file, data, full[0] * full[1], held)
     if codec == "jpeg2k":
@@ -69,7 +68,8 @@ def _loaded(file: Image.Image) -> Image.Image:
     return file
 
 
-def _opencv(data: bytes, flags: int = cv2.IMREAD_UNCHANGED) -> NDArray[Any]:
+def _opencv(data: bytes, flags: int | None = None) -> NDArray[Any]:
+    flags = cv2.IMREAD_UNCHANGED if flags is None else flags
     values = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if values is None:
         raise ValueError("its pixels are cut off or invalid")

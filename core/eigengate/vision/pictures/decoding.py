@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from eigengate.vision.errors import Flaw, PictureError
+from eigengate.vision.errors import Flaw, PictureError, TransparencyError
 from eigengate.vision.extractor import Pixels
 from eigengate.vision.pictures import budget, decoders, headers, limits, reduction
+from eigengate.vision.pictures.optional import HAS_OPENCV, cv2
+from eigengate.vision.pictures.transparency import check_opaque
 
 _UNKNOWN = (
     "the file is no picture of a known format (JPEG, PNG, GIF, WebP, TIFF, BMP, PGM, PPM, HEIC, "
@@ -33,10 +34,13 @@ class Picture:
     height: int
 
 
-def decode(data: bytes, longest: int | None = None, *, halving: bool = False) -> Picture:
+def decode(
+    data: bytes, longest: int | None = None, *, halving: bool = False, flatten: bool = True
+) -> Picture:
     """Decodes a picture, reduced so that no side exceeds `longest`. It may wait for memory.
 
-    With `halving` it is reduced by a power of two, which costs a JPEG nothing.
+    With `halving` it is reduced by a power of two, which costs a JPEG nothing. White shows through
+    anything transparent. Without `flatten`, that is a TransparencyError.
     """
     with _refusals():
         file = headers.opened(data)
@@ -55,6 +59,8 @@ def decode(data: bytes, longest: int | None = None, *, halving: bool = False) ->
         with budget.reserve(memory, is_frame and not decoder.is_slow):
             try:
                 with closing(file), closing(decoder.load()) as image:
+                    if not flatten:
+                        check_opaque(image)
                     if not draft:
                         full = image.size  # Loading may turn a TIFF or a HEIC.
                     extent = draft[1][2:] if draft else full
@@ -83,7 +89,7 @@ def png(pixels: Pixels) -> bytes:
 def _refusals() -> Iterator[None]:
     try:
         yield
-    except PictureError:
+    except (PictureError, TransparencyError):
         raise
     except Image.DecompressionBombError:
         message = "the picture is larger than the limit of 120 megapixels"
@@ -116,6 +122,10 @@ def _orientation(file: Image.Image) -> int:
 
 
 def _upright(pixels: Pixels, orientation: int) -> Pixels:
+    if not HAS_OPENCV:  # NumPy does the same, more slowly.
+        pixels = pixels.swapaxes(0, 1) if orientation >= 5 else pixels
+        axes = {None: (), 0: (0,), 1: (1,), -1: (0, 1)}[_FLIPS.get(orientation)]
+        return np.ascontiguousarray(np.flip(pixels, axes))
     if orientation >= 5:
         pixels = np.asarray(cv2.transpose(pixels), np.uint8)
     if orientation in _FLIPS:

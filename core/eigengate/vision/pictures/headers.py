@@ -10,12 +10,13 @@ import warnings
 from typing import IO, cast
 
 from PIL import Image, TiffImagePlugin
-from pillow_heif import register_heif_opener
 
 from eigengate.vision.errors import Flaw, PictureError
 from eigengate.vision.pictures import limits
+from eigengate.vision.pictures.optional import HAS_HEIF
 
-_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "HEIF", "JPEG2000")
+_FORMATS = ["JPEG", "PNG", "PPM", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "JPEG2000"]
+_FORMATS += ["HEIF"] if HAS_HEIF else []
 _EXIF_ITEM = re.compile(rb"(infe\x02.{7})Exif", re.DOTALL)
 _PNG_PIXELS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
 _PNG_ORIENTATION = re.compile(rb"eXIf|..Xt(?:exif|Raw profile type exif|XML:com\.adobe\.xmp)\0")
@@ -38,6 +39,9 @@ def opened(data: bytes) -> Image.Image:
         # libavif refuses a whole file for damaged EXIF, but skips an item of unknown type.
         # AVIF keeps its orientation elsewhere.
         data = _EXIF_ITEM.sub(rb"\1skip", data, count=1)
+    elif data[4:10] == b"ftyphe" and not HAS_HEIF:
+        message = "reading HEIC needs the server extra, or: pip install pillow-heif"
+        raise PictureError(Flaw.UNREADABLE, message)
     stream = _CountedReads(data) if len(data) > _MAX_READS else io.BytesIO(data)
     file = Image.open(stream, formats=_FORMATS)
     if max(file.size) > limits.MAX_SIDE:
@@ -117,7 +121,6 @@ def _load_tags(self: TiffImagePlugin.ImageFileDirectory_v2, fp: IO[bytes]) -> No
 # Pillow has no setting for this, and reads tags while it opens a JPEG, a TIFF or an AVIF.
 _load_all_tags = TiffImagePlugin.ImageFileDirectory_v2.load
 TiffImagePlugin.ImageFileDirectory_v2.load = _load_tags  # type: ignore[method-assign]
-register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow only warns up to twice its limit, and `opened` refuses those pictures.
 Image.MAX_IMAGE_PIXELS = limits.MAX_PIXELS
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)

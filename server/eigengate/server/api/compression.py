@@ -11,6 +11,7 @@ from eigengate.store.records.keys import Scope
 from eigengate.v1 import compression_pb2 as pb
 from eigengate.v1 import gallery_pb2
 from eigengate.vision import pictures
+from eigengate.vision.errors import TransparencyError
 
 service = Service(pb.DESCRIPTOR)
 
@@ -27,7 +28,10 @@ def compress(call: Call, request: pb.CompressRequest) -> pb.CompressResponse:
     method = _METHODS.member(request.method or gallery_pb2.METHOD_SVD)
     width, height = pictures.size(request.image)
     codec.check_size(height, width)
-    picture = pictures.decode(request.image)
+    try:
+        picture = pictures.decode(request.image, flatten=False)
+    except TransparencyError as error:
+        raise invalid(f"{error}; put it on a background first", "TRANSPARENT_PICTURE") from error
     small = codec.compress(
         picture.pixels,
         method,
