@@ -1,31 +1,50 @@
-"""The tree of commands. Their modules import anything heavy inside a command, to start fast."""
+"""The tree of commands. To start fast, only the one that is run is imported and built.
+
+Their modules import anything heavy inside a command, since the help imports them all.
+"""
 
 from itertools import takewhile
+from pkgutil import resolve_name
 from typing import Any
 
 import typer
 from typer.core import TyperGroup
 
-from eigengate.cli.commands import (
-    audit,
-    compression,
-    doors,
-    galleries,
-    keys,
-    models,
-    people,
-    recognition,
-    webhooks,
-)
-from eigengate.cli.commands.backup import backup, restore
-from eigengate.cli.commands.enroll import enroll
-from eigengate.cli.commands.reader import reader
-from eigengate.cli.commands.serve import serve, worker
-from eigengate.cli.commands.watch import watch
-from eigengate.cli.studies.calibrate import calibrate
-from eigengate.cli.studies.demo import demo
-from eigengate.cli.studies.evaluation import evaluate
-from eigengate.cli.studies.reproduce import reproduce
+# Where each command's function, or each group's Typer, is under `eigengate.cli`.
+_COMMANDS = {
+    "serve": "commands.serve:serve",
+    "worker": "commands.serve:worker",
+    "backup": "commands.backup:backup",
+    "restore": "commands.backup:restore",
+    "demo": "studies.demo:demo",
+    "reproduce": "studies.reproduce:reproduce",
+    "evaluate": "studies.evaluation:evaluate",
+    "enroll": "commands.enroll:enroll",
+    "train": "commands.recognition:train",
+    "identify": "commands.recognition:identify",
+    "verify": "commands.recognition:verify",
+    "compare": "commands.recognition:compare",
+    "detect": "commands.recognition:detect",
+    "watch": "commands.watch:watch",
+    "decide": "commands.doors:decide",
+    "reader": "commands.reader:reader",
+    "compress": "commands.compression:compress",
+    "decompress": "commands.compression:decompress",
+    "galleries": "commands.galleries:app",
+    "keys": "commands.keys:app",
+    "people": "commands.people:app",
+    "doors": "commands.doors:app",
+    "audit": "commands.audit:app",
+    "webhooks": "commands.webhooks:app",
+    "models": "commands.models:app",
+    "models calibrate": "studies.calibrate:calibrate",
+}
+# Plain help starts faster, and a plain traceback shows no local variable, such as a key.
+_PLAIN: dict[str, Any] = {
+    "add_completion": False,
+    "rich_markup_mode": None,
+    "pretty_exceptions_enable": False,
+}
 
 
 class _ListsByDefault(TyperGroup):
@@ -41,41 +60,31 @@ class _ListsByDefault(TyperGroup):
         return super().parse_args(ctx, args if named else ["list", *args])
 
 
+class _LoadsOnDemand(TyperGroup):
+    """Loads the command that is named, or else all, for the help and for a guess at a typo."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        named = [path for path in _COMMANDS if path.split()[:1] == args[:1]]
+        tree, groups = typer.Typer(**_PLAIN), dict[str, typer.Typer]()
+        for path in named or _COMMANDS:
+            group, _, name = path.rpartition(" ")
+            found = resolve_name(f"eigengate.cli.{_COMMANDS[path]}")
+            if isinstance(found, typer.Typer):
+                tree.add_typer(groups.setdefault(name, found), name=name, cls=_ListsByDefault)
+            else:
+                groups.get(group, tree).command(name)(found)
+        self.commands = typer.main.get_group(tree).commands
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
-    help="Face recognition and picture compression by low-rank factorization.",
+    cls=_LoadsOnDemand,
     no_args_is_help=True,
-    add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
-    # Plain help starts faster, and a plain traceback shows no local variable, such as a key.
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+    **_PLAIN,
 )
-for command in (
-    serve,
-    worker,
-    backup,
-    restore,
-    demo,
-    reproduce,
-    evaluate,
-    enroll,
-    recognition.train,
-    recognition.identify,
-    recognition.verify,
-    recognition.compare,
-    recognition.detect,
-    watch,
-    doors.decide,
-    reader,
-    compression.compress,
-    compression.decompress,
-):
-    app.command()(command)
-app.add_typer(galleries.app, name="galleries", cls=_ListsByDefault)
-app.add_typer(keys.app, name="keys", cls=_ListsByDefault)
-app.add_typer(people.app, name="people", cls=_ListsByDefault)
-app.add_typer(doors.app, name="doors", cls=_ListsByDefault)
-app.add_typer(audit.app, name="audit", cls=_ListsByDefault)
-app.add_typer(webhooks.app, name="webhooks", cls=_ListsByDefault)
-models.app.command()(calibrate)
-app.add_typer(models.app, name="models", cls=_ListsByDefault)
+
+
+@app.callback()
+def _root() -> None:
+    """Face recognition and picture compression by low-rank factorization."""

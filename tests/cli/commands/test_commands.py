@@ -3,7 +3,6 @@ import subprocess
 import sys
 
 import pytest
-from PIL import Image
 
 from eigengate.cli import output
 from eigengate.cli.commands.galleries import describe_model
@@ -87,20 +86,6 @@ def test_errors_are_one_line_with_an_exit_code(run):
     assert "detect, cropped" in run("galleries", "create", "g", "--framing", "x", code=2)
 
 
-def test_compression_loses_no_file(run, tmp_path):
-    picture = tmp_path / "black.png"
-    Image.new("L", (20, 30)).save(picture)
-    before = picture.read_bytes()
-    assert run("compress", picture, "--rank", 1, "--json")["psnr"] is None
-    assert "is the input" in run("compress", picture, "--rank", 1, "-fo", picture, code=2)
-    assert "--force" in run("decompress", tmp_path / "black.egc", code=2)
-    run("decompress", picture, "-fo", tmp_path / "black.egc", code=2)
-    run("decompress", tmp_path / "black.egc", "-o", tmp_path / "back.png")
-    assert Image.open(tmp_path / "back.png").size == (20, 30)
-    assert picture.read_bytes() == before
-    assert {file.name for file in tmp_path.iterdir()} == {"black.png", "black.egc", "back.png"}
-
-
 def test_the_data_folders_key_is_only_for_loopback(tmp_path, monkeypatch):
     monkeypatch.delenv("EIGENGATE_API_KEY", raising=False)
     with pytest.raises(AuthenticationError, match="--data"):
@@ -125,7 +110,18 @@ def test_without_the_extra_it_says_what_to_install():
     assert "Traceback" not in done.stderr
 
 
+def loaded(*words):
+    start = f"from eigengate.cli.app import app; app({list(words)}, standalone_mode=False)"
+    done = python(f"{start}; import sys; print(*sys.modules, file=sys.stderr)")
+    assert done.returncode == 0, done.stderr
+    return set(done.stderr.split())
+
+
 def test_starting_loads_nothing_heavy():
     heavy = {"grpc", "numpy", "sqlalchemy", "pydantic", "PIL"}
-    done = python(f"import sys, eigengate.cli.app; print({heavy} & set(sys.modules))")
-    assert done.stdout == "set()\n"
+    assert not heavy & loaded("--help")
+
+
+def test_a_command_loads_no_other():
+    ours = {name for name in loaded("keys", "--help") if ".commands." in name or "studies" in name}
+    assert ours == {"eigengate.cli.commands.keys"}

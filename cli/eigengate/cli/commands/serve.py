@@ -1,5 +1,9 @@
 """`eigengate serve` and `worker`. `wiring` wires the parts together."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from eigengate.cli.options import grouped
 from eigengate.cli.server_options import (
     Backing,
@@ -26,7 +30,8 @@ def serve(
     logging: Logging,
 ) -> None:
     """Run the service, with a worker inside it, until SIGTERM or Ctrl-C."""
-    from eigengate.cli import logs, weights, wiring
+    with _lasting():
+        from eigengate.cli import logs, weights, wiring
 
     if pulling.pull:
         weights.pull(folders)
@@ -44,7 +49,19 @@ def worker(
     logging: Logging,
 ) -> None:
     """Refit galleries and deliver events for servers that share a PostgreSQL database."""
-    from eigengate.cli import logs, wiring
+    with _lasting():
+        from eigengate.cli import logs, wiring
 
     logs.configure(logging.log_level)
     wiring.work(folders, backing, refits, publishing, health.heartbeat)
+
+
+@contextmanager
+def _lasting() -> Iterator[None]:
+    """Spares the garbage collector from walking, again and again, modules that never die."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
