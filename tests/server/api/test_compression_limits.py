@@ -1,8 +1,10 @@
 import io
+import struct
+import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from eigengate.client import EigengateError
 
@@ -25,6 +27,17 @@ def saved(image, kind="PNG", **options):
     return file.getvalue()
 
 
+def keyed_png(bits, colour_type, pixel, key):
+    """One pixel of a transparent colour, at a depth that Pillow does not write."""
+    file = io.BytesIO()
+    file.write(b"\x89PNG\r\n\x1a\n")
+    header = struct.pack(">2I2B3x", 1, 1, bits, colour_type)
+    chunks = {b"IHDR": header, b"tRNS": key, b"IDAT": zlib.compress(b"\0" + pixel), b"IEND": b""}
+    for name, content in chunks.items():
+        PngImagePlugin.putchunk(file, name, content)
+    return file.getvalue()
+
+
 @pytest.mark.parametrize(
     "picture",
     [
@@ -35,6 +48,8 @@ def saved(image, kind="PNG", **options):
         saved(dotted("RGB", "red", (1, 2, 3)), transparency=(1, 2, 3)),
         saved(dotted("L", 9, 7), transparency=7),
         saved(dotted("I;16", 900, 700), transparency=700),
+        keyed_png(4, 0, b"\x70", b"\0\7"),
+        keyed_png(16, 2, b"\1\2\3\4\5\6", b"\1\2\3\4\5\6"),
     ],
     ids=lambda picture: type(picture).__name__,
 )

@@ -49,7 +49,18 @@ def opened(data: bytes) -> Image.Image:
         raise limits.too_large(message)
     if file.width * file.height > limits.MAX_PIXELS:
         raise Image.DecompressionBombError
+    if file.format == "PNG" and "transparency" in file.info:
+        _scale_transparent_colour(file, bits=data[24])
     return file
+
+
+def _scale_transparent_colour(png: Image.Image, bits: int) -> None:
+    """Pillow brings these pixels to eight bits, but not the colour that they are compared with."""
+    colour = png.info["transparency"]
+    if png.mode == "L" and bits in (2, 4):
+        png.info["transparency"] = colour % 2**bits * 255 // (2**bits - 1)
+    elif png.mode == "RGB" and bits == 16:
+        png.info["transparency"] = tuple(level >> 8 for level in colour)
 
 
 def _bare_png(data: bytes) -> bytes:
