@@ -28,7 +28,6 @@ test: $(INSTALLED)
 	@.venv/bin/python scripts/with_programs.py .venv/bin/pytest -n 2 $(ARGS)
 
 bench: $(INSTALLED)
-	@$(UV) pip install --quiet --python .venv --constraints requirements.txt --group bench
 	@.venv/bin/python -m benchmarks.speed $(ARGS)
 
 lint: $(INSTALLED)

@@ -47,3 +47,10 @@ def test_a_photo_that_is_too_large_can_be_shrunk(page, tmp_path):
     page.locator("[type=file]").set_input_files(tmp_path / "wide.png")
     press(page, "Shrink it to 2,048 pixels a side")
     expect(page.locator("main")).to_contain_text("2048 × 24")
+
+
+def test_a_transparent_picture_can_be_put_on_white(page, tmp_path):
+    Image.new("RGBA", (40, 30), (9, 9, 9, 0)).save(tmp_path / "clear.png")
+    page.locator("[type=file]").set_input_files(tmp_path / "clear.png")
+    press(page, "Put it on white")
+    expect(page.get_by_alt_text("NMF at rank 10")).to_be_visible()

@@ -1,12 +1,22 @@
 import { button } from "../actions.js";
 import { base64, blob, call, png } from "../api.js";
-import { explain } from "../messages.js";
 import { picker, preview } from "../pictures.js";
 import { region } from "../regions.js";
-import { card, count, download, facts, h, heading, put, soft } from "../ui.js";
+import { card, count, download, facts, h, heading, put } from "../ui.js";
 
 const HIGHEST_RANK = 80;
-const SHRUNK_SIDE = 2048;
+const REMEDIES = {
+  PICTURE_TOO_LARGE: {
+    title: "This picture is too large to compress",
+    remedy: "Shrink it to 2,048 pixels a side",
+    longest: 2048,
+  },
+  TRANSPARENT_PICTURE: {
+    title: "This picture has transparent parts, which cannot be compressed",
+    remedy: "Put it on white",
+    longest: 4096,
+  },
+};
 // A slider that is being dragged asks for nothing until it has rested so long.
 const REST = 150;
 
@@ -88,24 +98,13 @@ async function comparison(file, image, { width, height }, signal) {
 export default async function view({ signal }) {
   const stage = region(signal, { reveal: true });
 
-  function tooLarge(file, image, error) {
-    async function shrink() {
-      const smaller = await call(
-        "Compression/Convert",
-        { image, longest: SHRUNK_SIDE },
-        { signal },
-      );
-      await open([new File([blob(smaller.image)], `${stem(file)}-smaller.png`)]);
+  function refused(file, image, error) {
+    const { title, remedy, longest } = REMEDIES[error.reason];
+    async function convert() {
+      const converted = await call("Compression/Convert", { image, longest }, { signal });
+      await open([new File([blob(converted.image)], `${stem(file)}.png`)]);
     }
-    return card(
-      "This picture is too large to compress",
-      soft(explain(error)),
-      h(
-        ".row",
-        {},
-        button(`Shrink it to ${SHRUNK_SIDE.toLocaleString()} pixels a side`, shrink, "primary"),
-      ),
-    );
+    return card(title, h(".row", {}, button(remedy, convert, "primary")));
   }
 
   const open = ([file]) =>
@@ -115,8 +114,8 @@ export default async function view({ signal }) {
         const size = await call("Compression/Compress", { image, rank: 1 }, { signal: turn });
         return await comparison(file, image, size, turn);
       } catch (error) {
-        if (error.reason !== "PICTURE_TOO_LARGE") throw error;
-        return tooLarge(file, image, error);
+        if (!(error.reason in REMEDIES)) throw error;
+        return refused(file, image, error);
       }
     });
 
