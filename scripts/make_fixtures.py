@@ -53,11 +53,21 @@ def enrol(client, name, method):
     return {"faces": dict.fromkeys(PEOPLE, FACES_EACH), "rank": model.rank, "fit": model.seconds}
 
 
+def use_a_door(client):
+    """Leaves a card, a door and its decisions behind, and returns what they must yield."""
+    client.gallery("texture").update_person("first", display_name="Één", card="007", groups="lab")
+    door = client.create_door("front", "texture", groups=["lab"], liveness="off")
+    door.report_camera(True)
+    reasons = [door.decide(pattern(who, FACES_EACH), card="007").reason for who in (0, 1)]
+    return {"name": "front", "card": "007", "reasons": reasons}
+
+
 def write_database(scratch):
     server = ServerProcess(scratch, data=scratch)
     try:
         with server.start().client() as client:
             galleries = {name: enrol(client, name, method) for name, method in GALLERIES.items()}
+            door = use_a_door(client)
     finally:
         server.stop()
     with (FOLDER / "eigengate.backup").open("wb") as file:
@@ -69,7 +79,7 @@ def write_database(scratch):
     probes = {f"probe-{number}.png": person for number, person in enumerate(PEOPLE)}
     for number, file in enumerate(probes):
         Image.fromarray(pattern(number, FACES_EACH)).save(FOLDER / file)
-    expected = {"galleries": galleries, "probes": probes}
+    expected = {"galleries": galleries, "probes": probes, "door": door}
     (FOLDER / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
 
 

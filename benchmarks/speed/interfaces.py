@@ -2,15 +2,14 @@
 
 import http.client
 import io
-import itertools
 import json
 import subprocess
-from base64 import b64encode
 from functools import partial
 
 from google.protobuf.json_format import ParseDict
 from PIL import Image
 
+from benchmarks.speed.features import features_of
 from benchmarks.speed.inputs import CROPPED, filled, jpeg
 from benchmarks.speed.timing import median, once, shown
 from eigengate.server.api import RPCS
@@ -27,132 +26,19 @@ def run(inputs):
     with inputs.server("--refit-delay", "3600") as server, server.client() as client:
         print("| feature | input | gRPC | HTTP | SDK | command |\n|---|---|---|---|---|---|")
         filled(client, "small", dict(list(inputs.faces.items())[:10]), **CROPPED)
-        large = filled(client, "large", {who: some[:3] for who, some in inputs.photos.items()})
-        large.import_people({"person_id": f"p{number}"} for number in range(10_000))
-        _rows(server, client, "small", name, faces[5], "92 × 112, 10 people", 30)
-        _rows(server, client, "large", someone, jpeg(wall), "12 MP, 10,000 people listed", 3)
+        filled(client, "large", {who: some[:3] for who, some in inputs.photos.items()})
+        _rows(server, client, "small", name, faces[5], "92 × 112, 10 people", 30, 10)
+        _rows(
+            server, client, "large", someone, jpeg(wall), "12 MP, 10,000 people listed", 3, 10_000
+        )
         server.stop()
         print(f"\nstart-up, until healthy: {shown(once(server.start)[0])}")
 
 
-def _rows(server, client, name, person, picture, label, repeats):
-    gallery, numbers = client.gallery(name), itertools.count()
-    gallery.update_person(person, card="1")
-    door = client.create_door(name, gallery=name, everyone=True, liveness="off")
-    file = server.folder / "picture"
+def _rows(server, client, name, person, picture, label, repeats, listed):
+    gallery, file = client.gallery(name), server.folder / "picture"
     file.write_bytes(picture)
-    image = b64encode(picture).decode()
-    own = {"gallery": name}
-
-    def new():
-        return f"new{next(numbers)}"
-
-    def doomed():
-        return gallery.create_person(new()).person_id
-
-    def enrolled():
-        who = new()
-        gallery.enroll(who, picture, force=True)
-        return who
-
-    def pair():
-        """The first has a face for the merge to move."""
-        return enrolled(), doomed()
-
-    # What each call needs first, then its request, its SDK call and its command line.
-    features = {
-        "Identify": (
-            str,
-            lambda _: {**own, "image": image},
-            lambda _: gallery.identify(picture),
-            lambda _: ["identify", name, file],
-        ),
-        "Verify": (
-            str,
-            lambda _: {**own, "personId": person, "image": image},
-            lambda _: gallery.verify(person, picture),
-            lambda _: ["verify", name, person, file],
-        ),
-        "Compare": (
-            str,
-            lambda _: {"first": image, "second": image},
-            lambda _: client.compare(picture, picture),
-            lambda _: ["compare", file, file],
-        ),
-        "Detect": (
-            str,
-            lambda _: {"image": image},
-            lambda _: client.detect(picture),
-            lambda _: ["detect", file],
-        ),
-        "Decide": (
-            str,
-            lambda _: {"door": name, "card": "1", "frames": [image]},
-            lambda _: door.decide(picture, card="1"),
-            lambda _: ["decide", name, file, "--card", "1"],
-        ),
-        "Compress": (
-            str,
-            lambda _: {"image": image, "psnr": 32},
-            lambda _: client.compress(picture, psnr=32),
-            lambda _: ["compress", file, "--psnr", "32", "--force"],
-        ),
-        "Train": (str, lambda _: own, lambda _: gallery.train(), lambda _: ["train", name]),
-        "ListPeople": (
-            str,
-            lambda _: {**own, "pageSize": 1000},
-            lambda _: list(gallery.people()),
-            lambda _: ["people", name, "--json"],
-        ),
-        "ListPeople, a search": (
-            str,
-            lambda _: {**own, "search": person, "pageSize": 1000},
-            lambda _: list(gallery.people(search=person)),
-            lambda _: ["people", name, "--search", person, "--json"],
-        ),
-        "FindDuplicates": (
-            str,
-            lambda _: own,
-            lambda _: gallery.duplicates(),
-            lambda _: ["people", "duplicates", name],
-        ),
-        "ExportPerson": (
-            str,
-            lambda _: {**own, "personId": person},
-            lambda _: gallery.export_person(person),
-            lambda _: ["people", "export", name, person, server.folder / "person.zip", "--force"],
-        ),
-        "ListAttendance": (
-            str,
-            lambda _: {"filter": own},
-            lambda _: list(client.attendance(gallery=name)),
-            lambda _: ["audit", "report", "--gallery", name],
-        ),
-        "Enroll": (
-            new,
-            lambda who: {**own, "personId": who, "images": [image], "force": True},
-            lambda who: gallery.enroll(who, picture, force=True),
-            lambda who: ["enroll", name, file, "--person", who, "--force"],
-        ),
-        "RenamePerson": (
-            doomed,
-            lambda who: {**own, "personId": who, "newId": new()},
-            lambda who: gallery.rename_person(who, new()),
-            lambda who: ["people", "rename", name, who, new()],
-        ),
-        "MergePeople": (
-            pair,
-            lambda two: {**own, "personId": two[0], "into": two[1]},
-            lambda two: gallery.merge_people(two[0], into=two[1]),
-            lambda two: ["people", "merge", name, two[0], "--into", two[1], "--yes"],
-        ),
-        "DeletePerson": (
-            doomed,
-            lambda who: {**own, "personId": who},
-            gallery.delete_person,
-            lambda who: ["people", "delete", name, who, "--yes"],
-        ),
-    }
+    features = features_of(client, gallery, person, file, listed)
     env = clean_env(EIGENGATE_API_KEY=server.key, EIGENGATE_SERVER=server.address)
     web = http.client.HTTPConnection("127.0.0.1", server.http_port)
     with server.channel() as channel:
@@ -174,10 +60,15 @@ def _rows(server, client, name, person, picture, label, repeats):
                     fresh(lambda x, r=rpc, f=request: ParseDict(f(x), r.request())),
                 ),
                 median(partial(_by_http, web, server.key, rpc), fresh(request)),
-                median(by_sdk, fresh(lambda x: x)),
-                median(by_command, fresh(words, min(repeats, 3))),
+                by_sdk and median(by_sdk, fresh(lambda x: x)),
+                words and median(by_command, fresh(words, min(repeats, 3))),
             ]
-            print("|", " | ".join([feature, label, *map(shown, cells)]), "|", flush=True)
+            print(
+                "|",
+                " | ".join([feature, label, *(shown(x) if x else "" for x in cells)]),
+                "|",
+                flush=True,
+            )
             if feature == "Identify":
                 upload = median(partial(_by_form, web, server.key, rpc, name), [picture] * times)
                 print(f"| Identify, as a form | {label} | | {shown(upload)} | | |", flush=True)

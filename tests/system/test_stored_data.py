@@ -33,6 +33,10 @@ def check(server, release):
                 assert gallery.identify(release / file).person_id == person
             model = gallery.info().model
             assert (model.rank, model.seconds) == (wanted["rank"], wanted["fit"])
+        if door := expected.get("door"):
+            decisions = client.events(door=door["name"], kinds=["decision"])
+            assert [event.reason for event in decisions] == door["reasons"]
+            assert client.door(door["name"]).decide(release / "probe-0.png", door["card"]).allowed
     loaded = {event["gallery"] for event in server.events("model loaded")}
     assert loaded == set(expected["galleries"])
 
