@@ -1,3 +1,4 @@
+import io
 import math
 
 import numpy as np
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
 
-from eigengate.factor.codec import Factorization, compress, decompress
+from eigengate.factor.codec import Factorization, compress, decompress, lapping, rotations
 from eigengate.factor.errors import FactorError
 from eigengate.factor.nmf import Solver, Stop
 
@@ -49,9 +50,40 @@ def test_nmf_reports_its_solver_and_does_not_beat_the_svd(face, solver):
     assert result.stop in list(Stop)
 
 
-def test_faces_take_fewer_bytes_than_jpeg(orl):
+def webp(pixels):
+    """The size and PSNR of a WebP file, whose quality gives faces about 32 dB."""
+    saved = io.BytesIO()
+    Image.fromarray(pixels).save(saved, "WEBP", quality=25)
+    mse = np.mean((np.asarray(Image.open(saved).convert("L"), float) - pixels) ** 2)
+    return len(saved.getvalue()), 10 * math.log10(255**2 / mse)
+
+
+def test_faces_take_fewer_bytes_than_webp(orl):
     faces = [np.asarray(Image.open(paths[0])) for paths in orl.values() if paths]
-    assert np.mean([len(compress(face, SVD, psnr=32).data) for face in faces]) < 1413
+    sizes, psnrs = zip(*map(webp, faces), strict=True)
+    ours = [compress(face, SVD, psnr=psnr) for face, psnr in zip(faces, psnrs, strict=True)]
+    assert sum(len(result.data) for result in ours) < 0.95 * sum(sizes)
+
+
+def test_the_basis_is_the_pictures_own(monkeypatch):
+    y, x = np.mgrid[:256, :256]
+    stripes = np.rint(128 + 100 * np.sin(0.9 * x + 0.6 * y)).astype(np.uint8)
+    fitted = checked(stripes, SVD, psnr=32)
+    monkeypatch.setattr(rotations, "MAX_ROTATIONS", 0)
+    assert len(fitted.data) < 0.6 * len(checked(stripes, SVD, psnr=32).data)
+
+
+def test_the_sharpest_picture_is_stored_exactly():
+    # The signs that the filter across the tiles' edges amplifies most.
+    line = np.pad(np.sign(np.linalg.inv(lapping._smoothing(8))).ravel(), 4)
+    assert checked((255 * (np.outer(line, line) > 0)).astype(np.uint8), SVD, psnr=math.inf).mse == 0
+
+
+@pytest.mark.parametrize("value", [0, 255])
+def test_the_longest_flat_picture_is_exact_in_few_bytes(value):
+    result = checked(np.full((2, 16384, 3), value, np.uint8), SVD, max_bytes=10**9)
+    assert result.mse == 0
+    assert len(result.data) < 200
 
 
 @given(pictures, st.sampled_from(Factorization), st.floats(1, 60) | st.just(math.inf))

@@ -3,9 +3,11 @@
 import numpy as np
 
 from eigengate.factor.codec import checkpoints
-from eigengate.factor.codec.container import Layout, QuantizedFactors, unpack
+from eigengate.factor.codec.blocks import Layout
+from eigengate.factor.codec.container import Factors, unpack
 from eigengate.factor.codec.exact import Pixels
-from eigengate.factor.codec.tiles import render_tiles
+from eigengate.factor.codec.plain_tiles import render_plain_tiles
+from eigengate.factor.codec.pyramid import Pyramid, render_pyramid
 from eigengate.factor.codec.whole import render_whole
 
 
@@ -19,6 +21,8 @@ def decompress(data: bytes, *, checkpoint: checkpoints.Checkpoint | None = None)
     return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
-def render(factors: QuantizedFactors) -> Pixels:
+def render(factors: Factors) -> Pixels:
     """The picture, H x W x planes, that the factors stand for."""
-    return render_tiles(factors) if factors.layout is Layout.TILES else render_whole(factors)
+    if isinstance(factors, Pyramid):
+        return render_pyramid(factors)
+    return render_plain_tiles(factors) if factors.layout is Layout.TILES else render_whole(factors)

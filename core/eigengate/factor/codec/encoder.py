@@ -8,10 +8,12 @@ from enum import StrEnum
 import numpy as np
 
 from eigengate.factor.codec import checkpoints, search
-from eigengate.factor.codec.container import TILE, Layout, QuantizedFactors, pack
+from eigengate.factor.codec.blocks import Layout
+from eigengate.factor.codec.container import Factors, pack
 from eigengate.factor.codec.decoder import render
 from eigengate.factor.codec.exact import Floats, Pixels
 from eigengate.factor.codec.limits import MAX_BYTES, MAX_TOKENS, check_size, max_rank
+from eigengate.factor.codec.pyramid import TILE, Pyramid
 from eigengate.factor.codec.tiles import TileSVD
 from eigengate.factor.codec.whole import WholeFactors
 from eigengate.factor.errors import FactorError
@@ -24,7 +26,6 @@ _RANK_SLACK = 1.06
 _NMF_WORK = 2e10
 _MAX_NMF_RANK = 512
 _MAX_NMF_PRODUCT = 1 << 32
-_SAMPLE_TILES = 4096
 
 
 class Factorization(StrEnum):
@@ -143,7 +144,7 @@ def _at_rank(pixels: Pixels, method: Factorization, rank: int, solver: Solver) -
     return _whole_result(fit, pixels, pack(finest), _error(finest, pixels))
 
 
-def _error(factors: QuantizedFactors, pixels: Pixels) -> float:
+def _error(factors: Factors, pixels: Pixels) -> float:
     return search.mean_squared_error(render(factors), pixels)
 
 
@@ -184,10 +185,10 @@ def _whole_result(fit: _Fit, pixels: Pixels, data: bytes, mse: float) -> Compres
     return Compressed(data, fit.rank, mse, fit.mse, ratio, fit.iterations, fit.stop)
 
 
-def _whole_step(fit: _Fit, pixels: Pixels, added: float) -> int:
+def _whole_step(fit: _Fit, pixels: Pixels, added: float) -> search.Start:
     """The step whose noise adds about `added` to the mean squared error."""
     ratio = _ratio(len(pixels), pixels.shape[1], fit.rank)
-    return search.code_of(math.sqrt(12 * added * ratio))
+    return search.Start(search.code_of(math.sqrt(12 * added * ratio)))
 
 
 def _whole_for_error(fit: _Fit, pixels: Pixels, mse: float) -> Compressed | None:
@@ -226,42 +227,32 @@ def _nmf_for_size(pixels: Pixels, size: int, solver: Solver) -> Compressed | Non
     return found and _whole_result(fit, pixels, found[1], _error(found[0], pixels))
 
 
-def _sample(pixels: Pixels) -> Pixels:
-    """Strips of tiles from all over a large picture, on which a first step is found quickly."""
-    height, width, planes = pixels.shape
-    if pixels.size <= search.LARGE or width < TILE**2:
-        return pixels
-    rows, columns = height // TILE, width // TILE**2
-    grid = pixels[: rows * TILE, : columns * TILE**2].reshape(rows, TILE, columns, -1, planes)
-    chosen = np.random.default_rng(0).integers(rows * columns, size=_SAMPLE_TILES // TILE)
-    return grid[chosen // columns, :, chosen % columns].reshape(-1, TILE**2, planes)
-
-
-def _tiles_result(factors: QuantizedFactors, data: bytes, mse: float) -> Compressed:
-    rank, tiles = max(factors.ranks), factors.planes[0][1][0].size
-    return Compressed(data, rank, mse, mse, _ratio(TILE**2, tiles, rank))
+def _tiles_result(factors: Pyramid, data: bytes, mse: float) -> Compressed:
+    tiles = factors.levels[-1]
+    planes = zip(tiles.weights, tiles.ranks, strict=True)
+    rank = 1 + max(int(plane[1 : ranks.max()].any(axis=(1, 2)).sum()) for plane, ranks in planes)
+    return Compressed(data, rank, mse, mse, _ratio(TILE**2, tiles.depths[0].size, rank))
 
 
 def _tiles_for_error(pixels: Pixels, mse: float) -> Compressed | None:
-    start, sample = search.code_of(4 * math.sqrt(mse)), _sample(pixels)
-    if sample is not pixels and (trial := search.within_error(TileSVD(sample), sample, mse, start)):
-        if search.tokens(trial[0]) * pixels.size / sample.size > 1.1 * MAX_TOKENS:
-            return None
-        start = trial[0].step_code
-    found = search.within_error(TileSVD(pixels), pixels, mse, start)
-    if found is None or search.tokens(found[0]) > MAX_TOKENS:
+    code = search.code_of(max(4 * math.sqrt(mse), 0.4))
+    source, start = TileSVD(pixels, code), search.Start(code)
+    # Below this, it is the rounding to 8 bits that decides the error.
+    if mse > 0.1:
+        start = search.guess(lambda code: source.estimate(code).mse, mse, code, 1)
+    if source.estimate(start.code).nonzero > 1.1 * MAX_TOKENS:
+        return None
+    found = search.within_error(source, pixels, mse, start)
+    if found is None or search.numbers(found[0]) > MAX_TOKENS:
         return None
     return _tiles_result(found[0], pack(found[0]), found[1])
 
 
 def _tiles_for_size(pixels: Pixels, size: int) -> Compressed | None:
-    start, sample = search.code_of(2 * pixels.size / size), _sample(pixels)
-    share = size * sample.size / pixels.size
-    if sample is not pixels and (
-        trial := search.within_bytes(TileSVD(sample), sample, share, start)
-    ):
-        start = trial[0].step_code
-    found = search.within_bytes(TileSVD(pixels), pixels, size, start)
+    code = search.code_of(min(2 * pixels.size / size, 64))
+    source = TileSVD(pixels, code)
+    start = search.guess(lambda code: source.estimate(code).size, size, code, -1)
+    found = search.within_bytes(source, pixels, size, start)
     if found is None:
         return None
     result = _tiles_result(*found, _error(found[0], pixels))

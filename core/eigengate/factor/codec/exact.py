@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from eigengate.factor.codec.limits import damaged
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Integers = NDArray[np.int32]
 Pixels = NDArray[np.uint8]
 
@@ -21,10 +22,14 @@ ONE = 2.0**20
 
 def product(A: Floats, B: Floats) -> Floats:
     """A @ B without rounding, for matrices of integers."""
+    check_product(A, B)
+    return A @ B
+
+
+def check_product(A: Floats, B: Floats) -> None:
     largest = np.maximum(B.max(axis=1, initial=0), -B.min(axis=1, initial=0))
     if np.abs(A).max(axis=0, initial=0) @ largest >= 2.0**53:
         raise damaged("the factors are out of range")
-    return A @ B
 
 
 @cache
@@ -34,6 +39,11 @@ def cosines(n: int) -> Floats:
     scale = np.sqrt(np.where(frequency, 2, 1) / n)
     table: Floats = np.rint(ONE * scale * np.cos(np.pi * frequency * (place + 0.5) / n))
     return table
+
+
+def step_size(code: int) -> float:
+    """The quantizer's step, which starts at 1/64 and doubles every 256 codes."""
+    return (256 + code % 256) * 2.0 ** (code // 256 - 14)
 
 
 def to_pixels(plane: Floats) -> Pixels:

@@ -2,48 +2,78 @@
 
 import math
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from eigengate.factor.codec import checkpoints
-from eigengate.factor.codec.container import MAX_STEP_CODE, QuantizedFactors, pack
+from eigengate.factor.codec.container import MAX_STEP_CODE, Factors, pack
 from eigengate.factor.codec.decoder import render
 from eigengate.factor.codec.exact import Pixels
 from eigengate.factor.codec.limits import MAX_TOKENS
-from eigengate.factor.codec.model import count_tokens
+from eigengate.factor.codec.pyramid import Pyramid
 
 # Beyond this many samples, a try is slow enough to settle for a looser fit.
 LARGE = 1 << 21
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Factors)
+F_co = TypeVar("F_co", bound=Factors, covariant=True)
 
 
-class Source(Protocol):
-    def quantize(self, step_code: int) -> QuantizedFactors: ...
+class Estimate(NamedTuple):
+    mse: float
+    size: float
+    nonzero: float
+
+
+class Start(NamedTuple):
+    """A first step to try. The cost should change by a factor of e over `reach` codes."""
+
+    code: int
+    reach: float = 230
+
+
+class Source(Protocol[F_co]):
+    def quantize(self, step_code: int) -> F_co: ...
 
 
 def mean_squared_error(a: Pixels, b: Pixels) -> float:
-    gaps = np.maximum(a, b) - np.minimum(a, b)
-    return int(np.square(gaps, dtype=np.uint16).sum(dtype=np.uint64)) / a.size
+    # Bands stay in the cache, and the squares of one row fit in 32 bits.
+    total, stride = 0, max(2**18 // a[0].size, 1)
+    for top in range(0, len(a), stride):
+        x, y = a[top : top + stride], b[top : top + stride]
+        gaps = (np.maximum(x, y) - np.minimum(x, y)).reshape(len(x), -1).astype(np.uint32)
+        total += int(np.einsum("ij,ij->i", gaps, gaps).sum(dtype=np.uint64))
+    return total / a.size
 
 
-def tokens(factors: QuantizedFactors) -> int:
-    """A bound on the tokens to code: differences in the first layer can add one to a cell."""
-    blocks = [block for pair in factors.planes for block in pair]
-    return sum(count_tokens(block) + block[:1].size for block in blocks)
+def numbers(factors: Factors) -> int:
+    """How many numbers count against MAX_TOKENS. `max_rank` keeps whole planes within it."""
+    if not isinstance(factors, Pyramid):
+        return 0
+    return len(factors.apex) + sum(int((level.ranks - 1).sum()) for level in factors.levels)
 
 
 def code_of(step: float) -> int:
     return min(max(round(256 * math.log2(max(64 * step, 1))), 0), MAX_STEP_CODE)
 
 
+def guess(cost: Callable[[int], float], limit: float, code: int, sign: int) -> Start:
+    """Where a quick estimate of the cost meets `limit`. It rises with the code if `sign` is 1."""
+    found = _search(lambda code: (cost(code), code), limit, Start(code), sign, 0.03)
+    code = code if found is None else found
+    below, above = cost(max(code - 48, 0)), cost(code + 48)
+    change = sign * math.log(above / below) if below and above else 0
+    return Start(code, 96 / change) if change > 0.03 else Start(code)
+
+
 def within_error(
-    source: Source, pixels: Pixels, mse: float, start: int
-) -> tuple[QuantizedFactors, float] | None:
+    source: Source[F], pixels: Pixels, mse: float, start: Start
+) -> tuple[F, float] | None:
     """The coarsest factors whose picture is within `mse` of `pixels`, and their error."""
 
-    def attempt(code: int) -> tuple[float, tuple[QuantizedFactors, float]]:
+    def attempt(code: int) -> tuple[float, tuple[F, float]]:
         factors = source.quantize(code)
         error = mean_squared_error(render(factors), pixels)
         return error, (factors, error)
@@ -52,14 +82,14 @@ def within_error(
 
 
 def within_bytes(
-    source: Source, pixels: Pixels, size: float, start: int
-) -> tuple[QuantizedFactors, bytes] | None:
+    source: Source[F], pixels: Pixels, size: float, start: Start
+) -> tuple[F, bytes] | None:
     """The finest factors that pack into `size` bytes, and those bytes."""
 
-    def attempt(code: int) -> tuple[float, tuple[QuantizedFactors, bytes]]:
+    def attempt(code: int) -> tuple[float, tuple[F, bytes]]:
         factors = source.quantize(code)
         # The limit on tokens is a second budget, put on the scale of the first.
-        load = tokens(factors) / MAX_TOKENS
+        load = numbers(factors) / MAX_TOKENS
         data = pack(factors) if load <= 1 else b""
         return max(len(data), load * size), (factors, data)
 
@@ -67,14 +97,14 @@ def within_bytes(
 
 
 def _search(
-    attempt: Callable[[int], tuple[float, T]], limit: float, code: int, sign: int, slack: float
+    attempt: Callable[[int], tuple[float, T]], limit: float, start: Start, sign: int, slack: float
 ) -> T | None:
     """A result whose cost is just within `limit`. Cost rises with the code if `sign` is 1.
 
     The secant method on the cost's logarithm, kept inside a bracket that shrinks with each try.
     """
-    low, high = 0, MAX_STEP_CODE
-    best, last, slope, tries = None, None, sign / 230, 0
+    code, low, high = start.code, 0, MAX_STEP_CODE
+    best, last, slope, tries = None, None, sign / start.reach, 0
     while low <= high:
         checkpoints.reach()
         cost, result = attempt(code)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from eigengate.factor.codec import checkpoints
 from eigengate.factor.codec.limits import MAX_TOKENS, damaged
 
+Flags = NDArray[np.bool_]
 Longs = NDArray[np.int64]
 
 # Frequencies sum to 2^15, and the state stays in [2^23, 2^31). The loops spell these out for speed.
@@ -53,10 +54,13 @@ class Reader:
         if not _LOW <= self._state < _LOW << 8:
             raise damaged("the coded factors start wrongly")
 
-    def tokens(self, bounds: Longs, contexts: Longs) -> Longs:
-        self._tokens += len(contexts)
+    def expect(self, count: int) -> None:
+        """Count numbers against the limit before they are read."""
+        self._tokens += count
         if self._tokens > MAX_TOKENS:
             raise damaged(f"the factors hold more than {MAX_TOKENS:,} numbers")
+
+    def tokens(self, bounds: Longs, contexts: Longs) -> Longs:
         payload, state, at, rows = self._payload, self._state, self._byte, bounds.tolist()
         found = bytearray()
         try:

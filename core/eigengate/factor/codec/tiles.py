@@ -1,8 +1,4 @@
-"""The SVD of the matrix of tiles: each 8 × 8 tile of a plane is a column.
-
-The left singular vectors are stored coarsely in DCT coordinates, where they are sparse, and made
-orthonormal again on both sides. So their rounding costs some compaction but adds no error.
-"""
+"""Factorize a picture's overlapping tiles, and quantize the weights."""
 
 import math
 
@@ -10,134 +6,155 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigengate.factor.codec import checkpoints
-from eigengate.factor.codec.container import TILE, Layout, QuantizedFactors, step_size
-from eigengate.factor.codec.exact import ONE, Floats, Integers, Pixels, cosines, product, to_pixels
-from eigengate.factor.codec.limits import damaged
+from eigengate.factor.codec.exact import ONE, Floats, Pixels, Singles, cosines, step_size
+from eigengate.factor.codec.lapping import frequencies, sharpen, squares_of, tile_cosines
+from eigengate.factor.codec.pyramid import TILE, Level, Pyramid, colour_basis, grids
+from eigengate.factor.codec.rotations import Rotation, jacobi, rotated
+from eigengate.factor.codec.search import Estimate
+from eigengate.factor.codec.streams import Longs
 
-Singles = NDArray[np.float32]
-
-_AREA = TILE**2
-_ORDER = np.argsort(np.add.outer(np.arange(TILE), np.arange(TILE)).ravel(), kind="stable")
-# One 2-D cosine a column, from low frequencies to high.
-_DCT = np.rint(np.kron(cosines(TILE), cosines(TILE)) / ONE)[_ORDER].T
-# Rows are brightness and two colour differences. It is orthonormal, so errors keep their size.
-_COLOURS = {1: np.ones((1, 1)), 3: cosines(3) / ONE}
+# A step of 1/8 is already lossless, and a finer one would overflow the largest token.
+_FINEST_CODE = 3 * 256
 # Rounding leans towards zero, and a bit is worth this much squared error, in steps.
-_ROUNDING = 0.42
-_BIT = 0.13
+_ROUNDING = 0.41
+_BIT = 0.12
+# Roughly the bits of any weight that is coded, and what more a weight takes if it is not 0.
+_WEIGHT_BITS, _NONZERO_BITS = 0.5, 3
+# The SVD is done when no two vectors' weights correlate by more than this.
+_TOLERANCE = 0.25
+# Energy below this, in squared steps, is rounded away, so it need not be decorrelated.
+_FLOOR = 0.02
+# A weight of k steps takes about log2(1 + k times this) bits, with the zeros around it.
+_SPREAD = 20
+_SAMPLE = 4096
 _BAND = 2048
 
 
 class TileSVD:
-    """A picture's singular vectors and weights, ready to be quantized at any step."""
+    """A picture's singular vectors and weights, fitted for about `step_code` but good for any."""
 
-    def __init__(self, pixels: Pixels) -> None:
+    def __init__(self, pixels: Pixels, step_code: int) -> None:
         self._height, self._width, count = pixels.shape
-        padded = np.pad(
-            pixels, ((0, -self._height % TILE), (0, -self._width % TILE), (0, 0)), "edge"
-        )
-        self._grid = len(padded) // TILE, padded.shape[1] // TILE
-        tiles = padded.reshape(self._grid[0], TILE, -1, TILE, count).transpose(4, 1, 3, 0, 2)
-        samples = tiles.reshape(count, -1)
-        self._planes = [_factorize(_plane(samples, mix)) for mix in _COLOURS[count]]
+        squares, step = squares_of(np.moveaxis(pixels, 2, 0), TILE), step_size(step_code)
+        sample = _sample(squares)
+        opponents = (cosines(count) / ONE).astype(np.float32) @ sample.reshape(count, -1)
+        self._colours = _singular_vectors(opponents, step)
+        colours = colour_basis(count, self._colours).T.astype(np.float32)
+        self._vectors = [
+            [Rotation(i + 1, j + 1, slope) for i, j, slope in _singular_vectors(plane, step)]
+            for plane in np.tensordot(colours, sample, 1)
+        ]
+        bases = [rotated(tile_cosines(TILE), rotations) for rotations in self._vectors]
+        self._weights = [_weights(squares, 128, colours, bases)]
+        for size, _, _ in grids(self._height, self._width)[-2::-1]:
+            squares, same = squares_of(self._weights[0][:, 0], size), np.eye(count, dtype="f")
+            self._weights.insert(0, _weights(squares, 0, same, [tile_cosines(size)] * count))
+        self._samples = [_scatter(weights) for weights in self._weights]
 
-    def quantize(self, step_code: int) -> QuantizedFactors:
-        step, planes = step_size(step_code), []
-        for vectors, weights, peaks in self._planes:
-            checkpoints.reach()
-            depth = np.flatnonzero(peaks > (1 - _ROUNDING) * step).max(initial=0) + 1
-            levels = np.empty((depth, weights.shape[1]), np.int32)
-            for start in range(0, weights.shape[1], _BAND):
-                band = np.s_[:depth, start : start + _BAND]
-                levels[band] = _quantize(weights[band] / np.float32(step))
-            rank = np.flatnonzero(levels.any(axis=1)).max(initial=0) + 1
-            planes.append((vectors[:, :rank, None], levels[:rank].reshape(rank, *self._grid)))
-        return QuantizedFactors(Layout.TILES, self._height, self._width, step_code, planes)
+    def estimate(self, step_code: int) -> Estimate:
+        """Roughly what a step gives, from a sample of the weights and without any rendering."""
+        step, apex = step_size(step_code), self._weights[0][:, 0]
+        error, bits, numbers = float(np.sum((apex - step * np.rint(apex / step)) ** 2)), 0.0, 0.0
+        for weights, share in self._samples:
+            busy, rounded, _ = _round(weights, step)
+            left = weights.copy()
+            left[: len(rounded), busy] -= step * rounded
+            error += float(np.vdot(left, left)) / share
+            bits += float(np.log2(1 + _SPREAD * np.abs(rounded)).sum()) / share
+            numbers += int(np.count_nonzero(rounded)) / share
+        return Estimate(error / self._weights[-1].size, bits / 8, numbers)
+
+    def quantize(self, step_code: int) -> Pyramid:
+        step_code = max(step_code, _FINEST_CODE)
+        step = step_size(step_code)
+        apex = np.rint(self._weights[0][:, 0, 0, 0] / step).astype(np.int32)
+        levels = [_quantize(weights, step) for weights in self._weights]
+        size = self._height, self._width
+        return Pyramid(*size, step_code, self._colours, self._vectors, apex, levels)
 
 
-def render_tiles(factors: QuantizedFactors) -> Pixels:
-    count, (_, rows, columns) = len(factors.planes), factors.planes[0][1].shape
-    bases = [np.rint(product(_DCT, _orthonormal(left[..., 0])) / ONE) for left, _ in factors.planes]
-    # With the colours folded into the basis, one product gives every channel.
-    mixed = [
-        np.kron(basis, mix[:, None]) for basis, mix in zip(bases, _COLOURS[count], strict=True)
+def _sample(squares: NDArray[np.generic]) -> Singles:
+    """The weights on the cosines, means left out, of some rows of tiles: channels x 63 x tiles."""
+    rows, columns = squares.shape[3] - 1, squares.shape[4] - 1
+    stride = -(-rows * columns // _SAMPLE)
+    pairs = [squares[:, :, :, top : top + 2] for top in range(min(stride, rows) // 2, rows, stride)]
+    parts = [squares] if stride == 1 else pairs
+    tiles = [
+        np.hstack([sharpen(part[c].astype("f")).reshape(TILE**2, -1) for part in parts])
+        for c in range(len(squares))
     ]
-    basis = np.rint(np.hstack(mixed))
-    pixels = np.empty((rows, TILE, columns, TILE * count), np.uint8)
-    stride = max(_BAND // columns, 1)
-    for top in range(0, rows, stride):
+    weights: Singles = np.linalg.inv(tile_cosines(TILE) / ONE)[1:].astype("f") @ np.array(tiles)
+    return weights
+
+
+def _scatter(weights: Singles) -> tuple[Singles, float]:
+    """Tiles from all over a level's planes, means left out, and their share of all its tiles."""
+    count, area, rows, columns = weights.shape
+    tiles = weights.reshape(count, area, -1)[:, 1:]
+    if rows * columns > _SAMPLE:
+        # Multiples of the golden ratio spread evenly, and fall in with no pattern of the picture.
+        spread = np.sort(np.arange(_SAMPLE) * (5**0.5 - 1) / 2 % 1)
+        tiles = tiles[..., (spread * rows * columns).astype(int)]
+    return np.hstack(list(tiles)), tiles.shape[2] / (rows * columns)
+
+
+def _singular_vectors(X: Singles, step: float) -> list[Rotation]:
+    """The rotations from the axes to the left singular vectors of X, as far as `step` can tell."""
+    busy = X[:, np.abs(X).max(axis=0) > step / 2] / step
+    tiles = max(busy.shape[1], 1)
+    gram = (busy @ busy.T).astype(float) / tiles + _FLOOR * np.eye(len(X))
+    # Among few tiles, a correlation within 3.5 standard errors is chance.
+    return jacobi(gram, max(_TOLERANCE, 3.5 / tiles**0.5))
+
+
+def _weights(
+    squares: NDArray[np.generic], centre: int, colours: Singles, bases: list[Floats]
+) -> Singles:
+    """Each tile's weights on its plane's basis: planes x vectors x rows x columns."""
+    count, size, _, rows, columns = squares.shape
+    weights = np.empty((count, size**2, rows - 1, columns - 1), np.float32)
+    duals = [np.linalg.inv(basis / ONE).astype(np.float32) for basis in bases]
+    stride = max(_BAND // columns, 4)
+    for top in range(0, rows - 1, stride):
         checkpoints.reach()
-        levels = np.concatenate([right[:, top : top + stride] for _, right in factors.planes])
-        band = product(basis, levels.reshape(len(levels), levels.shape[1] * columns).astype(float))
-        band *= step_size(factors.step_code) / ONE
-        band += 128
-        tiles = to_pixels(band).reshape(TILE, TILE * count, -1, columns)
-        pixels[top : top + stride] = tiles.transpose(2, 0, 3, 1)
-    return pixels.reshape(rows * TILE, -1, count)[: factors.height, : factors.width]
+        band = np.ascontiguousarray(squares[:, :, :, top : top + stride + 1]).astype(np.float32)
+        band -= centre
+        for plane, dual, out in zip(np.tensordot(colours, band, 1), duals, weights, strict=True):
+            out[:, top : top + stride] = np.tensordot(dual, sharpen(plane), 1)
+    return weights
 
 
-def _plane(samples: Pixels, mix: Floats) -> Singles:
-    """One mix of the centred channels, with a tile in each column."""
-    checkpoints.reach()
-    plane, band = np.empty(samples.shape[1], np.float32), _AREA * _BAND
-    for start in range(0, len(plane), band):
-        centred = samples[:, start : start + band].astype(np.float32) - 128
-        plane[start : start + band] = mix.astype(np.float32) @ centred
-    return plane.reshape(_AREA, -1)
+def _quantize(weights: Singles, step: float) -> Level:
+    count, area, rows, columns = weights.shape
+    levels = np.zeros((count, area, rows * columns), np.int32)
+    depths = np.zeros((count, rows * columns), np.uint8)
+    for p, plane in enumerate(weights.reshape(count, area, -1)):
+        for start in range(0, rows * columns, _BAND):
+            checkpoints.reach()
+            busy, rounded, last = _round(plane[1:, start : start + _BAND], step)
+            levels[p, 1 : len(rounded) + 1][:, start + busy] = rounded
+            depths[p, start + busy] = last
+    return Level(levels.reshape(weights.shape), depths.reshape(count, rows, columns))
 
 
-def _factorize(X: Singles) -> tuple[Integers, Singles, Singles]:
-    """Rounded singular vectors in DCT coordinates, the tiles' weights on them, and their peaks."""
-    dct = _DCT / ONE
-    gram = dct.T @ (X @ X.T) @ dct
-    # The more tiles share a vector, the more bits and iterations it is worth.
-    precision = min(max(math.sqrt(X.shape[1]) / 12, 1), 32)
-    vectors, basis = np.zeros((_AREA, _AREA), np.int32), np.zeros((_AREA, _AREA))
-    free = np.eye(_AREA)
-    gram += free * (1e-6 * np.trace(gram) + 1)
-    for j in range(_AREA):
-        # Power iteration on what the rounded vectors before this one have left unexplained.
-        rest = free @ gram @ free
-        v = rest[np.argmax(rest.diagonal())]
-        for _ in range(round(precision)):
-            v = rest @ (v / np.abs(v).max())
-        v = free @ v
-        # The first vector carries the brightness, where a small error is a large one.
-        vectors[:, j] = np.rint(v * ((precision if j else 8 * precision) / np.abs(v).max()))
-        basis[:, j] = _next_unit(basis[:, :j], vectors[:, j])
-        free -= np.outer(basis[:, j], basis[:, j]) / ONE**2
-    weights = (dct @ basis / ONE).T.astype(np.float32) @ X
-    return vectors, weights, np.abs(weights).max(axis=1)
+def _round(weights: Singles, step: float) -> tuple[Longs, Singles, Longs]:
+    """Round, then cut each tile at the depth beyond which the bits outweigh the gain.
 
-
-def _orthonormal(vectors: Integers) -> Floats:
-    if np.abs(vectors).max(initial=0) > 256:
-        raise damaged("a basis vector is out of range")
-    basis = np.zeros(vectors.shape)
-    for j, vector in enumerate(vectors.T):
-        basis[:, j] = _next_unit(basis[:, :j], vector)
-    return basis
-
-
-def _next_unit(basis: Floats, vector: Integers) -> Floats:
-    """Gram-Schmidt in fixed point, run twice. Unit lengths keep every sum below 2^53."""
-    v = vector.astype(np.float64)
-    for _ in range(2):
-        v = np.rint(v * (ONE / math.sqrt(max(float(v @ v), 1))))
-        v -= np.rint(basis @ np.rint(v @ basis / ONE) / ONE)
-    if v @ v < ONE**2 / 4:
-        raise damaged("the basis vectors are not independent")
-    return np.rint(v * (ONE / math.sqrt(v @ v)))
-
-
-def _quantize(weights: Singles) -> Singles:
-    """Round, then cut each tile at the rank beyond which the bits outweigh the gain."""
-    sizes = np.abs(weights)
-    levels = np.floor(sizes + _ROUNDING)
-    gains = levels * (2 * sizes - levels) - _BIT * (0.7 + 3 * np.minimum(levels, 1))
-    gains[0] = 0
-    last = np.cumsum(gains, axis=0, dtype=np.float64).argmax(axis=0)
-    levels *= np.arange(len(levels))[:, None] <= last
-    levels[0] = np.rint(sizes[0])
-    signed: Singles = np.copysign(levels, weights)
-    return signed
+    Returns the tiles that have a large weight, their first few rounded weights, and their depths.
+    """
+    large = np.abs(weights) >= (1 - _ROUNDING) * step
+    busy, rank = (
+        np.flatnonzero(large.any(axis=0)),
+        np.flatnonzero(large.any(axis=1)).max(initial=0) + 1,
+    )
+    values = weights[:rank].take(busy, axis=1) / np.float32(step)
+    sizes = np.abs(values)
+    rounded = np.floor(sizes + _ROUNDING)
+    # The cap keeps a large gain from swallowing the small ones in a float32 sum.
+    gains = np.minimum(rounded * (2 * sizes - rounded), 1000)
+    gains -= _BIT * (_WEIGHT_BITS + _NONZERO_BITS * np.minimum(rounded, 1))
+    diagonals = np.add(*frequencies(math.isqrt(len(weights) + 1)))[1 : rank + 1]
+    within = (np.arange(diagonals[-1] + 1)[:, None] >= diagonals).astype(np.float32)
+    depths = (within @ gains).argmax(axis=0)
+    rounded *= diagonals[:, None] <= depths
+    return busy, np.copysign(rounded, values), depths

@@ -7,8 +7,17 @@ and are stored as the DCT of their segments.
 import numpy as np
 
 from eigengate.factor.codec import checkpoints
-from eigengate.factor.codec.container import SEGMENT, Layout, QuantizedFactors, step_size
-from eigengate.factor.codec.exact import ONE, Floats, Integers, Pixels, cosines, product, to_pixels
+from eigengate.factor.codec.blocks import SEGMENT, Layout, QuantizedFactors
+from eigengate.factor.codec.exact import (
+    ONE,
+    Floats,
+    Integers,
+    Pixels,
+    cosines,
+    product,
+    step_size,
+    to_pixels,
+)
 
 _ROUNDING = 0.42
 
