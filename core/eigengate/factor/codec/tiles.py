@@ -1,6 +1,9 @@
 """Factorize a picture's overlapping tiles, and quantize the weights."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +29,7 @@ _TOLERANCE = 0.25
 _FLOOR = 0.02
 # A weight of k steps takes about log2(1 + k times this) bits, with the zeros around it.
 _SPREAD = 20
+_OVERSHOOT = 0.25
 _SAMPLE = 4096
 _BAND = 2048
 
@@ -45,10 +49,10 @@ class TileSVD:
             for plane in np.tensordot(colours, sample, 1)
         ]
         bases = [rotated(tile_cosines(TILE), rotations) for rotations in self._vectors]
-        self._weights = [_weights(squares, 128, colours, bases)]
+        self._weights = [_weights(squares, partial(_centred, step=step), colours, bases)]
         for size, _, _ in grids(self._height, self._width)[-2::-1]:
             squares, same = squares_of(self._weights[0][:, 0], size), np.eye(count, dtype="f")
-            self._weights.insert(0, _weights(squares, 0, same, [tile_cosines(size)] * count))
+            self._weights.insert(0, _weights(squares, np.array, same, [tile_cosines(size)] * count))
         self._samples = [_scatter(weights) for weights in self._weights]
 
     def estimate(self, step_code: int) -> Estimate:
@@ -107,8 +111,20 @@ def _singular_vectors(X: Singles, step: float) -> list[Rotation]:
     return jacobi(gram, max(_TOLERANCE, 3.5 / tiles**0.5))
 
 
+def _centred(pixels: Pixels, step: float) -> Singles:
+    """Black and white are moved out of range, where the decoder clips their errors away."""
+    centred = pixels.astype(np.float32)
+    centred -= 128
+    centred[pixels == 255] += _OVERSHOOT * step
+    centred[pixels == 0] -= _OVERSHOOT * step
+    return centred
+
+
 def _weights(
-    squares: NDArray[np.generic], centre: int, colours: Singles, bases: list[Floats]
+    squares: NDArray[np.generic],
+    to_floats: Callable[[NDArray[Any]], Singles],
+    colours: Singles,
+    bases: list[Floats],
 ) -> Singles:
     """Each tile's weights on its plane's basis: planes x vectors x rows x columns."""
     count, size, _, rows, columns = squares.shape
@@ -117,8 +133,7 @@ def _weights(
     stride = max(_BAND // columns, 4)
     for top in range(0, rows - 1, stride):
         checkpoints.reach()
-        band = np.ascontiguousarray(squares[:, :, :, top : top + stride + 1]).astype(np.float32)
-        band -= centre
+        band = to_floats(np.ascontiguousarray(squares[:, :, :, top : top + stride + 1]))
         for plane, dual, out in zip(np.tensordot(colours, band, 1), duals, weights, strict=True):
             out[:, top : top + stride] = np.tensordot(dual, sharpen(plane), 1)
     return weights
