@@ -53,6 +53,7 @@ class TileSVD:
         for size, _, _ in grids(self._height, self._width)[-2::-1]:
             squares, same = squares_of(self._weights[0][:, 0], size), np.eye(count, dtype="f")
             self._weights.insert(0, _weights(squares, np.array, same, [tile_cosines(size)] * count))
+        self._peaks = [_peaks(weights) for weights in self._weights]
         self._samples = [_scatter(weights) for weights in self._weights]
 
     def estimate(self, step_code: int) -> Estimate:
@@ -60,7 +61,7 @@ class TileSVD:
         step, apex = step_size(step_code), self._weights[0][:, 0]
         error, bits, numbers = float(np.sum((apex - step * np.rint(apex / step)) ** 2)), 0.0, 0.0
         for weights, share in self._samples:
-            busy, rounded, _ = _round(weights, step)
+            busy, rounded, _ = _round(weights, len(weights) + 1, step)
             left = weights.copy()
             left[: len(rounded), busy] -= step * rounded
             error += float(np.vdot(left, left)) / share
@@ -72,7 +73,7 @@ class TileSVD:
         step_code = max(step_code, _FINEST_CODE)
         step = step_size(step_code)
         apex = np.rint(self._weights[0][:, 0, 0, 0] / step).astype(np.int32)
-        levels = [_quantize(weights, step) for weights in self._weights]
+        levels = [_quantize(*level, step) for level in zip(self._weights, self._peaks, strict=True)]
         size = self._height, self._width
         return Pyramid(*size, step_code, self._colours, self._vectors, apex, levels)
 
@@ -139,36 +140,42 @@ def _weights(
     return weights
 
 
-def _quantize(weights: Singles, step: float) -> Level:
+def _peaks(weights: Singles) -> Singles:
+    """The largest weight on each vector in each band of tiles: planes x vectors x bands."""
+    tiles = weights.reshape(*weights.shape[:2], -1)
+    bands = (tiles[..., start : start + _BAND] for start in range(0, tiles.shape[2], _BAND))
+    return np.dstack([np.abs(band).max(axis=2) for band in bands])
+
+
+def _quantize(weights: Singles, peaks: Singles, step: float) -> Level:
     count, area, rows, columns = weights.shape
     levels = np.zeros((count, area, rows * columns), np.int32)
     depths = np.zeros((count, rows * columns), np.uint8)
     for p, plane in enumerate(weights.reshape(count, area, -1)):
         for start in range(0, rows * columns, _BAND):
             checkpoints.reach()
-            busy, rounded, last = _round(plane[1:, start : start + _BAND], step)
+            rank = np.flatnonzero(peaks[p, :, start // _BAND] > step / 2).max(initial=1) + 1
+            busy, rounded, last = _round(plane[1:rank, start : start + _BAND], area, step)
             levels[p, 1 : len(rounded) + 1][:, start + busy] = rounded
             depths[p, start + busy] = last
     return Level(levels.reshape(weights.shape), depths.reshape(count, rows, columns))
 
 
-def _round(weights: Singles, step: float) -> tuple[Longs, Singles, Longs]:
+def _round(weights: Singles, area: int, step: float) -> tuple[Longs, Singles, Longs]:
     """Round, then cut each tile at the depth beyond which the bits outweigh the gain.
 
     Returns the tiles that have a large weight, their first few rounded weights, and their depths.
     """
     large = np.abs(weights) >= (1 - _ROUNDING) * step
-    busy, rank = (
-        np.flatnonzero(large.any(axis=0)),
-        np.flatnonzero(large.any(axis=1)).max(initial=0) + 1,
-    )
+    busy = np.flatnonzero(large.any(axis=0))
+    rank = np.flatnonzero(large.any(axis=1)).max(initial=0) + 1
     values = weights[:rank].take(busy, axis=1) / np.float32(step)
     sizes = np.abs(values)
     rounded = np.floor(sizes + _ROUNDING)
     # The cap keeps a large gain from swallowing the small ones in a float32 sum.
     gains = np.minimum(rounded * (2 * sizes - rounded), 1000)
     gains -= _BIT * (_WEIGHT_BITS + _NONZERO_BITS * np.minimum(rounded, 1))
-    diagonals = np.add(*frequencies(math.isqrt(len(weights) + 1)))[1 : rank + 1]
+    diagonals = np.add(*frequencies(math.isqrt(area)))[1 : rank + 1]
     within = (np.arange(diagonals[-1] + 1)[:, None] >= diagonals).astype(np.float32)
     depths = (within @ gains).argmax(axis=0)
     rounded *= diagonals[:, None] <= depths
