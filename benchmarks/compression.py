@@ -1,6 +1,6 @@
 """Compare the codec's bytes with the thesis's count, JPEG and WebP at one PSNR.
 
-    python benchmarks/compression.py FOLDER [--psnr 32] [--pictures 40]
+    python benchmarks/compression.py FOLDER [--psnr 32] [--pictures 40] [--quick]
 
 Pictures are taken at even intervals from the PGM, JPEG and PNG files under FOLDER.
 """
@@ -45,17 +45,18 @@ def pillow_bytes(pixels, psnr, kind, **options):
     return np.nan
 
 
-def measure(pixels, psnr):
+def measure(pixels, psnr, quick):
     began = time.process_time()
     data = compress(pixels, Factorization.SVD, psnr=psnr).data
     packed = time.process_time()
     decoded = decompress(data)
     unpacked = time.process_time()
     assert reaches(decoded, pixels, psnr)
-    return {
-        "svd": len(data),
-        "nmf": len(compress(pixels, Factorization.NMF, psnr=psnr).data),
-        "thesis": thesis_count(pixels, psnr),
+    sizes = {"svd": len(data)}
+    if not quick:
+        sizes["nmf"] = len(compress(pixels, Factorization.NMF, psnr=psnr).data)
+        sizes["thesis"] = thesis_count(pixels, psnr)
+    return sizes | {
         "JPEG": pillow_bytes(pixels, psnr, "JPEG", optimize=True),
         "WebP": pillow_bytes(pixels, psnr, "WEBP"),
         "compress ms": 1000 * (packed - began),
@@ -68,13 +69,16 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--psnr", type=float, default=32)
     parser.add_argument("--pictures", type=int, default=40)
+    parser.add_argument("--quick", action="store_true", help="leave out NMF and the thesis")
     args = parser.parse_args()
     paths = sorted(p for p in args.folder.rglob("*") if p.suffix in (".pgm", ".jpg", ".png"))
     chosen = paths[:: max(len(paths) // args.pictures, 1)][: args.pictures]
-    rows = [measure(np.asarray(Image.open(path)), args.psnr) for path in chosen]
+    rows = [measure(np.asarray(Image.open(path)), args.psnr, args.quick) for path in chosen]
     rows = [row for row in rows if not np.isnan(row["JPEG"] + row["WebP"])]
     print(f"means over the {len(rows)} of {len(chosen)} pictures that every format can reach:")
     print(", ".join(f"{name} {np.mean([row[name] for row in rows]):,.0f}" for name in rows[0]))
+    shares = [row["svd"] / row["WebP"] for row in rows]
+    print(f"svd is {min(shares):.0%} to {max(shares):.0%} of WebP's size, picture by picture")
 
 
 if __name__ == "__main__":
