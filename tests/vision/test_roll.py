@@ -121,13 +121,11 @@ def test_small_faces_are_found_in_a_sideways_frame(detecting, portraits):
         assert embedding(detecting, face) @ embedding(detecting, alone) > 0.6
 
 
-def test_a_clear_upright_face_costs_one_scan_and_one_mirrored_look(
-    detecting, portraits, monkeypatch
-):
+def test_a_clear_upright_probe_costs_one_scan(detecting, portraits, monkeypatch):
     runs, run = [], runtime.run
     monkeypatch.setattr(runtime, "run", lambda *args, **kw: runs.append(1) or run(*args, **kw))
-    assert len(detecting.find(saved(portraits[0]))) == 1
-    assert len(runs) == 2
+    assert detecting.survey(saved(portraits[0]), quick=True).total == 1
+    assert len(runs) == 1
 
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])

@@ -1,6 +1,7 @@
 """The two face detectors, each run once on the pixels that it is given."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
@@ -93,6 +94,7 @@ class Cascade:
     turned_face_score: ClassVar[float] = 3
     faint_score: ClassVar[float] = 0
     rolled_score: ClassVar[float] = 0
+    bystander_score: ClassVar[float] = math.inf
     # A face of `quality.MIN_SIDE` pixels still shows in a picture that is reduced by this factor.
     reduction: ClassVar[float] = 1
     _SURE_HITS: ClassVar[int] = 10
@@ -174,6 +176,7 @@ class YuNet:
     turned_face_score: ClassVar[float] = 0.865 / _SURE
     faint_score: ClassVar[float] = 0.6 / _SURE
     rolled_score: ClassVar[float] = 0.35 / _SURE
+    bystander_score: ClassVar[float] = 0.83 / _SURE
     reduction: ClassVar[float] = 1.7
     # Upright faces score about 0.93, and upside-down ones up to 0.91.
     _UPRIGHT: ClassVar[float] = 0.912 / _SURE
@@ -288,5 +291,6 @@ Detector = Cascade | YuNet
 
 A second face needs `second_face_score`, and one seen only after a turn needs `turned_face_score`.
 What a scan gives under `faint_score` is no face unless a closer look shows one, and
-turns are tried from `rolled_score` on.
+turns are tried from `rolled_score` on. A quick search takes the scan's word for a bystander from
+`bystander_score` on.
 """

@@ -95,7 +95,7 @@ class Detected:
         picture = pictures.decode(data, longest=_LONGEST_SEARCHED, halving=True)
         if _blank(picture.pixels):
             return Found([], 0)
-        everyone = search.search(self.detector, picture.pixels)
+        everyone = search.search(self.detector, picture.pixels, quick=quick)
         found = everyone[: search.MAX_FACES]
         smallest = min((detection.size for detection in found), default=_AMPLE_FACE)
         searched = max(picture.pixels.shape[:2])
@@ -118,7 +118,7 @@ class Detected:
         """Makes a face that any framing found into one of this framing."""
         if face.placed_by == self._placed_by:
             return face
-        found = search.search(self.detector, face.crop, hasty=False)
+        found = search.search(self.detector, face.crop, quick=False)
         if not face.whole:  # The crop may show a neighbour too.
             centre = landmarks_of(face).mean(axis=0)
             found = [s for s in found if np.abs(s.centre - centre).max() < s.size / 2]

@@ -22,9 +22,9 @@ _TINY = 20
 _OVERLAP = 40
 
 
-def search(detector: Detector, pixels: Pixels, *, hasty: bool = True) -> list[Detection]:
-    """Every face, largest first. `hasty` lets a clear face go without a second look."""
-    faces = _Search(detector, pixels, hasty=hasty)
+def search(detector: Detector, pixels: Pixels, *, quick: bool) -> list[Detection]:
+    """Every face, largest first. `quick` lets clear faces go without a second look."""
+    faces = _Search(detector, pixels, quick=quick)
     faces.scan_ever_finer(0)
     if not faces.found:
         faces.scan_blind_spots()
@@ -45,9 +45,9 @@ def clipped(detection: Detection, pixels: Pixels) -> Pair:
 class _Search:
     """The faces `found` so far in one picture."""
 
-    def __init__(self, detector: Detector, pixels: Pixels, *, hasty: bool) -> None:
+    def __init__(self, detector: Detector, pixels: Pixels, *, quick: bool) -> None:
         self.found: list[Detection] = []
-        self._detector, self._pixels, self._hasty = detector, pixels, hasty
+        self._detector, self._pixels, self._quick = detector, pixels, quick
         self._longest = max(pixels.shape[:2])
 
     def scan_ever_finer(self, turn: float) -> None:
@@ -98,14 +98,18 @@ class _Search:
         plain.sort(key=lambda detection: -detection.size)
 
         def confirmed(detection: Detection) -> Detection | None:
+            face = region.outward(detection)
+            if self._quick and self._is_behind_another(face):
+                return face
             # Landmarks drift when the face has no room around it.
             roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
-            settled = self._hasty and roomy and detector.settled(detection)
-            return self._closer(region.outward(detection), settled=settled)
+            return self._closer(face, settled=self._quick and roomy and detector.settled(detection))
 
-        new = [s for s in plain[: 2 * MAX_FACES] if self._is_new(region.outward(s))]
-        for face in runtime.together(confirmed, new):
-            self._add(face)
+        # The largest goes first, since it shows which way is up.
+        for some in (plain[:1], plain[1 : 2 * MAX_FACES]):
+            new = [s for s in some if self._is_new(region.outward(s))]
+            for face in runtime.together(confirmed, new):
+                self._add(face)
         # The rest are only counted, so the scan's word is taken for them.
         for detection in plain[2 * MAX_FACES :]:
             self._add(region.outward(detection))
@@ -113,6 +117,11 @@ class _Search:
         rolled = [s for s in faint if s.size > _TINY and s.score >= detector.rolled_score]
         self._follow_up_rolled(list(map(region.outward, rolled)))
         return [region.outward(s) for s in faint if s.size <= _OVERLAP]
+
+    def _is_behind_another(self, face: Detection) -> bool:
+        """Whether a fairly sure face is well smaller than an upright one, and so upright too."""
+        nearest = max((other.size for other in self.found if not other.turn), default=0)
+        return face.score >= self._detector.bystander_score and face.size < 0.85 * nearest
 
     def _follow_up_tiny(self, faint: list[Detection]) -> None:
         """A face may be faint only because the scan gave it few pixels."""
