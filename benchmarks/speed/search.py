@@ -19,7 +19,7 @@ def _among(count, rng):
     # At a cosine of 0.5, a person's own coding only just stands out among a million.
     noise = unit(rng.standard_normal((100, 128), np.float32))
     probes = list(unit(rows[:100] + 3**0.5 * noise)[:, None])
-    index = Index.build(Templates(rows, np.arange(count), whole=False), [slice(0, 128)])
+    index = Index.build([Templates(rows, np.arange(count), whole=False)], [slice(0, 128)])
     flat = faiss.IndexFlatIP(128)
     flat.add(rows)
 

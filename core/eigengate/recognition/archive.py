@@ -2,13 +2,14 @@
 
 import io
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, fields, is_dataclass, replace
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores, built_in
-from eigengate.recognition.model import Factors, FittedModel
+from eigengate.recognition.model import Factors, FittedModel, Increment, Learned
 from eigengate.recognition.sample import Floats
 from eigengate.recognition.scoring.metric import Centroids
 from eigengate.recognition.scoring.projection import Projection
@@ -24,6 +25,7 @@ VERSION = 2
 # The names are part of the format, so a class keeps its entry when it is renamed.
 _RECORDS: dict[str, type] = {
     "Model": FittedModel,
+    "Increment": Increment,
     "Factors": Factors,
     "Templates": Templates,
     "Calibration": Calibration,
@@ -40,7 +42,14 @@ _RECORDS: dict[str, type] = {
 _NAMES = {record: name for name, record in _RECORDS.items()}
 
 
-def dumps(model: FittedModel) -> bytes:
+def dumps(model: FittedModel | Increment) -> bytes:
+    out = io.BytesIO()
+    dump(model, out)
+    return out.getvalue()
+
+
+def dump(model: FittedModel | Increment, file: IO[bytes]) -> None:
+    """Writes in order and in pieces, so the file may be a stream."""
     arrays: dict[str, Any] = {}
     names: dict[int, str] = {}
 
@@ -57,19 +66,41 @@ def dumps(model: FittedModel) -> bytes:
         raise TypeError(f"a model cannot hold {type(value).__name__}")
 
     document = json.dumps({"version": VERSION, "model": model}, default=encode).encode()
-    out = io.BytesIO()
-    np.savez(out, document=np.frombuffer(document, np.uint8), **arrays)
-    return out.getvalue()
+    np.savez(file, document=np.frombuffer(document, np.uint8), **arrays)
 
 
 def loads(data: bytes) -> FittedModel:
+    model: FittedModel = _whole(data)
+    return model
+
+
+def loads_increment(data: bytes) -> Increment:
+    increment: Increment = _whole(data)
+    return increment
+
+
+def load_learned(file: IO[bytes]) -> Learned | None:
+    """Reads none of the templates. None for an earlier format, which is not to be built on."""
+    with np.load(file, allow_pickle=False) as archive:
+        document = json.loads(archive["document"].tobytes())
+        if document["version"] != VERSION:
+            return None
+        members = document["model"]["members"]
+        wanted = {field.name: members[field.name] for field in fields(Learned)}
+        return Learned(**_decoded(json.dumps(wanted).encode(), archive, VERSION))
+
+
+def _whole(data: bytes) -> Any:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
         arrays = dict(archive)
     text = arrays["document"].tobytes()
     version = int(text[len('{"version":') : text.index(b",")])
     if not 1 <= version <= VERSION:
         raise ValueError(f"expected a model of format 1 to {VERSION}, got {version}")
+    return _decoded(text, arrays, version)["model"]
 
+
+def _decoded(text: bytes, arrays: Mapping[str, Any], version: int) -> Any:
     def decode(value: dict[str, Any]) -> object:
         if value.keys() == {"array"}:
             return arrays[value["array"]]
@@ -80,8 +111,7 @@ def loads(data: bytes) -> FittedModel:
             return _RECORDS[name](**(_upgraded(name, members) if version == 1 else members))
         return value
 
-    model: FittedModel = json.loads(text, object_hook=decode)["model"]
-    return model
+    return json.loads(text, object_hook=decode)
 
 
 def _upgraded(name: str, members: dict[str, Any]) -> dict[str, Any]:

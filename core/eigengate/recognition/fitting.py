@@ -11,12 +11,12 @@ from eigengate.recognition import factorizing, verdicts
 from eigengate.recognition.calibration import holdout, impostors
 from eigengate.recognition.calibration.holdout import Fold
 from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores
+from eigengate.recognition.coding import Coding
 from eigengate.recognition.factorizing import Factorized
 from eigengate.recognition.model import Factors, FittedModel
-from eigengate.recognition.sample import Sample
+from eigengate.recognition.sample import Population, Sample
 from eigengate.recognition.scoring.metric import Centroids
 from eigengate.recognition.scoring.recognizer import Recognizer
-from eigengate.recognition.search import index
 from eigengate.recognition.settings import GallerySettings, Method
 from eigengate.recognition.summary import Summary
 from eigengate.recognition.thesis.correlation import Correlation
@@ -35,7 +35,7 @@ _FEWEST_SEARCHES = 100
 
 
 def fit(
-    sample: Sample,
+    population: Population,
     settings: GallerySettings,
     extractor: Extractor,
     revision: int,
@@ -45,12 +45,16 @@ def fit(
 ) -> FittedModel:
     """Fits and calibrates. An NMF starts from `previous` where it is given."""
     began = time.perf_counter()
+    learned = population.at_most(_BASIS_FACES)
+    if population.faces <= _BASIS_FACES:
+        population = learned  # It need not be read again.
     on_progress("factorizing", 0.1)
-    learned = sample.at_most(_BASIS_FACES)
-    warm = settings.method is Method.NMF and bool(sample.faces and previous and len(previous.basis))
+    warm = settings.method is Method.NMF and bool(
+        learned.faces and previous and len(previous.basis)
+    )
     is_pixels = extractor.features is Features.PIXELS
     centroids = None
-    if settings.method is Method.METRIC or not sample.faces:
+    if settings.method is Method.METRIC or not learned.faces:
         centroids = Centroids.fit(learned, extractor, settings.rank or _HIGHEST_METRIC_RANK)
         done = factorizing.of_centroids(centroids, learned)
     else:
@@ -63,7 +67,7 @@ def fit(
     recognizer: Recognizer
     prior: ImpostorScores | None
     folds: list[Fold] = []
-    if is_pixels and (sample.people < ENOUGH_PEOPLE or not rank):
+    if is_pixels and (learned.people < ENOUGH_PEOPLE or not rank):
         recognizer, prior = Correlation(), impostors.CORRELATION
     elif centroids:
         recognizer, prior = centroids, None if is_pixels else impostors.built_in(centroids)
@@ -74,18 +78,17 @@ def fit(
         recognizer, folds = _subspace(done.factors, learned, settings)
     calibrated = _calibrated(folds, learned.people, prior)
 
-    templates = recognizer.templates(sample, whole=False)
-    is_large = templates.rows.size > index.WORTHWHILE and (sketched := recognizer.sketched())
-    held = index.Index.build(templates, sketched) if is_large else templates
-    threshold = verdicts.search_threshold(calibrated, settings, sample.people)
+    coding = Coding(recognizer, population)
+    held = coding.indexed_if_large()
+    threshold = verdicts.search_threshold(calibrated, settings, population.people)
     summary = Summary(
         revision=revision,
         settings=settings,
         extractor=extractor.name,
         rank=rank,
         relative_error=done.relative_error,
-        people=sample.people,
-        faces=sample.faces,
+        people=population.people,
+        faces=population.faces,
         threshold=threshold,
         seconds=time.perf_counter() - began,
         warm_started=warm,
@@ -95,7 +98,7 @@ def fit(
         expected_miss_rate=calibrated.miss_rate(threshold),
     )
     return FittedModel(
-        summary, done.factors, recognizer, calibrated, sample.keys, sample.names, held
+        summary, done.factors, recognizer, calibrated, coding.keys, coding.names, held
     )
 
 

@@ -28,13 +28,28 @@ class Factors:
 
 
 @dataclass(frozen=True)
-class FittedModel:
-    """`keys` and `names` give the people of `templates`, in its order."""
+class Learned:
+    """The part of a model that does not grow with its people."""
 
     summary: Summary
     factors: Factors
     recognizer: Recognizer
     calibration: Calibration
+
+
+@dataclass(frozen=True)
+class Increment:
+    """People who were coded after a model was fitted. They replace its entries for their keys."""
+
+    keys: NDArray[np.int64]
+    names: list[str]
+    templates: Templates
+
+
+@dataclass(frozen=True)
+class FittedModel(Learned):
+    """`keys` and `names` give the people of `templates`, in its order."""
+
     keys: NDArray[np.int64]
     names: list[str]
     templates: Templates | Index

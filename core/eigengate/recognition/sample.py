@@ -1,5 +1,6 @@
 """The features of a set of people."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,18 +26,55 @@ def runs(
 
 
 @dataclass(frozen=True)
-class Sample:
-    """p people with n faces of d features, each person's faces in consecutive rows.
+class Population(ABC):
+    """p people with n faces, each person's in consecutive rows. Their features may be too many to
+    hold, so they are asked for in parts.
 
     keys: (p,) numbers that never pass to another person.
     names: (p,) their ids.
     starts: (p,) the row of each person's first face.
-    features: (n, d), in half precision as stored, so that a large gallery fits in memory.
     """
 
     keys: NDArray[np.int64]
     names: list[str]
     starts: Indices
+
+    @property
+    @abstractmethod
+    def faces(self) -> int: ...
+
+    @abstractmethod
+    def of(self, people: Indices, each: int | None = None) -> "Sample":
+        """The sample of some people, with at most `each` faces of each."""
+
+    @property
+    def people(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def counts(self) -> Indices:
+        """(p,) how many faces each person has."""
+        return np.diff(self.starts, append=self.faces)
+
+    def in_parts(self, faces: int) -> Iterator["Sample"]:
+        """Runs of whole people with about so many faces; at least one, even if it is empty."""
+        cuts = np.flatnonzero(np.diff(self.starts // faces)) + 1
+        return map(self.of, np.split(np.arange(self.people), cuts))
+
+    def at_most(self, faces: int) -> "Sample":
+        """A repeatable random part of about that many faces, spread over many people."""
+        if self.faces <= faces:
+            return self.of(np.arange(self.people))
+        each = max(5, faces // self.people)
+        order = np.random.default_rng(0).permutation(self.people)
+        fitting = np.cumsum(np.minimum(self.counts[order], each)) <= faces
+        return self.of(np.sort(order[fitting]), each)
+
+
+@dataclass(frozen=True)
+class Sample(Population):
+    """People whose `features` (n, d) are in memory, in half precision as stored."""
+
     features: NDArray[np.float16]
 
     @classmethod
@@ -49,17 +87,8 @@ class Sample:
         return cls(np.zeros(0, np.int64), [], np.zeros(0, np.intp), np.zeros((0, size), np.float16))
 
     @property
-    def people(self) -> int:
-        return len(self.keys)
-
-    @property
     def faces(self) -> int:
         return len(self.features)
-
-    @cached_property
-    def counts(self) -> Indices:
-        """(p,) how many faces each person has."""
-        return np.diff(self.starts, append=self.faces)
 
     @cached_property
     def owners(self) -> Indices:
@@ -67,7 +96,6 @@ class Sample:
         return np.repeat(np.arange(self.people), self.counts)
 
     def of(self, people: Indices, each: int | None = None) -> "Sample":
-        """The sample of some people, with at most `each` faces of each."""
         rows, starts = runs(self.starts, self.faces, people, each)
         names = [self.names[person] for person in people]
         return Sample(self.keys[people], names, starts, self.features[rows])
@@ -76,22 +104,8 @@ class Sample:
         """The first row and the number of faces of each person."""
         return zip(self.starts.tolist(), self.counts.tolist(), strict=True)
 
-    def in_parts(self, people: int) -> Iterator["Sample"]:
-        """Consecutive runs of so many people; at least one, even if it is empty."""
-        for first in range(0, max(self.people, 1), people):
-            yield self.of(np.arange(first, min(first + people, self.people)))
-
     def keeping(self, faces: NDArray[np.bool_]) -> "Sample":
         """The sample of some faces, and of the people who have any of them."""
         people, starts = np.unique(self.owners[faces], return_index=True)
         names = [self.names[person] for person in people]
         return Sample(self.keys[people], names, starts, self.features[faces])
-
-    def at_most(self, faces: int) -> "Sample":
-        """A repeatable random part of about that many faces, spread over many people."""
-        if self.faces <= faces:
-            return self
-        each = max(5, faces // self.people)
-        order = np.random.default_rng(0).permutation(self.people)
-        fitting = np.cumsum(np.minimum(self.counts[order], each)) <= faces
-        return self.of(np.sort(order[fitting]), each)

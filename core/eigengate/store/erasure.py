@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from eigengate.store.database import Database
-from eigengate.store.models import fits, published
+from eigengate.store.models import chunks, published
 from eigengate.store.models.cache import KEEP_SECONDS, Cache
 from eigengate.store.records.faces import DELETIONS_A_TRANSACTION
 from eigengate.store.tables import deleted_galleries, faces, galleries, people, removals
@@ -53,13 +53,13 @@ class Eraser:
 
     def _round(self) -> Iterator[bool]:
         with self._database.read() as connection:
-            chunks = fits.unused_chunks(connection)
+            unused = chunks.unused(connection)
             refitted = frozenset((id_, revision) for id_, revision in connection.execute(_REFITTED))
             due = _Due(refitted, frozenset(connection.scalars(_EMPTIED)))
             spent = _spent_rows(connection)
-        if chunks:
+        if unused:
             with self._database.write() as connection:
-                fits.delete_chunks(connection, chunks)
+                chunks.delete(connection, unused)
             yield True
             return
         if spent is not None:

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0006"
+REVISION = "0007"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -51,7 +51,7 @@ galleries = sa.Table(
     _counter("erased_revision"),
     sa.Column("changed_at", sa.Double, nullable=False),
     sa.Column("stale_since", sa.Double),
-    # The published model.
+    # The published model. Its token and digest are those of the last full fit.
     _counter("fits"),
     _counter("model_revision"),
     _counter("model_token"),
@@ -131,6 +131,19 @@ model_chunks = sa.Table(
     sa.Column("token", sa.BigInteger, primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+# What was published since a gallery's last full fit. Their bytes are in `model_chunks`.
+increments = sa.Table(
+    "increments",
+    metadata,
+    _part_of_gallery(primary_key=True),
+    sa.Column("token", sa.BigInteger, primary_key=True),
+    # It holds everyone who changed after the one before it, as they were at this revision.
+    sa.Column("revision", sa.BigInteger, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("people", sa.BigInteger, nullable=False),
+    sa.Column("faces", sa.BigInteger, nullable=False),
 )
 
 # Remembered for a week, so that what a slow process caches for one of them is still swept away.

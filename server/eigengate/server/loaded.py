@@ -41,13 +41,15 @@ _FEW = 12
 @dataclass(frozen=True)
 class LoadedGallery:
     """A gallery at `gallery.revision`. It stems from the `fits`-th published model, which was of
-    revision `published`, even if it has since been fitted on the spot."""
+    revision `published`, even if it has since been fitted on the spot. `digest` is that of the
+    full fit which that model is, or adds increments to."""
 
     gallery: Gallery
     pipeline: Pipeline
     matcher: Matcher
     fits: int
     published: int
+    digest: str | None
 
     @property
     def judge(self) -> Judge:
@@ -136,11 +138,25 @@ class LoadedGalleries:
             gallery = galleries.again(connection, gallery)
             if loaded is None or _superseded(loaded, gallery):
                 loaded = self._opened(connection, gallery)
-            if (since := loaded.gallery.revision) >= gallery.revision:
+            since, extended = loaded.gallery.revision, _is_extended(loaded, gallery)
+            if since >= gallery.revision and not extended:
                 return loaded
+            increments = []
+            # Otherwise this process has already coded everyone who is in them.
+            if extended and since < gallery.model_revision:
+                increments = published.increments(
+                    self._database, self._cache, connection, gallery, since
+                )
+                since = gallery.model_revision
             changed = people.changed_since(connection, gallery, since)
             stored = faces.load(connection, gallery, loaded.pipeline.extractor, since)
-        matcher = loaded.matcher.updated(changed, self._measured(stored, loaded.pipeline))
+        present = self._measured(stored, loaded.pipeline)
+        matcher = loaded.matcher.updated(changed, present, increments)
+        if extended:
+            loaded = replace(loaded, fits=gallery.fits, published=gallery.model_revision)
+            # A fit on the spot may be newer.
+            if gallery.model and matcher.model.summary.revision < gallery.model_revision:
+                matcher = matcher.described_by(gallery.model)
         return replace(loaded, gallery=gallery, matcher=matcher)
 
     def _fit(self, slot: _Slot) -> None:
@@ -162,8 +178,11 @@ class LoadedGalleries:
         return stored.completed(pipeline.remeasure(faces.crops(self._database, stored.outdated)))
 
     def _swap_in(self, slot: _Slot, loaded: LoadedGallery) -> LoadedGallery:
-        """Loads a newer published model, if there is one. Requests go on with the old meanwhile."""
-        if loaded.fits >= self._database.confirm(galleries.again, loaded.gallery).fits:
+        """Takes in what was published since. Requests go on meanwhile if a full fit must load."""
+        gallery = self._database.confirm(galleries.again, loaded.gallery)
+        if _is_extended(loaded, gallery):
+            loaded = self._levelled(slot, gallery)
+        if loaded.fits >= gallery.fits:
             return loaded
         fresh = self._caught_up(loaded.gallery, None)
         with slot.lock:
@@ -197,7 +216,7 @@ class LoadedGalleries:
         metrics.MODEL_BYTES.set(held)
 
     def _opened(self, connection: sa.Connection, gallery: Gallery) -> LoadedGallery:
-        """The published model with no change applied, or a model of nobody."""
+        """The last full fit with no increment or change applied, or a model of nobody."""
         if found := published.load(self._database, self._cache, connection, gallery):
             model, source = found
             pipeline = self._vision.named(model.summary.extractor)
@@ -207,10 +226,11 @@ class LoadedGalleries:
             pipeline = self._vision.named(gallery.extractor)
             nobody = Sample.of_nobody(pipeline.extractor.size)
             model = fit(nobody, gallery.settings, pipeline.extractor, revision=0)
-        as_fitted = replace(gallery, revision=model.summary.revision)
-        return LoadedGallery(
-            as_fitted, pipeline, Matcher.of(model), gallery.fits, gallery.model_revision
-        )
+        revision = model.summary.revision
+        # Until `_caught_up` takes in its increments, it is behind by at least one fit.
+        fits = gallery.fits - (revision < gallery.model_revision)
+        as_fitted, matcher = replace(gallery, revision=revision), Matcher.of(model)
+        return LoadedGallery(as_fitted, pipeline, matcher, fits, revision, gallery.model_digest)
 
 
 def _is_outgrown(loaded: LoadedGallery) -> bool:
@@ -226,13 +246,22 @@ def _is_outgrown(loaded: LoadedGallery) -> bool:
 
 
 def _is_behind(loaded: LoadedGallery, gallery: Gallery) -> bool:
-    return loaded.gallery.revision < gallery.revision or _superseded(loaded, gallery)
+    return (
+        loaded.gallery.revision < gallery.revision
+        or _is_extended(loaded, gallery)
+        or _superseded(loaded, gallery)
+    )
+
+
+def _is_extended(loaded: LoadedGallery, gallery: Gallery) -> bool:
+    """Whether increments, and nothing else, were published since it was loaded."""
+    return loaded.fits < gallery.fits and loaded.digest == gallery.model_digest
 
 
 def _superseded(loaded: LoadedGallery, gallery: Gallery) -> bool:
     """Whether the published model must be used from now on: Train returned it, or the
     loaded one was fitted to something that is reported as erased."""
-    if loaded.fits >= gallery.fits:
+    if loaded.fits >= gallery.fits or _is_extended(loaded, gallery):
         return False
     fitted = loaded.matcher.model.summary.revision
     return (

@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from eigengate.recognition import archive
 from eigengate.recognition.fitting import fit
+from eigengate.recognition.scoring.recognizer import Templates
 from eigengate.recognition.search import index
 from eigengate.recognition.search.matcher import Matcher
 from eigengate.recognition.settings import GallerySettings, Method
@@ -33,6 +35,17 @@ def test_it_finds_whom_a_full_search_finds_at_nearly_the_same_score(pair):
         assert ours[0].score == pytest.approx(full[0].score, abs=0.02)
         ours, full = (Judge(matcher).verify(probe, "p7").candidates[0].score for matcher in pair)
         assert ours == pytest.approx(full, abs=0.02)
+
+
+def test_parts_are_held_to_within_a_step_and_never_beyond_their_range():
+    rows = np.random.default_rng(0).uniform(0.2, 1, (90, 300)).astype(np.float32)
+    rows[:30] *= 0.5
+    rows[-1] = 1
+    parts = (Templates(part, np.arange(0, 30, 3), whole=False) for part in np.split(rows, 3))
+    built = index.Index.build(parts, [slice(0, 300)])
+    held = built.of(np.arange(30)).rows
+    assert (np.abs(held - rows) <= built.step).all()
+    assert held.max() <= 1
 
 
 def test_changes_show_through_it(pair):

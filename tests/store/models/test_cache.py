@@ -18,7 +18,8 @@ def test_a_user_without_channels_keeps_the_cache(redis_server, caplog, call):
     try:
         wait_until(lambda: caplog.messages, "the refusal")
         cache.ring()
-        cache.put("g", blob := Blob(b"model"))
+        blob = Blob(b"model")
+        cache.put("g", blob.digest, blob.chunks())
         assert cache.get("g", blob.digest).data == b"model"
         assert cache.delete(cache.models()["g", blob.digest])
         assert caplog.messages == ["redis channel refused"]

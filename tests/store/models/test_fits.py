@@ -4,7 +4,7 @@ import pytest
 
 from eigengate.recognition.fitting import fit
 from eigengate.recognition.settings import GallerySettings
-from eigengate.store.models import fits
+from eigengate.store.models import chunks, fits
 from eigengate.store.models.blob import CHUNK_BYTES, Blob
 from eigengate.store.records import galleries
 from eigengate.store.records.galleries import Progress
@@ -55,10 +55,10 @@ def test_a_worker_that_lost_its_lease_writes_nothing(connection, stale, summary)
     fits.fail(connection, late, "too late")
     gallery = galleries.get(connection, "g")
     assert (gallery.model, gallery.fits, gallery.fit_error) == (summary, 1, None)
-    assert fits.published(connection, gallery) == blob
-    assert fits.unused_chunks(connection) == [(stale.id, late.token, 0)]
-    fits.delete_chunks(connection, fits.unused_chunks(connection))
-    assert (fits.unused_chunks(connection), fits.published(connection, gallery)) == ([], blob)
+    assert chunks.unused(connection) == [(stale.id, late.token, 0)]
+    chunks.delete(connection, chunks.unused(connection))
+    assert chunks.unused(connection) == []
+    assert chunks.whole(connection, gallery.id, gallery.model_token) == blob
 
 
 def test_a_change_during_a_fit_makes_another_due(connection, stale, summary):

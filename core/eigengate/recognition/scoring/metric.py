@@ -14,7 +14,7 @@ from eigengate.recognition.scoring.recognizer import Probes, Templates
 from eigengate.vision import texture
 from eigengate.vision.extractor import Embedding, Extractor, Features, qualities_of
 
-_PEOPLE_A_BATCH = 500
+_FACES_A_BATCH = 1000
 # How many degrees of freedom the identity is worth in each metric. An embedder has already
 # learned what varies within a person, so a gallery may teach it little.
 _PRIORS = {"pixels": 5.0, "texture": 3.0, "embedding": 3000.0}
@@ -105,7 +105,7 @@ class Centroids:
     def templates(self, sample: Sample, *, whole: bool) -> Templates:
         """Each row ends with the person's offset and their two qualities."""
         rows = []
-        for part in sample.in_parts(_PEOPLE_A_BATCH):
+        for part in sample.in_parts(_FACES_A_BATCH):
             centroids = _means(self.prepared(part.features.astype(np.float32)), part)
             rows.append(self._rows(centroids, np.isin(part.keys, self.members), whole))
         return Templates(np.concatenate(rows), np.arange(sample.people), whole)

@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.recognition.model import FittedModel
+from eigengate.recognition.model import FittedModel, Increment
 from eigengate.recognition.sample import Floats, Indices, Sample
 from eigengate.recognition.scoring.recognizer import Probes, Templates
 from eigengate.recognition.search.index import Index
+from eigengate.recognition.summary import Summary
 
 # A basis fitted to more people than this serves newcomers as well as it does them.
-_MOST_WITH_WHOLE = 1000
+MOST_WITH_WHOLE = 1000
 _BYTES_A_NAME = 250
 
 
@@ -55,23 +56,37 @@ class Matcher:
     @classmethod
     def of(cls, model: FittedModel) -> Self:
         nobody = np.zeros(0, np.intp)
-        late = Templates(
-            np.zeros(0, np.float32), nobody, whole=len(model.names) <= _MOST_WITH_WHOLE
-        )
+        late = Templates(np.zeros(0, np.float32), nobody, whole=len(model.names) <= MOST_WITH_WHOLE)
         places = range(len(model.names))
         entries = dict(zip(model.keys.tolist(), places, strict=True))
         by_name = dict(zip(model.names, places, strict=True))
         return cls(model, late, nobody, list(model.names), list(entries), entries, by_name)
 
-    def updated(self, changed: Iterable[int], present: Sample) -> Self:
-        """Masks the people whose keys are `changed`, and adds those still `present` anew."""
-        late = self.late
+    def updated(
+        self, changed: Iterable[int], present: Sample, published: Iterable[Increment] = ()
+    ) -> Self:
+        """Takes in the `published` increments, and then the changes that came after them: masks
+        the people whose keys are `changed`, and adds those still `present` anew."""
+        # Coding comes first, so that a failure leaves the shared lists as they were.
+        new = self.late.of(np.zeros(0, np.intp))
         if present.people:
-            new = self.model.recognizer.templates(present, whole=late.whole)
+            new = self.model.recognizer.templates(present, whole=self.late.whole)
+        matcher = self
+        for increment in published:
+            matcher = matcher._with(increment.keys.tolist(), increment)
+        return matcher._with(changed, Increment(present.keys, present.names, new))
+
+    def described_by(self, summary: Summary) -> Self:
+        """The same matcher, once an increment has published its late people."""
+        return replace(self, model=replace(self.model, summary=summary))
+
+    def _with(self, changed: Iterable[int], more: Increment) -> Self:
+        late, new = self.late, more.templates
+        if more.names:
             starts = _extended(late.starts, new.starts + len(late.rows))
             late = Templates(_extended(late.rows, new.rows), starts, late.whole)
         gone = [self.entries.pop(key) for key in changed if key in self.entries]
-        for key, name in zip(present.keys.tolist(), present.names, strict=True):
+        for key, name in zip(more.keys.tolist(), more.names, strict=True):
             self.entries[key] = self.by_name[name] = len(self.names)
             self.names.append(name)
             self.keys.append(key)

@@ -9,6 +9,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 from typing import TypeVar, cast
 
 import redis
@@ -56,22 +57,18 @@ class Cache:
             manifest = cast(bytes | None, self._redis.get(f"{key}:manifest"))
             if not (manifest and manifest.isdigit() and len(manifest) < 7):
                 return None
-            chunks = []
-            for position in range(int(manifest)):
-                if not (chunk := cast(bytes | None, self._redis.get(f"{key}:{position}"))):
-                    return None
-                chunks.append(chunk)
-            blob = Blob(b"".join(chunks))
+            chunks = (cast(bytes, self._redis.get(f"{key}:{at}")) for at in range(int(manifest)))
+            blob = Blob.of(takewhile(bool, chunks))
             return blob if blob.digest == digest else None
 
         return self._attempt(fetch)
 
-    def put(self, gallery_id: str, blob: Blob) -> None:
-        key = f"{_MODELS}:{gallery_id}:{blob.digest}"
+    def put(self, gallery_id: str, digest: str, chunks: Iterable[bytes]) -> None:
+        key = f"{_MODELS}:{gallery_id}:{digest}"
 
         def store() -> None:
             count = 0
-            for count, chunk in enumerate(blob.chunks(), 1):
+            for count, chunk in enumerate(chunks, 1):
                 self._redis.set(f"{key}:{count - 1}", chunk, ex=KEEP_SECONDS)
             self._redis.set(f"{key}:manifest", count, ex=KEEP_SECONDS)
 

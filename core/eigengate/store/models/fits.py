@@ -11,16 +11,16 @@ from dataclasses import asdict, dataclass
 import sqlalchemy as sa
 
 from eigengate.recognition.summary import Summary
-from eigengate.store.models.blob import Blob
+from eigengate.recognition.updating import Drift
+from eigengate.store.models import chunks
 from eigengate.store.records import galleries
 from eigengate.store.records.galleries import Gallery, Progress
 from eigengate.store.tables import galleries as table
-from eigengate.store.tables import model_chunks
+from eigengate.store.tables import increments
 
 # A steady stream of changes delays a refit by at most this many debounce delays.
 _PATIENCE = 10
 _LONGEST_BACK_OFF = 600.0
-CHUNKS_A_TRANSACTION = 2
 # Whether a Train call has yet to get its model or its error.
 _AWAITED = sa.and_(
     table.c.train_revision > table.c.model_revision,
@@ -90,23 +90,48 @@ def release(connection: sa.Connection, claim: Claim | None = None) -> None:
     connection.execute(update.values(lease_until=None))
 
 
-def stage(connection: sa.Connection, claim: Claim, chunks: Mapping[int, bytes]) -> None:
-    """Stores some chunks of a model, by position, in a transaction that has renewed the claim.
+def stage(connection: sa.Connection, claim: Claim, some: Mapping[int, bytes]) -> None:
+    """Stores some chunks of a model, by position, in a transaction that holds the claim.
 
     A large model goes in over many transactions, since with SQLite all other writes wait for each.
     """
-    whose = {"gallery_id": claim.gallery.id, "token": claim.token}
-    rows = [{**whose, "position": position, "data": data} for position, data in chunks.items()]
-    connection.execute(model_chunks.insert(), rows)
+    chunks.add(connection, claim.gallery.id, claim.token, some)
 
 
 def publish(connection: sa.Connection, claim: Claim, summary: Summary, digest: str) -> bool:
-    """Makes the staged model the gallery's. False means that the claim is lost."""
+    """Makes the staged model the gallery's, with no increments. False if the claim is lost."""
+    if held := _finish(connection, claim, summary, model_token=claim.token, model_digest=digest):
+        connection.execute(increments.delete().where(increments.c.gallery_id == claim.gallery.id))
+    return held
+
+
+def publish_increment(
+    connection: sa.Connection, claim: Claim, summary: Summary, digest: str, people: int, faces: int
+) -> bool:
+    """Adds the staged increment, of so many people and faces, to the model. Otherwise as `publish`.
+
+    Any other publication takes a later token, so the model is still the one that it was coded in.
+    """
+    if held := _finish(connection, claim, summary):
+        row = {"gallery_id": claim.gallery.id, "token": claim.token, "revision": summary.revision}
+        connection.execute(
+            increments.insert(), {**row, "digest": digest, "people": people, "faces": faces}
+        )
+    return held
+
+
+def drift(connection: sa.Connection, gallery: Gallery) -> Drift:
+    """What the gallery's increments hold."""
+    query = sa.select(increments.c.people, increments.c.faces)
+    rows = connection.execute(query.where(increments.c.gallery_id == gallery.id)).all()
+    return Drift(len(rows), sum(row.people for row in rows), sum(row.faces for row in rows))
+
+
+def _finish(connection: sa.Connection, claim: Claim, summary: Summary, **values: object) -> bool:
     update = _held(claim).values(
+        **values,
         fits=table.c.fits + 1,
         model_revision=summary.revision,
-        model_token=claim.token,
-        model_digest=digest,
         model_summary=asdict(summary),
         # Changes that came during the fit are debounced from now.
         stale_since=sa.case((table.c.revision > summary.revision, time.time())),
@@ -116,19 +141,6 @@ def publish(connection: sa.Connection, claim: Claim, summary: Summary, digest: s
         retry_at=None,
     )
     return connection.execute(update).rowcount == 1
-
-
-def unused_chunks(connection: sa.Connection) -> list[tuple[str, int, int]]:
-    """A few chunks of models that were replaced, or whose fit was taken over."""
-    query = sa.select(*model_chunks.primary_key).join(table).limit(CHUNKS_A_TRANSACTION)
-    unused = model_chunks.c.token != table.c.model_token, model_chunks.c.token < table.c.fit_token
-    return [(row[0], row[1], row[2]) for row in connection.execute(query.where(*unused))]
-
-
-def delete_chunks(connection: sa.Connection, chunks: list[tuple[str, int, int]]) -> None:
-    for chunk in chunks:
-        same = (column == x for column, x in zip(model_chunks.primary_key, chunk, strict=True))
-        connection.execute(model_chunks.delete().where(*same))
 
 
 def fail(connection: sa.Connection, claim: Claim, error: str) -> None:
@@ -142,13 +154,6 @@ def fail(connection: sa.Connection, claim: Claim, error: str) -> None:
         retry_at=sa.case((table.c.train_revision <= claim.gallery.revision, retry_at)),
     )
     connection.execute(update)
-
-
-def published(connection: sa.Connection, gallery: Gallery) -> Blob:
-    """The bytes of the gallery's model."""
-    query = sa.select(model_chunks.c.data).join(table).where(table.c.id == gallery.id)
-    query = query.where(model_chunks.c.token == table.c.model_token)
-    return Blob(b"".join(connection.scalars(query.order_by(model_chunks.c.position))))
 
 
 def backlog(connection: sa.Connection) -> tuple[int, float]:

@@ -1,13 +1,17 @@
-"""Published models: read from Redis if they are there, and swept from it once replaced."""
+"""Published models and their increments: read from Redis if they are there, and swept from it once
+replaced. Each `gallery` must have been read in the transaction that comes with it."""
 
+import io
 import logging
+from collections.abc import Iterable
 
 import sqlalchemy as sa
 
 from eigengate.recognition import archive
-from eigengate.recognition.model import FittedModel
+from eigengate.recognition.model import FittedModel, Increment, Learned
+from eigengate.store import tables
 from eigengate.store.database import Database
-from eigengate.store.models import fits
+from eigengate.store.models import chunks
 from eigengate.store.models.blob import Blob
 from eigengate.store.models.cache import Cache
 from eigengate.store.records.galleries import Gallery
@@ -16,37 +20,75 @@ from eigengate.store.tables import deleted_galleries, galleries
 log = logging.getLogger(__name__)
 
 
-def read(connection: sa.Connection, gallery: Gallery) -> FittedModel | None:
-    """The model of `gallery`, which must have been read in the same transaction."""
+def learned(connection: sa.Connection, gallery: Gallery) -> Learned | None:
+    """What the last full fit learned, at a cost that its templates do not add to."""
     if gallery.model_digest is None:
         return None
-    return archive.loads(fits.published(connection, gallery).data)
+    reader = chunks.ChunkReader(connection, gallery.id, gallery.model_token)
+    return archive.load_learned(io.BufferedReader(reader))
 
 
 def load(
     database: Database, cache: Cache | None, connection: sa.Connection, gallery: Gallery
 ) -> tuple[FittedModel, str] | None:
-    """As `read`, through the cache. It also says where the model came from."""
+    """The model of the last full fit, and where it came from."""
     if gallery.model_digest is None:
         return None
-    blob = cache.get(gallery.id, gallery.model_digest) if cache else None
-    source = "redis" if blob else "database"
-    if blob is None:
-        blob = fits.published(connection, gallery)
-        if cache:
-            share(database, cache, gallery, blob)
+    wanted = [(gallery.model_token, gallery.model_digest)]
+    (blob,), source = _fetched(database, cache, connection, gallery, wanted)
     log.info("model loaded", extra={"gallery": gallery.name, "source": source})
     return archive.loads(blob.data), source
 
 
-def share(database: Database, cache: Cache, gallery: Gallery, blob: Blob) -> None:
-    """Caches a model. It may have been replaced and erased meanwhile, hence the sweep."""
-    cache.put(gallery.id, blob)
+def increments(
+    database: Database, cache: Cache | None, connection: sa.Connection, gallery: Gallery, since: int
+) -> list[Increment]:
+    """Those that bring the model from revision `since` to `gallery.model_revision`, in order."""
+    table = tables.increments
+    query = sa.select(table.c.token, table.c.digest).order_by(table.c.token)
+    query = query.where(table.c.gallery_id == gallery.id, table.c.revision > since)
+    wanted = [(row.token, row.digest) for row in connection.execute(query)]
+    blobs, source = _fetched(database, cache, connection, gallery, wanted)
+    details = {"count": len(blobs), "bytes": sum(len(blob.data) for blob in blobs)}
+    log.info("increments loaded", extra={"gallery": gallery.name, "source": source, **details})
+    return [archive.loads_increment(blob.data) for blob in blobs]
+
+
+def _fetched(
+    database: Database,
+    cache: Cache | None,
+    connection: sa.Connection,
+    gallery: Gallery,
+    wanted: Iterable[tuple[int, str]],
+) -> tuple[list[Blob], str]:
+    """By token and digest. What Redis lacked is put there, and then swept as in `share`."""
+    blobs, source = [], "redis"
+    for token, digest in wanted:
+        if not (blob := cache.get(gallery.id, digest) if cache else None):
+            blob, source = chunks.whole(connection, gallery.id, token), "database"
+            if cache:
+                cache.put(gallery.id, digest, blob.chunks())
+        blobs.append(blob)
+    if cache and source == "database":
+        sweep(database, cache, gallery.id)
+    return blobs, source
+
+
+def share(database: Database, cache: Cache, gallery: Gallery, token: int, digest: str) -> None:
+    """Caches what a fit published. It may be replaced and erased meanwhile, hence the sweep."""
+    cache.put(gallery.id, digest, chunks.one_by_one(database, gallery.id, token))
     sweep(database, cache, gallery.id)
 
 
+_IN_USE = sa.union_all(
+    sa.select(galleries.c.id, galleries.c.model_digest),
+    sa.select(tables.increments.c.gallery_id, tables.increments.c.digest),
+    sa.select(deleted_galleries.c.id, sa.null()),
+)
+
+
 def sweep(database: Database, cache: Cache, *ours: str) -> bool:
-    """Deletes every cached model of this database but the published ones. False without Redis.
+    """Deletes all that is cached for this database but what is published. False without Redis.
 
     `ours` are ids of its galleries that the database may have forgotten.
     """
@@ -54,14 +96,11 @@ def sweep(database: Database, cache: Cache, *ours: str) -> bool:
         return False
     # Read after the listing, so that no model listed can be newer than these.
     with database.read() as connection:
-        ids = sa.select(deleted_galleries.c.id, sa.null())
-        rows = connection.execute(
-            sa.select(galleries.c.id, galleries.c.model_digest).union_all(ids)
-        )
-        current = dict.fromkeys(ours) | {row[0]: row[1] for row in rows}
+        in_use = {(row[0], row[1]) for row in connection.execute(_IN_USE)}
+    known = {*ours, *(gallery_id for gallery_id, _ in in_use)}
     return cache.delete(
         key
         for (gallery_id, digest), keys in cached.items()
-        if current.get(gallery_id, digest) != digest
+        if gallery_id in known and (gallery_id, digest) not in in_use
         for key in keys
     )

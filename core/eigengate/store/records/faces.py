@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from eigengate.recognition.sample import Sample
 from eigengate.store import paging
@@ -117,9 +118,16 @@ def features_of(
     connection: sa.Connection, extractor: str, face_ids: Collection[int]
 ) -> dict[int, Vector]:
     """The stored features of those faces that this extractor measured."""
+    return {id_: row.astype(np.float32) for id_, row in as_stored(connection, extractor, face_ids)}
+
+
+def as_stored(
+    connection: sa.Connection, extractor: str, face_ids: Collection[int]
+) -> Iterator[tuple[int, NDArray[np.float16]]]:
+    """As `features_of`, in half precision."""
     query = sa.select(table.c.id, table.c.features).where(table.c.id.in_(face_ids))
-    rows = connection.execute(query.where(table.c.extractor == extractor))
-    return {row.id: np.frombuffer(row.features, _STORED).astype(np.float32) for row in rows}
+    for face_id, stored in connection.execute(query.where(table.c.extractor == extractor)):
+        yield face_id, np.frombuffer(stored, _STORED)
 
 
 def crop(connection: sa.Connection, face_id: int) -> bytes:
@@ -256,7 +264,7 @@ def crops(database: Database, face_ids: Iterable[int]) -> Iterator[tuple[int, by
     while some := list(islice(ids, _CROPS_A_READ)):
         with database.read() as connection:
             query = sa.select(table.c.id, table.c.crop).where(table.c.id.in_(some))
-            found = connection.execute(query).tuples().all()
+            found = [(row.id, row.crop) for row in connection.execute(query)]
         yield from found
 
 

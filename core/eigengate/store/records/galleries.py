@@ -12,7 +12,7 @@ from eigengate.recognition.summary import Summary
 from eigengate.store import paging, text
 from eigengate.store.database import Row
 from eigengate.store.errors import Conflict, NotFound
-from eigengate.store.tables import deleted_galleries
+from eigengate.store.tables import deleted_galleries, increments
 from eigengate.store.tables import galleries as table
 
 
@@ -39,6 +39,7 @@ class Gallery:
     train_revision: int
     fits: int
     model_revision: int
+    model_token: int
     model_digest: str | None
     model: Summary | None
     progress: Progress | None
@@ -62,6 +63,7 @@ def record(row: Row) -> Gallery:
         train_revision=row.train_revision,
         fits=row.fits,
         model_revision=row.model_revision,
+        model_token=row.model_token,
         model_digest=row.model_digest,
         model=Summary.parse(row.model_summary) if row.model_summary else None,
         progress=Progress(row.fit_stage, row.fit_fraction) if fitting else None,
@@ -140,6 +142,7 @@ def delete(connection: sa.Connection, gallery: Gallery) -> None:
         model_token=0,
         model_digest=None,
     )
+    connection.execute(increments.delete().where(increments.c.gallery_id == gallery.id))
     remembered = {"id": gallery.id, "erased": False, "deleted_at": time.time()}
     connection.execute(deleted_galleries.insert(), remembered)
 

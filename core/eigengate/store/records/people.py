@@ -231,6 +231,11 @@ def changed_since(connection: sa.Connection, gallery: Gallery, revision: int) ->
     return list(connection.scalars(_CHANGED, {"gallery": gallery.id, "since": revision}))
 
 
+def count_with_faces(connection: sa.Connection, gallery: Gallery) -> int:
+    query = sa.select(sa.func.count()).where(table.c.gallery_id == gallery.id, table.c.faces > 0)
+    return connection.execute(query).scalar_one()
+
+
 def groups(connection: sa.Connection, gallery: Gallery) -> list[str]:
     """The groups that anyone is in, in order."""
     lists = sa.select(sa.cast(table.c.groups, sa.Text)).distinct()

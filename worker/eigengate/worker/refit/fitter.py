@@ -1,50 +1,26 @@
-"""The process in which fits run, so that they share neither a lock nor priority with requests.
-
-It only reads the database. Whatever must be written goes back to the worker as a message.
-"""
+"""The process in which fits run, so that they share neither a lock nor priority with requests."""
 
 import multiprocessing
 import os
 import signal
 import threading
-import time
 import traceback
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator
 from dataclasses import dataclass
-from itertools import islice
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 from threadpoolctl import threadpool_limits
 
-from eigengate.recognition import archive
-from eigengate.recognition.fitting import fit
-from eigengate.recognition.settings import Method
-from eigengate.recognition.summary import Summary
 from eigengate.store.database import Database
 from eigengate.store.errors import Unavailable
-from eigengate.store.models import published
-from eigengate.store.records import faces, galleries
 from eigengate.store.records.galleries import Gallery, Progress
 from eigengate.vision.errors import ExtractorMissing
-from eigengate.vision.extractor import Vector
 from eigengate.vision.extractors import Vision
+from eigengate.worker.refit.job import Chunk, Fitted, Remeasured, refit
 from eigengate.worker.refit.watchdog import Watchdog
 
-_FEATURES_A_MESSAGE = 500
 _DYING_SECONDS = 5  # A process that is stuck in the kernel outlives even a kill.
-
-
-@dataclass(frozen=True)
-class Remeasured:
-    extractor: str
-    features: dict[int, Vector]
-
-
-@dataclass(frozen=True)
-class Fitted:
-    summary: Summary
-    data: bytes
 
 
 @dataclass(frozen=True)
@@ -55,7 +31,7 @@ class Failed:
     detail: str
 
 
-Message = Progress | Remeasured | Fitted | Failed
+Message = Progress | Remeasured | Chunk | Fitted | Failed
 
 
 class Fitter:
@@ -149,7 +125,7 @@ def _serve(pipe: Connection, database_url: str, vision: Vision) -> None:
         try:
             # Opened for each fit, since an idle connection may not outlive a database restart.
             with Database(database_url, read_only=True) as database:
-                pipe.send(_refit(database, vision, gallery, pipe.send))
+                pipe.send(refit(database, vision, gallery, pipe.send))
         except Exception as error:
             pipe.send(Failed(_cause(error, gallery), traceback.format_exc()))
 
@@ -158,42 +134,3 @@ def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(0)
-
-
-def _refit(
-    database: Database, vision: Vision, gallery: Gallery, send: Callable[[Message], None]
-) -> Fitted:
-    with database.read() as connection:
-        gallery = galleries.again(connection, gallery)
-        pipeline = vision.named(gallery.extractor)
-        stored = faces.load(connection, gallery, pipeline.extractor)
-        # Old factors hold traces of every face that they were fitted to, deleted ones too.
-        reusable = max(gallery.train_revision, gallery.deletion_revision) <= gallery.model_revision
-        warm = reusable and gallery.settings.method is Method.NMF
-        previous = published.read(connection, gallery) if warm else None
-
-    def remeasured() -> Iterator[tuple[int, Vector]]:
-        measured = pipeline.remeasure(faces.crops(database, stored.outdated))
-        while batch := dict(islice(measured, _FEATURES_A_MESSAGE)):
-            send(Remeasured(pipeline.extractor.name, batch))
-            yield from batch.items()
-
-    sample = stored.completed(remeasured())
-    reported = ("", 0.0)
-
-    def report(stage: str, fraction: float) -> None:
-        nonlocal reported
-        if stage != reported[0] or time.monotonic() > reported[1] + 0.2:
-            reported = (stage, time.monotonic())
-            send(Progress(stage, fraction))
-
-    model = fit(
-        sample,
-        gallery.settings,
-        pipeline.extractor,
-        gallery.revision,
-        previous=previous.factors if previous else None,
-        on_progress=report,
-    )
-    report("publishing", 0.95)
-    return Fitted(model.summary, archive.dumps(model))

@@ -4,22 +4,22 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
 
 from eigengate.store.database import Database
-from eigengate.store.models import fits, published
-from eigengate.store.models.blob import Blob
+from eigengate.store.models import chunks, fits, published
 from eigengate.store.models.cache import Cache
 from eigengate.store.polling import Loop
 from eigengate.store.records import faces
 from eigengate.store.records.galleries import Progress
 from eigengate.vision.extractors import Vision
-from eigengate.worker.refit.fitter import Failed, Fitted, Fitter, Remeasured
+from eigengate.worker.refit.fitter import Failed, Fitter
+from eigengate.worker.refit.job import Chunk, Fitted, Remeasured
 
 log = logging.getLogger(__name__)
 
 _POLL = 0.25
 _IDLE_LEASES = 4
+_PUBLISHING = Progress("publishing", 0.95)
 
 
 class Refitter:
@@ -65,14 +65,20 @@ class Refitter:
         return None
 
     def _refit(self, claim: fits.Claim) -> None:
-        progress, renew_at = Progress("loading", 0.0), time.monotonic() + self._lease / 3
+        began = time.monotonic()
+        progress, renew_at = Progress("loading", 0.0), began + self._lease / 3
+        unstaged: dict[int, bytes] = {}
         with closing(self._fitter.fit(claim.gallery, _POLL)) as messages:
             for message in messages:
                 self._loop.beat()
                 if isinstance(message, Fitted):
-                    return self._publish(claim, message)
+                    return self._publish(claim, message, unstaged, began)
                 if isinstance(message, Failed):
                     return self._fail(claim, message)
+                if isinstance(message, Chunk):
+                    progress, unstaged[message.position] = _PUBLISHING, message.data
+                    if len(unstaged) < chunks.A_TRANSACTION:
+                        continue
                 if message is None and time.monotonic() < renew_at and not self._stopping.is_set():
                     continue
                 with self._database.write() as connection:
@@ -83,6 +89,9 @@ class Refitter:
                         return log.warning("fit abandoned", extra={"gallery": claim.gallery.name})
                     if isinstance(message, Remeasured):
                         faces.replace_features(connection, message.extractor, message.features)
+                    if unstaged:
+                        fits.stage(connection, claim, unstaged)
+                        unstaged = {}
                 renew_at = time.monotonic() + self._lease / 3
         return None
 
@@ -91,24 +100,22 @@ class Refitter:
         with self._database.write() as connection:
             fits.fail(connection, claim, failed.cause)
 
-    def _stage(self, claim: fits.Claim, blob: Blob) -> bool:
-        chunks = enumerate(blob.chunks())
-        while some := dict(islice(chunks, fits.CHUNKS_A_TRANSACTION)):
-            with self._database.write() as connection:
-                if not fits.renew(connection, claim, self._lease, Progress("publishing", 0.95)):
-                    return False
-                fits.stage(connection, claim, some)
-            self._loop.beat()
-        return True
-
-    def _publish(self, claim: fits.Claim, fitted: Fitted) -> None:
-        gallery, blob = claim.gallery, Blob(fitted.data)
-        digest = blob.digest
-        is_published = self._stage(claim, blob)
-        if is_published:
-            with self._database.write() as connection:
-                is_published = fits.publish(connection, claim, fitted.summary, digest)
-        details = {"gallery": gallery.name, "revision": fitted.summary.revision}
-        log.info("model published" if is_published else "fit abandoned", extra=details)
-        if is_published and self._cache:
-            published.share(self._database, self._cache, gallery, blob)
+    def _publish(
+        self, claim: fits.Claim, fitted: Fitted, unstaged: dict[int, bytes], began: float
+    ) -> None:
+        summary, digest = fitted.summary, fitted.digest
+        with self._database.write() as connection:
+            if fitted.coded:
+                is_held = fits.publish_increment(connection, claim, summary, digest, *fitted.coded)
+            else:
+                is_held = fits.publish(connection, claim, summary, digest)
+            if is_held and unstaged:
+                fits.stage(connection, claim, unstaged)
+        details = {"gallery": claim.gallery.name, "revision": summary.revision}
+        if not is_held:
+            return log.warning("fit abandoned", extra=details)
+        cost = {"seconds": round(time.monotonic() - began, 3), "bytes": fitted.bytes}
+        log.info("model published", extra={**details, "incremental": bool(fitted.coded), **cost})
+        if self._cache:
+            published.share(self._database, self._cache, claim.gallery, claim.token, digest)
+        return None

@@ -1,0 +1,84 @@
+"""A gallery's faces as they were at one revision, read without keeping a transaction open.
+
+A face never changes, so a list of ids is as good as a snapshot. A face that is deleted before it
+is read is left out, and its deletion makes another refit due.
+"""
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from eigengate.recognition.sample import Indices, Population, Sample, runs
+from eigengate.store.database import Database
+from eigengate.store.records import faces
+from eigengate.store.records.galleries import Gallery
+from eigengate.store.tables import faces as table
+from eigengate.store.tables import people
+from eigengate.vision.extractor import Extractor, Vector
+
+Measure = Callable[[Iterator[tuple[int, bytes]]], Iterable[tuple[int, Vector]]]
+"""From crops to features, both by face id."""
+
+_FACES_A_READ = 500
+_LISTING = (
+    sa.select(people.c.key, people.c.person_id, table.c.id)
+    .join_from(people, table)
+    .where(
+        people.c.gallery_id == sa.bindparam("gallery"), people.c.revision > sa.bindparam("since")
+    )
+    .order_by(people.c.revision, people.c.key)
+    .execution_options(yield_per=5000)
+)
+
+
+@dataclass(frozen=True)
+class StoredPopulation(Population):
+    """`ids` (n,) are those of the faces. `measure` gets any that another extractor measured."""
+
+    ids: NDArray[np.int64]
+    database: Database
+    extractor: Extractor
+    measure: Measure
+
+    @property
+    def faces(self) -> int:
+        return len(self.ids)
+
+    def of(self, people: Indices, each: int | None = None) -> Sample:
+        rows, starts = runs(self.starts, self.faces, people, each)
+        ids = self.ids[rows].tolist()
+        features = np.empty((len(ids), self.extractor.size), np.float16)
+        outdated = {face_id: row for row, face_id in enumerate(ids)}
+        for first in range(0, len(ids), _FACES_A_READ):
+            with self.database.read() as connection:
+                some = ids[first : first + _FACES_A_READ]
+                for face_id, stored in faces.as_stored(connection, self.extractor.name, some):
+                    features[outdated.pop(face_id)] = stored
+        sample = Sample(self.keys[people], [self.names[one] for one in people], starts, features)
+        measured = self.measure(faces.crops(self.database, outdated))
+        return faces.StoredFeatures(sample, outdated).completed(measured)
+
+
+def population(
+    database: Database,
+    connection: sa.Connection,
+    gallery: Gallery,
+    extractor: Extractor,
+    measure: Measure,
+    since: int = 0,
+) -> StoredPopulation:
+    """Lists the faces of the people who changed after revision `since`, and reads no features."""
+    keys, starts, ids = array("q"), array("q"), array("q")
+    names = []
+    for key, name, face_id in connection.execute(_LISTING, {"gallery": gallery.id, "since": since}):
+        if not keys or keys[-1] != key:
+            keys.append(key)
+            names.append(name)
+            starts.append(len(ids))
+        ids.append(face_id)
+    listed = np.array(keys, np.int64), names, np.array(starts, np.intp), np.array(ids, np.int64)
+    return StoredPopulation(*listed, database, extractor, measure)
