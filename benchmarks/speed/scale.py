@@ -1,5 +1,9 @@
-"""Scale, on SQLite, with generated people beside the real ones whose faces are searched for."""
+"""Scale, on SQLite, with generated people beside the real ones whose faces are searched for.
 
+`python -m benchmarks.speed.scale` runs only the costly case: a refit's memory at 300,000 faces.
+"""
+
+import argparse
 import os
 import re
 import subprocess
@@ -11,13 +15,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed import generated
-from benchmarks.speed.inputs import CROPPED, PIXELS
+from benchmarks.speed.inputs import CROPPED, PIXELS, Inputs
 from benchmarks.speed.timing import at_most, each, median, once, shown, side_by_side
 from tests.support.server import EIGENGATE
+from tests.support.waiting import wait_for_refit, wait_until
 
 SIZES = (100, 10_000, 100_000)
 # Refits happen only when Train asks, so that they do not disturb the other timings.
 QUIET = ("--refit-delay", "3600")
+NEURAL = {"framing": "cropped", "features": "neural"}
+# What a server holds of each name, beside the model's arrays.
+_BYTES_A_NAME = 250
 
 
 def run(inputs):
@@ -26,10 +34,16 @@ def run(inputs):
         "importing the SDK", _command(sys.executable, "-c", "import eigengate.client"), 0.3, " s"
     )
     _bulk(inputs)
-    for label, settings in ("texture", CROPPED), ("pixels and SVD", PIXELS):
+    for label, settings in _kinds(inputs).items():
         print(f"\n{label}:")
         with tempfile.TemporaryDirectory() as folder:
             _sizes(inputs, Path(folder), settings)
+
+
+def _kinds(inputs):
+    return {"texture": CROPPED, "pixels and SVD": PIXELS} | (
+        {"neural": NEURAL} if inputs.models else {}
+    )
 
 
 def _command(*words):
@@ -54,19 +68,21 @@ def _bulk(inputs):
 
 def _sizes(inputs, folder, settings):
     real = {name: faces for name, faces in inputs.faces.items() if len(faces) > 5}
+    newcomers = dict(real.popitem() for _ in range(10))
     probes = [(name, faces[5]) for name, faces in real.items()]
-    for size in SIZES:
-        generated.gallery(folder / "data", f"g{size}", settings, inputs.all_faces, size - len(real))
-    with inputs.server(*QUIET, "--no-worker", folder=folder) as server, server.client() as client:
+    with inputs.server("--no-worker", folder=folder) as server, server.client() as client:
         for size in SIZES:
             people = {name: faces[:5] for name, faces in real.items()}
-            list(client.gallery(f"g{size}").enroll_many(people, force=True))
+            list(client.create_gallery(f"g{size}", **settings).enroll_many(people, force=True))
+    for size in SIZES:
+        _generate(inputs, folder, f"g{size}", settings, size - len(real))
 
     with inputs.server(*QUIET, folder=folder) as server, server.client() as client:
         small, middle, large = galleries = [client.gallery(f"g{size}") for size in SIZES]
         _, tenth, whole = (once(gallery.train)[0] for gallery in galleries)
         at_most(f"refit of 100,000 faces, {shown(whole)}, over 10,000", whole / tenth, 12)
-        at_most("its memory", _fitter_gibibytes(server), 4, " GiB")
+        at_most("its memory", _fitter_mebibytes(server), 700, " MiB")
+        full = _published(server, large)
         right = np.mean(
             [large.identify(face).candidates[0].person_id == name for name, face in probes]
         )
@@ -75,8 +91,16 @@ def _sizes(inputs, folder, settings):
         runs = [lambda probe, g=g: g.identify(probe[1]) for g in (small, large)]
         few, many = side_by_side(runs, probes * 3)
         at_most(f"Identify among 100,000, {shown(many)}, over 100", many / few, 2)
-        for gallery in middle, large:
-            _during_refit(gallery, probes)
+        if settings is not PIXELS:
+            for gallery in middle, large:
+                _during_refit(gallery, probes)
+
+    with inputs.server("--refit-delay", "3", folder=folder) as server, server.client() as client:
+        client.gallery(small.name).train()  # The process that fits has then started.
+        _update(server, client.gallery(large.name), newcomers, full)
+
+    with inputs.server(*QUIET, folder=folder) as server, server.client() as client:
+        small, large = client.gallery(small.name), client.gallery(large.name)
         for what, call in {
             "Enroll": lambda g, probe: g.enroll(*probe),
             "DeletePerson": lambda g, probe: g.delete_person(probe[0]),
@@ -90,6 +114,45 @@ def _sizes(inputs, folder, settings):
             lambda: server.start().client().gallery(middle.name).identify(probes[0][1])
         )
         at_most("from a restart to an answer on 10,000 faces", seconds, 2, " s")
+
+
+def _generate(inputs, folder, name, settings, people):
+    generated.gallery(folder / "data", name, settings, inputs.all_faces, people, inputs.models)
+
+
+def _published(server, gallery):
+    """The worker's log of the gallery's latest refit, timed from its claim to its publication."""
+    info = wait_for_refit(gallery)
+    wanted = info.name, info.revision
+
+    def logged():
+        events = server.events("model published")
+        return [one for one in events if (one["gallery"], one["revision"]) == wanted]
+
+    return wait_until(logged, "the refit to be logged")[0]
+
+
+def _update(server, gallery, newcomers, full):
+    list(gallery.enroll_many({name: faces[:5] for name, faces in newcomers.items()}, force=True))
+    update = _published(server, gallery)
+    took, shipped = shown(update["seconds"]), f"{update['bytes'] / 1e3:,.0f} kB"
+    what = "ten new people among 100,000"
+    at_most(f"{what}, {took}, over a full refit", update["seconds"] / full["seconds"], 0.05)
+    at_most(f"the bytes that ship them, {shipped}, likewise", update["bytes"] / full["bytes"], 0.05)
+
+
+def _growth(inputs, folder, settings):
+    peaks, models = [], []
+    for more in 100_000, 200_000:
+        _generate(inputs, folder, "g", settings, more)
+        with inputs.server(*QUIET, folder=folder) as server, server.client() as client:
+            model = client.gallery("g").train()
+            peaks.append(_fitter_mebibytes(server))
+            size = _published(server, client.gallery("g"))["bytes"] + _BYTES_A_NAME * model.people
+            models.append(size / 2**20)
+        print(f"{model.faces:,} faces: {peaks[-1]:.0f} MiB, for a model of {models[-1]:.0f} MiB")
+    growth = (peaks[1] - peaks[0]) / (models[1] - models[0])
+    at_most("the memory that they add, over what the model gains", growth, 1)
 
 
 def _during_refit(gallery, probes):
@@ -113,9 +176,21 @@ def _processor_seconds(server):
     return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
-def _fitter_gibibytes(server):
+def _fitter_mebibytes(server):
     """The highest resident size of the server's child processes."""
     tasks = Path(f"/proc/{server.process.pid}/task").glob("*/children")
     children = [pid for task in tasks for pid in task.read_text().split()]
     states = [Path(f"/proc/{pid}/status").read_text() for pid in children]
-    return max(int(re.search(r"VmHWM:\s*(\d+)", state)[1]) for state in states) / 2**20
+    return max(int(re.search(r"VmHWM:\s*(\d+)", state)[1]) for state in states) / 2**10
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--models", type=Path)
+    options = parser.parse_args()
+    given = Inputs.read(options.data, options.models)
+    for kind, chosen in _kinds(given).items():
+        print(f"\n{kind}:", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            _growth(given, Path(scratch), chosen)

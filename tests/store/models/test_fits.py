@@ -4,6 +4,7 @@ import pytest
 
 from eigengate.recognition.fitting import fit
 from eigengate.recognition.settings import GallerySettings
+from eigengate.recognition.updating import Drift
 from eigengate.store.models import chunks, fits
 from eigengate.store.models.blob import CHUNK_BYTES, Blob
 from eigengate.store.records import galleries
@@ -59,6 +60,28 @@ def test_a_worker_that_lost_its_lease_writes_nothing(connection, stale, summary)
     chunks.delete(connection, chunks.unused(connection))
     assert chunks.unused(connection) == []
     assert chunks.whole(connection, gallery.id, gallery.model_token) == blob
+
+
+def test_an_increment_lasts_from_its_publication_to_the_next_full_fit(connection, stale, summary):
+    def staged():
+        galleries.bump(connection, stale)
+        claim = fits.claim(connection, stale.id, lease=-1)
+        fits.stage(connection, claim, {0: b"bytes"})
+        return claim
+
+    def unused():
+        chunks.delete(connection, found := chunks.unused(connection))
+        return sorted(token for _, token, _ in found)
+
+    assert fits.publish(connection, first := staged(), summary, "first")
+    killed, increment = staged(), staged()
+    assert not fits.publish_increment(connection, killed, summary, "killed", 9, 9)
+    assert fits.publish_increment(connection, increment, summary, "increment", 2, 3)
+    second = staged()
+    assert (unused(), fits.drift(connection, stale)) == ([killed.token], Drift(1, 2, 3))
+    assert fits.publish(connection, second, summary, "second")
+    assert unused() == [first.token, increment.token]
+    assert fits.drift(connection, stale) == Drift(0, 0, 0)
 
 
 def test_a_change_during_a_fit_makes_another_due(connection, stale, summary):
