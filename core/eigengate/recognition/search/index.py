@@ -87,22 +87,25 @@ class Index:
     @classmethod
     def build(cls, parts: Iterable[Templates], sketched: Sequence[slice]) -> Self:
         """Holds one of the `parts` at a time. A column's range is known only after the last, so
-        each batch is first rounded within its own, and then again in place."""
+        each batch is first rounded within its own, and then again in place. The few columns after
+        the coding weigh most in a score, so they are set aside and rounded only once."""
         buffer, count = bytearray(), 0  # Unlike a list of arrays, it need not be copied at the end.
-        starts, ranges = [], []
+        starts, batches, last = [], [], slice(sketched[-1].stop, None)
         for part in parts:
             starts.append(part.starts + count)
             for batch in _batches(len(part.rows)):
                 rows = part.rows[batch]
                 low, high = rows.min(axis=0), rows.max(axis=0)
                 buffer += _levels(rows, low, _step(low, high)).tobytes()
-                ranges.append((slice(count, count + len(rows)), low, high))
+                batches.append((slice(count, count + len(rows)), low, high, rows[:, last].copy()))
                 count += len(rows)
         levels = np.frombuffer(buffer, np.uint8).reshape(count, -1)
-        low = np.min([least for _, least, _ in ranges], axis=0)
-        step = _step(low, np.max([most for _, _, most in ranges], axis=0))
-        for batch, least, most in ranges:
-            levels[batch] = _levels(least + _step(least, most) * levels[batch], low, step)
+        low = np.min([least for _, least, _, _ in batches], axis=0)
+        step = _step(low, np.max([most for _, _, most, _ in batches], axis=0))
+        for batch, least, most, aside in batches:
+            rows = least + _step(least, most) * levels[batch]
+            rows[:, last] = aside
+            levels[batch] = _levels(rows, low, step)
 
         def values(rows: slice, columns: slice) -> Floats:
             found: Floats = low[columns] + step[columns] * levels[rows, columns]
