@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,3 +21,7 @@ def test_one_clear_face_is_enough_to_escape_the_penalty(embedding, texture, othe
 @given(evidence, evidence, quality)
 def test_two_equally_poor_faces_gain_nothing_from_texture(embedding, texture, both):
     assert score(embedding, texture, both, both) == score(embedding, 0, both, both) <= embedding
+
+
+def test_a_quality_that_was_rounded_above_one_counts_as_one():
+    assert score(5, 0, (1.001, 1.001), (1.002, 1.002)) == pytest.approx(5)

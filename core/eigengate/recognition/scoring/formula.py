@@ -34,9 +34,8 @@ def score(embedding: Floats | None, texture: Floats, probe: Floats, template: Fl
     An embedding fails on covered or badly lit faces, where texture still works. So texture can
     raise the score of a probe that is poorer than the template, and never lowers one.
     """
-    shared: Floats = (
-        _POOR_PAIR * (1 - np.maximum.outer(probe.min(axis=1), template.min(axis=1))) ** 2.5
-    )
+    better = np.maximum.outer(probe.min(axis=1), template.min(axis=1))
+    shared: Floats = _POOR_PAIR * np.maximum(1 - better, 0) ** 2.5  # Rounding can exceed 1.
     if embedding is None:
         return texture - shared
     weight = ((template - probe[:, None] - _TOLERATED).max(axis=2) / _QUALITY_GAP).clip(0, 1)
