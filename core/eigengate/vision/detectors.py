@@ -199,16 +199,16 @@ class YuNet:
 
     def settled(self, detection: Detection) -> bool:
         """Whether a face is surely one, upright, and large enough for its landmarks to be near."""
-        return self.is_upright(detection) and detection.size >= 50
+        return self.is_upright(detection, lean=21) and detection.size >= 50
 
     def lean(self, detection: Detection) -> float:
         """The roll that is left. YuNet's landmarks follow only a third of it."""
         return 3 * detection.lean
 
-    def is_upright(self, detection: Detection) -> bool:
+    def is_upright(self, detection: Detection, lean: float = 12) -> bool:
         """Whether a face is clear as it lies. Levelling a natural lean adds nothing to a match."""
         clear = detection.score >= self._UPRIGHT and not detection.turn
-        return clear and abs(self.lean(detection)) < 21
+        return clear and abs(self.lean(detection)) < lean
 
     def other_turns(self, score: float) -> tuple[float, ...]:
         """The turns from which a face of this score might look better."""
