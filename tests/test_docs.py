@@ -16,7 +16,8 @@ from eigengate.server.api import RPCS
 from eigengate.server.api.status import status_of
 from eigengate.store import errors as store
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = sorted(ROOT.glob("docs/*.md"))
 REASON = re.compile(r"[A-Z][A-Z_]+")
 # What makes a refusal from a reason, by the name under which the source calls it.
 RAISERS = {
@@ -97,3 +98,35 @@ def test_every_option_of_the_server_is_listed():
 def test_every_gallery_setting_is_listed():
     settings = {field.name for field in dataclasses.fields(GallerySettings)}
     assert settings <= set(re.findall(r"^\| `(\w+)` \|", page("recognition.md"), re.MULTILINE))
+
+
+def prose(file):
+    return re.sub(r"(?ms)^```.*?^```", "", file.read_text(encoding="utf-8"))
+
+
+def anchors(file):
+    """GitHub's anchor for each heading: lower case, no punctuation, and hyphens for spaces."""
+    headings = re.findall(r"(?m)^#+ (.+)", prose(file))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(file):
+    """Each relative link, as the path that it leads to and its anchor."""
+    for target in re.findall(r"\]\(([^)\s]+)\)", prose(file)):
+        if "://" not in target:
+            path, _, anchor = target.partition("#")
+            yield (file.parent / path).resolve() if path else file, anchor
+
+
+@pytest.mark.parametrize("file", [*sorted(ROOT.glob("*.md")), *PAGES], ids=lambda file: file.name)
+def test_every_link_resolves(file):
+    broken = [
+        (path, anchor)
+        for path, anchor in links(file)
+        if not path.exists() or (anchor and anchor not in anchors(path))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_every_page():
+    assert set(PAGES) <= {path for path, _ in links(ROOT / "README.md")}
