@@ -21,6 +21,7 @@ T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 Row = sa.Row[*tuple[Any, ...]]
 
+_MOST_CONFIRMED = 10_000
 _REACHABLE_SECONDS = 2
 # Pages that a scrub reads in one step, and how many of them while writers wait.
 _SCRUB_STEP, _SCRUB_LAST_STEP = 4096, 256
@@ -124,7 +125,7 @@ class Database:
         With SQLite this process is the only writer, so an answer holds until its next commit.
         """
         commits, answers = self._confirmed
-        if self.shared or commits != self._commits:
+        if self.shared or commits != self._commits or len(answers) > _MOST_CONFIRMED:
             commits, answers = self._confirmed = self._commits, {}
         key = (query, argument)
         if key not in answers:

@@ -14,8 +14,6 @@ PORTRAIT = np.array([(0.28, 0.39), (0.72, 0.39), (0.5, 0.58), (0.315, 0.75), (0.
 """The landmarks of a portrait, as shares of its width and height."""
 
 _EYES_AND_MOUTH = [0, 1, 3, 4]
-# Up to this side, averaging areas takes under half a millisecond.
-_SMALL = 400
 
 
 def similarity(source: Landmarks, target: Landmarks) -> Affine:
@@ -51,14 +49,12 @@ def resized(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
     return np.asarray(cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA))
 
 
-def rescaled(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
-    """As `resized`, but it also enlarges, and is several times as fast on a large picture."""
-    while (
-        max(pixels.shape) > _SMALL and min(len(pixels) // shape[0], pixels.shape[1] // shape[1]) > 1
-    ):
+def rescaled(pixels: Pixels, shape: tuple[int, int], *, quick: bool) -> Pixels:
+    """As `resized`, but it also enlarges. `quick` is far faster, and aliases a little."""
+    while min(len(pixels) // shape[0], pixels.shape[1] // shape[1]) >= (2 if quick else 4):
         # OpenCV's bilinear resizing averages whole areas when it halves.
         pixels = np.asarray(cv2.resize(pixels, (pixels.shape[1] // 2, len(pixels) // 2)))
-    if pixels.shape[:2] == shape or (max(pixels.shape) <= _SMALL and shape[0] <= len(pixels)):
+    if pixels.shape[:2] == shape or (not quick and shape[0] <= len(pixels)):
         return resized(pixels, shape)
     return np.asarray(cv2.resize(pixels, shape[::-1]))
 

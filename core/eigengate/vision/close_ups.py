@@ -39,7 +39,9 @@ class Region:
     origin: Pair
 
     @staticmethod
-    def of(pixels: Pixels, scale: float, corners: Pair | None = None) -> "Region":
+    def of(
+        pixels: Pixels, scale: float, corners: Pair | None = None, *, quick: bool = False
+    ) -> "Region":
         origin = np.zeros(2)
         if corners is not None:
             origin = np.clip(np.rint(corners[0]), 0, extent(pixels) - 1)
@@ -47,7 +49,7 @@ class Region:
             right, bottom = np.maximum(np.rint(corners[1]), origin + 1).astype(int)
             pixels = pixels[top:bottom, left:right]
         width, height = np.maximum(1, np.rint(extent(pixels) * scale)).astype(int)
-        sized = rescaled(pixels, (height, width))
+        sized = rescaled(pixels, (height, width), quick=quick)
         return Region(sized, extent(pixels) / extent(sized), origin)
 
     def place_of(self, point: Pair) -> Pair:

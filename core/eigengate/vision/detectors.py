@@ -30,13 +30,15 @@ _idle: dict[str, list[Any]] = {}
 class Detection:
     """`corners` is 2 × (x, y), the box's top left and bottom right. `score` 1 is sure enough.
 
-    `turn` is the roll that was undone for the detector. The box is rolled so about its centre.
+    `turn` is the roll that was undone for the detector. The box is rolled so about its centre. A
+    quick search marks a face `is_settled` if it needs no further look.
     """
 
     corners: NDArray[np.float64]
     landmarks: Landmarks
     score: float
     turn: float = 0
+    is_settled: bool = False
 
     @functools.cached_property
     def centre(self) -> NDArray[np.float64]:
@@ -70,7 +72,7 @@ class Detection:
     ) -> "Detection":
         # Landmarks count from the centre of the first pixel, and corners from its edge.
         landmarks = (self.landmarks + 0.5) * scale + shift - 0.5
-        return Detection(self.corners * scale + shift, landmarks, self.score, self.turn)
+        return replace(self, corners=self.corners * scale + shift, landmarks=landmarks)
 
 
 @contextmanager

@@ -156,17 +156,17 @@ class Detected:
         # A picture that is little but the face is kept entire, as cropped framing would want it.
         whole = bool(np.prod(np.diff(np.clip(centre + reach, 0, size), axis=0) / size) > 0.8)
         if whole or not turn % 90:
-            region = Region.of(pixels, scale, None if whole else centre + reach)
+            region = Region.of(pixels, scale, None if whole else centre + reach, quick=quick)
             crop, affine = roll.undone(region.pixels, turn)
         else:
-            region = Region.of(pixels, scale, centre + np.sqrt(2) * reach)
+            region = Region.of(pixels, scale, centre + np.sqrt(2) * reach, quick=quick)
             length = round(side * scale)
             affine = roll.undoing(turn, region.place_of(centre), np.full(2, length / 2))
             crop = warp(region.pixels, affine, (length, length), extend=True)
         box = np.rint(search.clipped(detection, pixels) * (picture.width, picture.height) / size)
         marks = (detection.landmarks + 0.5) * (picture.width, picture.height) / size
         landmarks = roll.mapped(region.inward(detection).landmarks, affine)
-        if not (quick and self.detector.is_upright(detection)):
+        if not (detection.is_settled or (quick and self.detector.is_upright(detection))):
             landmarks = refined(self.detector, crop, landmarks)
         return FaceCrop(
             Box(*map(int, box[0]), *map(int, box[1] - box[0])),

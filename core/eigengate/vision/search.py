@@ -6,7 +6,7 @@ import numpy as np
 
 from eigengate.vision import roll
 from eigengate.vision.close_ups import CloseUp, Pair, Region, brightened, extent
-from eigengate.vision.detectors import CLOSE_UP, Detection, Detector
+from eigengate.vision.detectors import CLOSE_UP, Detection, Detector, YuNet
 from eigengate.vision.networks import runtime
 from eigengate.vision.pictures import Pixels
 
@@ -19,7 +19,8 @@ _MOST_FAINT, _MOST_TINY = 2, 4
 # Where a scan shows a face this small, there may be smaller ones that it cannot show.
 _TINY = 20
 # A finer scan takes the faces that had up to this many pixels in the one before.
-_OVERLAP = 40
+_OVERLAP = 48
+_DEFERRED = 36
 
 
 def search(detector: Detector, pixels: Pixels, *, quick: bool) -> list[Detection]:
@@ -55,12 +56,16 @@ class _Search:
         # At this side, any face that is large enough to be recognized shows at least faintly.
         side = min(max(round(longest / detector.reduction), _LEAST_SIDE), _FINEST)
         first = min(side, _COARSEST)
-        hints = self._scan(first, 2 * _COARSEST, turn)
-        if not self.found:
+        region, seen = self._seen(first, 2 * _COARSEST, turn)
+        # A finer scan places a small face better, and may spare it a closer look.
+        sure = (s for s in seen if s.score >= detector.bystander_score)
+        defers = self._quick and side > first and any(s.size < _DEFERRED for s in sure)
+        hints = self._take(region, [s for s in seen if s.size >= _DEFERRED] if defers else seen)
+        if not (self.found or defers):
             filling = CloseUp.of_picture(detector, self._pixels).look()
             self._add(filling and self._closer(filling))
         # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
-        if self._smallest > longest / 6 or longest <= 1.2 * first:
+        if not defers and (self._smallest > longest / 6 or longest <= 1.2 * first):
             return
         if side > first:
             hints = self._scan(side, _OVERLAP * side // first, turn)
@@ -86,24 +91,32 @@ class _Search:
         self._add(filling and self._closer(filling))
 
     def _scan(self, side: int, largest: int, turn: float) -> list[Detection]:
-        """Adds the faces that show at this side. Returns hints of tiny ones, likeliest first."""
+        return self._take(*self._seen(side, largest, turn))
+
+    def _seen(self, side: int, largest: int, turn: float) -> tuple[Region, list[Detection]]:
+        """The picture at that side, and what the detector sees there once it is turned."""
         detector, longest = self._detector, self._longest
-        region = Region.of(self._pixels, min(side / longest, max(1, CLOSE_UP / longest)))
-        if turn:
-            view, affine = roll.undone(brightened(region.pixels), turn)
-            seen = [s.before(affine) for s in detector.scan(view, largest)]
-        else:
-            seen = detector.scan(brightened(region.pixels), largest)
+        scale = min(side / longest, max(1, CLOSE_UP / longest))
+        region = Region.of(self._pixels, scale, quick=isinstance(detector, YuNet))
+        view, affine = roll.undone(brightened(region.pixels), turn)
+        seen = detector.scan(view, largest)
+        return region, [s.before(affine) for s in seen] if turn else seen
+
+    def _take(self, region: Region, seen: list[Detection]) -> list[Detection]:
+        """Adds the faces among what was seen. Returns hints of tiny ones, the likeliest first."""
+        detector = self._detector
         plain = [s for s in seen if s.score >= detector.faint_score]
         plain.sort(key=lambda detection: -detection.size)
 
         def confirmed(detection: Detection) -> Detection | None:
             face = region.outward(detection)
             if self._quick and self._is_behind_another(face):
-                return face
+                return replace(face, is_settled=True)
             # Landmarks drift when the face has no room around it.
             roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
-            return self._closer(face, settled=self._quick and roomy and detector.settled(detection))
+            if self._quick and roomy and detector.settled(detection):
+                return replace(face, is_settled=True)
+            return self._closer(face)
 
         # The largest goes first, since it shows which way is up.
         for some in (plain[:1], plain[1 : 2 * MAX_FACES]):
@@ -139,9 +152,9 @@ class _Search:
             turned = CloseUp.of_face(self._detector, self._pixels, detection).turned(detection)
             self._add(self._weighed(turned, None))
 
-    def _closer(self, face: Detection, *, settled: bool = False) -> Detection | None:
+    def _closer(self, face: Detection) -> Detection | None:
         close_up = CloseUp.of_face(self._detector, self._pixels, face)
-        first = face if settled else close_up.look(face.turn)
+        first = close_up.look(face.turn)
         return self._weighed(close_up.upright(first), first)
 
     def _weighed(self, face: Detection | None, first: Detection | None) -> Detection | None:

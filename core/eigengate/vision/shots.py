@@ -67,7 +67,7 @@ def shots(detector: Detector, data: bytes) -> list[Shot]:
     picture = pictures.decode(data, longest=_LONGEST_DECODED)
     pixels = picture.pixels
     side = _SCANNED_BY_CASCADE if isinstance(detector, Cascade) else _SCANNED
-    view = Region.of(pixels, min(1, side / max(pixels.shape[:2])))
+    view = Region.of(pixels, min(1, side / max(pixels.shape[:2])), quick=True)
     seen = detector.scan(brightened(view.pixels), side)
     found = [view.outward(one) for one in seen if one.score >= detector.faint_score]
     found.sort(key=lambda one: -one.size)

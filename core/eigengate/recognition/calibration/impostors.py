@@ -18,7 +18,7 @@ class ImpostorScores:
 
     No threshold is set for fewer comparisons than `fewest`. That leaves room for impostors who
     share a person's sex or camera, whom a distribution over all people does not show. Beyond
-    `most`, a gallery's own distribution takes over.
+    `most`, a gallery's own distribution takes over. In it, this one counts for `worth` people.
     """
 
     centre: float
@@ -26,6 +26,7 @@ class ImpostorScores:
     freedom: float
     fewest: int = 1
     most: int | None = None
+    worth: int = 5
 
     def passed_at(self, rate: float, comparisons: int) -> float:
         """The score that the best of so many comparisons passes at that rate."""
@@ -34,12 +35,9 @@ class ImpostorScores:
         return self.centre + self.spread * standard_quantile(each, self.freedom)
 
 
-# In the measured distribution, the built-in one counts for this many people.
-_PRIOR_PEOPLE = 5
-
 CORRELATION = ImpostorScores(0.8, 0.23, 1000, fewest=12)
 # An embedder is measured on single pictures, and a mean of several resembles impostors a bit more.
-_NEURAL = ImpostorScores(0, 1.05, EMBEDDING_FREEDOM, fewest=16)
+_NEURAL = ImpostorScores(0, 1.05, EMBEDDING_FREEDOM, fewest=16, worth=15)
 # Texture's spread depends on the camera, and a large gallery shows it better than any constant.
 _TEXTURE = ImpostorScores(0, 1.05, 30, fewest=5, most=12)
 _PLAIN_TEXTURE = ImpostorScores(-1, 1.15, 30, fewest=12)
@@ -86,7 +84,7 @@ def calibrate(
     freedom = prior.freedom if prior else min(pairs, 300)
     spread = max(spread, tail_spread(impostor, pairs, freedom), 0.05)
     if prior:
-        trust = people / (people + _PRIOR_PEOPLE)
+        trust = people / (people + prior.worth)
         centre += (1 - trust) * (prior.centre - centre)
         spread += (1 - trust) * (prior.spread - spread)
     distributions = [ImpostorScores(centre, spread, freedom), *([prior] if prior else [])]

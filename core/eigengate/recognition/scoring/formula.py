@@ -20,6 +20,8 @@ COARSE_SPREAD = 0.065
 _FINE_SPREAD = 0.075
 # Their centre and spread with nothing subtracted, among faces from one camera.
 _PLAIN = (0.6, 0.05)
+# Only a probe below this clarity or strength needs texture.
+_GOOD = np.array([0.7, 0.85], np.float32)
 # Texture begins to count where the probe's clarity or strength is this far below the template's,
 # and counts in full after a further gap.
 _TOLERATED = np.array([0.3, 0], np.float32)
@@ -39,13 +41,14 @@ def score(embedding: Floats | None, texture: Floats, probe: Floats, template: Fl
     if embedding is None:
         return texture - shared
     weight = ((template - probe[:, None] - _TOLERATED).max(axis=2) / _QUALITY_GAP).clip(0, 1)
+    weight *= (probe < _GOOD).any(axis=1, keepdims=True)
     total: Floats = embedding + weight * np.maximum(texture - 1, 0) - shared
     return total
 
 
 def needs_texture(probe: Floats) -> bool:
     """Whether texture can add to an embedding's score, given a probe's qualities (2,)."""
-    return bool((probe < 1 - _TOLERATED).any())
+    return bool((probe < _GOOD).any())
 
 
 def of_embedding(cosines: Floats, embedding: Embedding) -> Floats:

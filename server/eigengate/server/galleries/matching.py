@@ -65,8 +65,7 @@ def identify(call: Call, name: str, picture: bytes, top: int, rate: float | None
     names = {}
     keys = {candidate.key for face in faces for candidate in face.answer.candidates}
     if keys and call.key.scopes & _SEE_NAMES:
-        with call.services.database.read() as connection:
-            names = people.display_names(connection, keys)
+        names = call.services.database.confirm(people.display_names, frozenset(keys))
     return _counted(Search(faces, judge.threshold, loaded.gallery.revision, found.total, names))
 
 
