@@ -21,7 +21,7 @@ _LINK = ["Conv", "BatchNormalization", "PRelu"]
 _REACH = 9.0
 _ZERO = 128
 # The first links would lose the faint detail of a dark face, and gain little time.
-_FLOAT_LINKS = 7
+_FLOAT_LINKS = 5
 # Without VNNI, x86 adds two products in 16 bits, which larger weights could overflow.
 _MOST_DENSE, _MOST_DEPTHWISE = 63, 127
 
