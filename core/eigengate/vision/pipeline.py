@@ -58,9 +58,10 @@ class Pipeline:
     def survey(self, data: bytes, *, quick: bool = False) -> Found:
         """As `find`, with the number of faces.
 
-        `quick` takes a clear face's first landmarks, which serve a probe but should not be stored.
+        `quick` takes a clear face's first landmarks, which an embedder copes with. Such a face
+        serves as a probe, and should not be stored.
         """
-        found = self._framing.find(data, quick=quick)
+        found = self._framing.find(data, quick=quick and self.embedder is not None)
         return Found([self._judged(face) for face in found.faces], found.total)
 
     def shots(self, data: bytes) -> list[Shot]:

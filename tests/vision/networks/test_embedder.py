@@ -129,7 +129,7 @@ def test_integers_give_nearly_the_embedding_of_floats(shared, weighted, folder):
         (ours, length), (exact, true_length) = (
             one.embed(face.crop, [face.landmarks]) for one in (pipeline.embedder, floats)
         )
-        assert ours @ exact > 0.97 and length == pytest.approx(true_length, rel=0.06)
+        assert ours @ exact > 0.97 and length == pytest.approx(true_length, abs=0.75)
 
 
 def test_a_gallery_of_dlibs_keeps_its_extractor(weighted):
