@@ -24,6 +24,11 @@ def features_of(client, gallery, person, file, listed):
         door.decide([], card=f"c{number}")
     image = b64encode(picture).decode()
     own = {"gallery": name}
+    # A door looks at equal frames only once.
+    frames = [picture + bytes(padding) for padding in range(3)]
+    files = [file.with_name(f"frame{number}") for number in range(3)]
+    for path, frame in zip(files, frames, strict=True):
+        path.write_bytes(frame)
 
     def new():
         return f"new{next(numbers)}"
@@ -73,11 +78,15 @@ def features_of(client, gallery, person, file, listed):
         ),
         "Decide, three frames and liveness": (
             str,
-            lambda _: {"door": live.name, "card": "1", "frames": [image] * 3},
-            lambda _: live.decide([picture] * 3, card="1"),
-            lambda _: ["decide", live.name, file, file, file, "--card", "1"],
+            lambda _: {
+                "door": live.name,
+                "card": "1",
+                "frames": [b64encode(x).decode() for x in frames],
+            },
+            lambda _: live.decide(frames, card="1"),
+            lambda _: ["decide", live.name, *files, "--card", "1"],
         ),
-        "TryDoor": (str, lambda _: {"door": name, "card": "1", "frames": [image]}, None, None),
+        "TryDoor": (str, lambda _: {"door": live.name, "card": "1", "frames": [image]}, None, None),
         "Convert": (str, lambda _: {"image": image}, None, None),
         "Compress": (
             str,

@@ -5,7 +5,6 @@ A version is a digest of what can be edited, so it needs no storage and every se
 
 import hashlib
 import json
-from dataclasses import asdict
 
 from eigengate.server.errors import WrongState
 from eigengate.store.records.doors import Door
@@ -16,11 +15,11 @@ from eigengate.store.records.people import Person
 def of(record: Person | Door | Gallery) -> str:
     match record:
         case Person():
-            editable = asdict(record.details)
+            editable = vars(record.details)
         case Door():
             editable = dict(record.rules)
         case Gallery():
-            editable = asdict(record.settings)
+            editable = vars(record.settings)
     # The time tells a record from a later one of the same name.
     text = json.dumps([record.created_at, editable], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
