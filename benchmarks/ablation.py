@@ -23,7 +23,7 @@ from benchmarks import protocols
 from eigengate.recognition.calibration import impostors
 from eigengate.recognition.fitting import fit
 from eigengate.recognition.sample import Sample
-from eigengate.recognition.scoring import formula, metric, oddity, projection
+from eigengate.recognition.scoring import formula, oddity, projection
 from eigengate.recognition.search.matcher import Matcher
 from eigengate.recognition.settings import GallerySettings
 from eigengate.recognition.verdicts import Judge
@@ -36,7 +36,9 @@ WITHOUT = {
     "nothing": [],
     "the penalty on two poor faces": [(formula, "_POOR_PAIR", 0)],
     "texture beside the embedding": [(formula, "_QUALITY_GAP", np.inf)],
-    "texture's offset": [(metric, "_HIGHEST_OFFSET", 0)],
+    "texture's offset": [
+        (oddity, "shared", lambda bands, *_: np.zeros(bands.shape[1], np.float32))
+    ],
     "the weights of bands": [(oddity, "trust", lambda *_: 1)],
     "what all cells share": [(oddity, "common", lambda *_: 0)],
     "the mean face's direction": [(projection, "_beside_mean", lambda bands, *_: bands)],

@@ -91,3 +91,24 @@ def test_one_odd_picture_does_not_admit_strangers_who_look_odd_too(orl, enrolled
         judge = Judge(Matcher.of(model))
         admitted += [judge.verify(odd[name], holder).person_id for name in odd.keys() - {holder}]
     assert np.mean([name is not None for name in admitted]) <= 0.01
+
+
+def nearer(pixels):
+    return pixels[8:-4, 5:-5]
+
+
+@pytest.mark.parametrize("others", [2, 4, 12])
+@pytest.mark.parametrize("spoil", [nearer, shaded, masked])
+def test_several_pictures_from_another_camera_admit_no_strangers_at_it(orl, spoil, others):
+    badges = {name: [describe(files[0], True)] for name, files in list(orl.items())[:others]}
+    at_door = {
+        name: [describe(file, spoil=spoil) for file in files[:3]]
+        for name, files in list(orl.items())[12:]
+        if files
+    }
+    admitted = []
+    for holder in list(at_door)[:5]:
+        model = fit(sample(badges | {holder: at_door[holder]}), GallerySettings(), TEXTURE, 1)
+        judge, strangers = Judge(Matcher.of(model)), at_door.keys() - {holder}
+        admitted += [judge.verify(x, holder).person_id for s in strangers for x in at_door[s]]
+    assert np.mean([name is not None for name in admitted]) <= 0.01

@@ -39,7 +39,7 @@ CORRELATION = ImpostorScores(0.8, 0.23, 1000, fewest=12)
 # An embedder is measured on single pictures, and a mean of several resembles impostors a bit more.
 _NEURAL = ImpostorScores(0, 1.05, EMBEDDING_FREEDOM, fewest=16, worth=15)
 # Texture's spread depends on the camera, and a large gallery shows it better than any constant.
-_TEXTURE = ImpostorScores(0, 1.05, 30, fewest=5, most=12)
+_TEXTURE = ImpostorScores(0, 1.05, 30, fewest=12, most=12)
 _PLAIN_TEXTURE = ImpostorScores(-1, 1.15, 30, fewest=12)
 
 

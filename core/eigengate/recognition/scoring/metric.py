@@ -19,8 +19,6 @@ _FACES_A_BATCH = 1000
 # learned what varies within a person, so a gallery may teach it little.
 _PRIORS = {"pixels": 5.0, "texture": 3.0, "embedding": 3000.0}
 _EMBEDDING_MEAN_PRIOR = 14.0
-# What impostors gained when one person came from another set of faces than all the rest.
-_HIGHEST_OFFSET = 6.0
 
 
 @dataclass(frozen=True)
@@ -151,19 +149,17 @@ class Centroids:
         offsets = ~member * np.float32(self.is_centred / (people + 1))
         weights: list[Floats | int] = [1] * len(self.views)
         if self.is_centred and not self.is_pixels:
-            bands = coarse.bands(centroids)
-            kinship = oddity.kinships(bands, coarse.mean, np.where(member, people, np.inf))
-            single = oddity.singleness(bands)
-            offsets = offsets / formula.COARSE_SPREAD + oddity.offsets(
-                kinship, single, self.kinship
-            )
-            weights[:2] = [oddity.trust(kinship, single)] * 2
+            bands, among = coarse.bands(centroids), np.where(member, people, np.inf)
+            offsets = oddity.shared(bands, coarse.mean, among, self.kinship)
+            offsets /= formula.COARSE_SPREAD
+            kinship = oddity.kinships(bands, coarse.mean, among)
+            weights[:2] = [oddity.trust(kinship, oddity.singleness(bands))] * 2
             centroids = _levelled(centroids, coarse.start, coarse.mean)
         views = [
             weight * view.templates(centroids, whole=whole)
             for weight, view in zip(weights, self.views, strict=True)
         ]
-        last = np.column_stack([np.minimum(offsets, _HIGHEST_OFFSET), self._qualities(centroids)])
+        last = np.column_stack([offsets, self._qualities(centroids)])
         return joined([*views, last[None]])
 
 

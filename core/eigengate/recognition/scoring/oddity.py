@@ -13,11 +13,13 @@ from eigengate.vision import texture
 _BAND = 2 * texture.CELLS_A_BAND  # The squared length of one picture's band.
 # The mean of pictures that vary is shorter than this, as a share of one picture's squared length.
 _VARIED = 0.85
-# Kinship between people who are photographed in one way, and in an identical pose and light.
-_USUAL, _POSED = 0.44, 0.61
-# A template whose kinship with the others is this far below the gallery's is isolated.
-_SLACK = 0.05
-_ISOLATION_COST, _SINGLE_COST, _HIGHEST_SINGLE_COST = 55.0, 30.0, 2.1
+# Two people's kinship when each has one picture, in an identical pose and light. Pictures that vary
+# make a shorter template, and it falls by this much for each unit of squared length that is lost.
+_POSED, _POSED_A_LENGTH = 0.61, 0.55
+# A person's own looks may explain this much of the distance between them and the gallery.
+_SLACK = 0.04
+# Removing what is `common` to its cells rids a single picture of this share of what it had shared.
+_LEVELLED = 0.5
 # A single picture's band that falls this far below its others is doubted, and then ignored.
 _DOUBTED, _IGNORED = 0.05, 0.14
 
@@ -42,16 +44,22 @@ def common(bands: Floats, mean: Floats) -> Floats:
     return np.tile(shared, len(bands) * texture.CELLS_A_BAND)
 
 
-def offsets(kinship: Floats, single: Floats, usual: float) -> Floats:
-    """(p,) what strangers who are pictured like each template gain against it.
+def shared(bands: Floats, mean: Floats, people: Floats | int, usual: float) -> Floats:
+    """(p,) the cosine, once `mean` is subtracted, of a stranger who is pictured like each template.
 
-    A template may be unlike the gallery, whose kinship is `usual`. And one picture keeps the pose,
-    light and expression that several would average out.
+    That stranger is as akin to the gallery as the template is, and more so to the template. The
+    gallery's own people have the `usual` kinship.
     """
-    mean = kinship.mean(axis=0)
-    isolated = _ISOLATION_COST * (max(usual, _USUAL) - _SLACK - mean)
-    posed = (_SINGLE_COST * single * (_POSED - mean)).clip(0, _HIGHEST_SINGLE_COST)
-    return np.asarray(np.maximum(isolated, posed), np.float32)
+    length = squares(bands)[..., 0].mean(axis=0) / _BAND
+    others, single = kinships(bands, mean, people).mean(axis=0), singleness(bands)
+    alike = np.maximum(_POSED - _POSED_A_LENGTH * (1 - length), others)
+    alike -= (2 * (usual - others)).clip(0, _SLACK * (1 - single))
+    # Products with the mean: the template's, the stranger's and its own.
+    ours, theirs = (others + (x - others) / people for x in (length, alike))
+    own = squares(mean).mean() / _BAND
+    lengths = (length - 2 * ours + own) * (1 - 2 * theirs + own)
+    cosine = (alike - ours - theirs + own) / np.sqrt(np.maximum(lengths, 1e-6))
+    return np.asarray(cosine.clip(0, 1) * (1 - _LEVELLED * single), np.float32)
 
 
 def trust(kinship: Floats, single: Floats) -> Floats:
