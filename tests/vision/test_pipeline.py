@@ -129,8 +129,7 @@ def test_every_form_of_a_picture_gives_one_face(vision, heads):
         (face,) = pipeline.find(data)
         likenesses.append(likeness(pipeline.portrait(face), pipeline.portrait(first)))
         assert b"Secret" not in pipeline.keep(face)
-    # At another scale, landmarks move by a pixel or two.
-    assert min(likenesses[:3]) > 0.95 and likenesses[3] > 0.9
+    assert min(likenesses) > 0.95
 
 
 def test_a_kept_face_gives_the_same_features(vision, heads):

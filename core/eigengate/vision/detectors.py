@@ -192,7 +192,7 @@ class YuNet:
         likely = np.flatnonzero(outputs.scores[0] >= self._HINT)
         rectangles = outputs.rectangles(0, likely).astype(int).tolist()
         kept = cv2.dnn.NMSBoxes(rectangles, outputs.scores[0, likely].tolist(), self._HINT, 0.3)
-        found = (outputs.detection(0, likely[at], self._SURE) for at in kept)
+        found = outputs.detections(0, likely[list(kept)], self._SURE) if len(kept) else []
         return [detection for detection in found if detection.size <= largest]
 
     def blind_spots(self, longest: int) -> list[tuple[float, int]]:
@@ -237,8 +237,10 @@ class YuNet:
         centres = (outputs.cells + outputs.boxes[..., :2]) * outputs.strides
         scores = outputs.scores * (np.abs(centres - side / 2).max(axis=2) < side / 4)
         return [
-            outputs.detection(view, cell, self._SURE) if scores[view, cell] >= self._LEAST else None
-            for view, cell in enumerate(scores.argmax(axis=1))
+            outputs.detections(view, best, self._SURE)[0]
+            if scores[view, best] >= self._LEAST
+            else None
+            for view, best in enumerate(scores.argmax(axis=1, keepdims=True))
         ]
 
     def _run(self, views: Sequence[Pixels]) -> "_Outputs":
@@ -266,18 +268,27 @@ class _Outputs:
     cells: NDArray[np.float64]
     strides: NDArray[np.float64]
 
-    def rectangles(self, view: int, at: Any) -> NDArray[np.float64]:
-        """(…, 4) left, top, width and height."""
+    def rectangles(self, view: int, at: NDArray[np.intp]) -> NDArray[np.float64]:
+        """(n, 4) left, top, width and height."""
         boxes, strides = self.boxes[view, at], self.strides[at]
         sizes = np.exp(boxes[..., 2:]) * strides
         return np.hstack([(self.cells[at] + boxes[..., :2]) * strides - sizes / 2, sizes])
 
-    def detection(self, view: int, at: int, sure: float) -> Detection:
-        return Detection(
-            self.rectangles(view, at).reshape(2, 2).cumsum(axis=0),
-            (self.cells[at] + self.points[view, at].reshape(5, 2)) * self.strides[at],
-            float(self.scores[view, at]) / sure,
-        )
+    def detections(self, view: int, leaders: NDArray[np.intp], sure: float) -> list[Detection]:
+        """The face that each leading cell shows. One cell's landmarks jitter, so all the cells
+        that draw much the same box vote on them, by their scores."""
+        scores = self.scores[view]
+        best = scores[leaders, None]
+        voters = np.flatnonzero(scores >= best.min() / 2)
+        drawn = self.rectangles(view, voters)
+        led = drawn[voters.searchsorted(leaders), None]
+        agree = np.abs(drawn - led).max(axis=2) < 0.3 * led[..., 2:].max(axis=2)
+        votes = scores[voters] * (agree & (scores[voters] >= best / 2))
+        votes /= votes.sum(axis=1, keepdims=True)
+        points = (np.tile(self.cells[voters], 5) + self.points[view, voters]) * self.strides[voters]
+        corners = led.reshape(-1, 2, 2).cumsum(axis=1)
+        landmarks = (votes @ points).reshape(-1, 5, 2)
+        return list(map(Detection, corners, landmarks, (best[:, 0] / sure).tolist()))
 
 
 @functools.lru_cache(16)
