@@ -32,6 +32,9 @@ _USABLE = 0.5
 _MOST_LOOKALIKES = 10
 # Two frames of one track show one person if they match at this false accept rate.
 _ALIKE = 0.01
+# Placing a face anew and averaging in its mirror image seldom adds more than this to a score,
+# or takes more than this from it.
+_GAIN, _LOSS = 1.2, 0.4
 # The mean chance of life, over a probe's frames, from which it passes.
 _LIVE = 0.7
 
@@ -59,6 +62,10 @@ class Answer:
     def person_id(self) -> str | None:
         return self.candidates[0].person_id if self.verdict is Verdict.MATCH else None
 
+    @property
+    def score(self) -> float | None:
+        return self.candidates[0].score if self.candidates else None
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -74,6 +81,11 @@ class Finding:
 def is_match(score: Any, rival: Any, threshold: float, lead: float = 0) -> Any:
     """Whether a score reaches the threshold, and has the `lead` over a rival that does too."""
     return (score >= threshold) & ((rival < threshold) | (score - rival >= lead))
+
+
+def is_close_call(score: float | None, threshold: float) -> bool:
+    """Whether a more careful measurement of the probe might change its verdict."""
+    return score is not None and -_GAIN < score - threshold < _LOSS
 
 
 def usable(qualities: Sequence[float]) -> list[int]:
@@ -184,7 +196,7 @@ class Judge:
             mean = frames[np.square(frames - mean).sum(axis=1).argmin()]
         answer = self.identify(mean, 1) if holder is None else self.verify(mean, holder)
         best = answer.candidates[0] if answer.candidates else None
-        score = best.score if best else None
+        score = answer.score
         # A colleague who looks somewhat like the holder looks more like themselves.
         if (
             best

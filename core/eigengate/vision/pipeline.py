@@ -86,6 +86,11 @@ class Pipeline:
         """The features to store. With the mirror image averaged in, they miss less often."""
         return self.measure(face, mirror=True)
 
+    def second_look(self, face: FaceCrop) -> Vector:
+        """A probe's features as enrolment would measure them, even if it was found `quick`."""
+        placed = self._framing.adapt(replace(face, placed_by=""))
+        return self.template(replace(placed, chip=None))
+
     def measure(
         self, face: FaceCrop, needs_texture: TextureRule | None = None, *, mirror: bool = False
     ) -> Vector:

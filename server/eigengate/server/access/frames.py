@@ -65,9 +65,12 @@ def look(
     judge = Judge(
         loaded.matcher, rules.false_accept_rate or loaded.gallery.settings.false_accept_rate
     )
-    found = judge.at_door(
-        np.array([one.features for one in usable]), holder.person_id if holder else None
-    )
+    claimed = holder.person_id if holder else None
+    found = judge.at_door(np.array([one.features for one in usable]), claimed)
+    threshold = judge.pair_threshold if holder else judge.threshold
+    if loaded.pipeline.embedder and verdicts.is_close_call(found.score, threshold):
+        again = [loaded.pipeline.second_look(one.face) for one in usable]
+        found = judge.at_door(np.array(again), claimed)
     seen = replace(seen, score=found.score, liveness=liveness)
 
     if liveness is Liveness.FAILED:

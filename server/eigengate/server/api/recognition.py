@@ -95,7 +95,7 @@ def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
     answer = face.answer if face else _NO_FACE
     return pb.VerifyResponse(
         verdict=VERDICTS.number(answer.verdict),
-        score=answer.candidates[0].score if answer.candidates else None,
+        score=answer.score,
         threshold=search.threshold,
         box=pb.Box(**vars(face.box)) if face else None,
         revision=search.revision,

@@ -58,6 +58,8 @@ def identify(call: Call, name: str, picture: bytes, top: int, rate: float | None
             faces.append(AnsweredFace(face.box, _POOR))
             continue
         answer = judge.identify(features, top or DEFAULT_TOP)
+        if loaded.pipeline.embedder and verdicts.is_close_call(answer.score, judge.threshold):
+            answer = judge.identify(loaded.pipeline.second_look(face), top or DEFAULT_TOP)
         adopted = False
         if answer.person_id and loaded.gallery.settings.adopt:
             adopted = adoption.adopt(call, loaded, answer.person_id, face, features)
@@ -86,6 +88,8 @@ def verify(
             continue
         features = loaded.pipeline.measure(face, needs_texture)
         answer = judge.verify(features, person.person_id)
+        if loaded.pipeline.embedder and verdicts.is_close_call(answer.score, judge.pair_threshold):
+            answer = judge.verify(loaded.pipeline.second_look(face), person.person_id)
         liveness = Liveness.NOT_CHECKED
         if detector:
             view = detector.view(face)
