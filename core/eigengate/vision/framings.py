@@ -11,7 +11,7 @@ from eigengate.vision.alignment import grey, resized, scale_of, to_portrait, war
 from eigengate.vision.close_ups import CloseUp, Region, extent, refined
 from eigengate.vision.detectors import Detection, Detector
 from eigengate.vision.face import PIXELS_SHAPE, Box, FaceCrop, Found, Landmarks, Scene
-from eigengate.vision.networks import runtime
+from eigengate.vision.networks import threads
 from eigengate.vision.pictures import Picture, Pixels
 
 _TIGHT = np.array([(0.2, 0.22), (0.8, 0.22), (0.5, 0.5), (0.26, 0.78), (0.74, 0.78)])
@@ -107,7 +107,7 @@ class Detected:
             found = [
                 CloseUp.of_face(self.detector, picture.pixels, s).look(s.turn) or s for s in found
             ]
-        faces = runtime.together(
+        faces = threads.together(
             lambda detection: self._cut(picture, detection, quick=quick), found
         )
         return Found(

@@ -20,7 +20,7 @@ from eigengate.vision.extractor import (
 )
 from eigengate.vision.face import PIXELS_SHAPE, FaceCrop, Found, Landmarks, pack, unpack
 from eigengate.vision.framings import Cropped, Detected
-from eigengate.vision.networks import runtime
+from eigengate.vision.networks import runtime, threads
 from eigengate.vision.networks.embedder import Embedder
 from eigengate.vision.networks.weights import Weights
 from eigengate.vision.shots import Shot, shots
@@ -118,7 +118,7 @@ class Pipeline:
     ) -> list[Vector | None]:
         """As `measure`, at once, with None for a face that is too poor to compare."""
         measured = iter(
-            runtime.together(
+            threads.together(
                 lambda face: self.measure(face, needs_texture),
                 [face for face in faces if not face.flaw],
             )
@@ -167,10 +167,9 @@ class Pipeline:
 def every(weights: Weights, cores: int) -> Iterator[Pipeline]:
     """All that can run with these weights, the strongest first."""
     # A second thread takes a third off a lone request; more would only compete with other requests.
-    threads = min(cores, 2)
-    runtime.allow_threads(threads)
+    threads.PAIR.is_allowed = cores > 1
     # Of OpenCV's work only the cascade gains from threads, which otherwise hinder the networks.
-    cv2.setNumThreads(1 if weights.yunet else threads)
+    cv2.setNumThreads(1 if weights.yunet else min(cores, 2))
     framings: list[Cropped | Detected] = [Detected(Cascade()), Cropped()]
     if weights.yunet:
         yunet = YuNet(weights.yunet)

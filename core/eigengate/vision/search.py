@@ -7,7 +7,7 @@ import numpy as np
 from eigengate.vision import roll
 from eigengate.vision.close_ups import CloseUp, Pair, Region, brightened, extent
 from eigengate.vision.detectors import CLOSE_UP, Detection, Detector, YuNet
-from eigengate.vision.networks import runtime
+from eigengate.vision.networks import threads
 from eigengate.vision.pictures import Pixels
 
 MAX_FACES = 32
@@ -121,7 +121,7 @@ class _Search:
         # The largest goes first, since it shows which way is up.
         for some in (plain[:1], plain[1 : 2 * MAX_FACES]):
             new = [s for s in some if self._is_new(region.outward(s))]
-            for face in runtime.together(confirmed, new):
+            for face in threads.together(confirmed, new):
                 self._add(face)
         # The rest are only counted, so the scan's word is taken for them.
         for detection in plain[2 * MAX_FACES :]:
@@ -138,7 +138,7 @@ class _Search:
 
     def _follow_up_tiny(self, faint: list[Detection]) -> None:
         """A face may be faint only because the scan gave it few pixels."""
-        for face in runtime.together(self._glanced, list(filter(self._is_new, faint))[:_MOST_TINY]):
+        for face in threads.together(self._glanced, list(filter(self._is_new, faint))[:_MOST_TINY]):
             self._add(face)
 
     def _glanced(self, faint: Detection) -> Detection | None:
