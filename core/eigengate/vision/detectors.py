@@ -185,14 +185,12 @@ class YuNet:
 
     @property
     def network(self) -> Network:
-        return Network(self.weights, any_size=True)
+        return Network(self.weights, is_yunet=True)
 
     def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
-        outputs = self._run([pixels])
-        likely = np.flatnonzero(outputs.scores[0] >= self._HINT)
-        rectangles = outputs.rectangles(0, likely).astype(int).tolist()
-        kept = cv2.dnn.NMSBoxes(rectangles, outputs.scores[0, likely].tolist(), self._HINT, 0.3)
-        found = outputs.detections(0, likely[list(kept)], self._SURE) if len(kept) else []
+        (cells,) = self._run([pixels])
+        rectangles, scores = cells.rectangles.astype(int).tolist(), cells.scores.tolist()
+        found = cells.detections(list(cv2.dnn.NMSBoxes(rectangles, scores, 0, 0.3)), self._SURE)
         return [detection for detection in found if detection.size <= largest]
 
     def blind_spots(self, longest: int) -> list[tuple[float, int]]:
@@ -233,70 +231,60 @@ class YuNet:
 
     def central(self, squares: Sequence[Pixels]) -> list[Detection | None]:
         """The likeliest face near the middle of each of several equal squares."""
-        side, outputs = len(squares[0]), self._run(squares)
-        centres = (outputs.cells + outputs.boxes[..., :2]) * outputs.strides
-        scores = outputs.scores * (np.abs(centres - side / 2).max(axis=2) < side / 4)
-        return [
-            outputs.detections(view, best, self._SURE)[0]
-            if scores[view, best] >= self._LEAST
-            else None
-            for view, best in enumerate(scores.argmax(axis=1, keepdims=True))
-        ]
+        side, found = len(squares[0]), list[Detection | None]()
+        for cells in self._run(squares):
+            centres = cells.rectangles[:, :2] + cells.rectangles[:, 2:] / 2
+            scores = cells.scores * (np.abs(centres - side / 2) < side / 4).all(axis=1)
+            is_seen = scores.max(initial=0) >= self._LEAST
+            found += cells.detections([int(scores.argmax())], self._SURE) if is_seen else [None]
+        return found
 
-    def _run(self, views: Sequence[Pixels]) -> "_Outputs":
+    def _run(self, views: Sequence[Pixels]) -> Iterator["_Cells"]:
         height, width = views[0].shape[:2]
-        batch = np.zeros((len(views), 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
-        for planes, view in zip(batch, views, strict=True):
-            planes[:, :height, :width] = cv2.split(colour(view))[::-1]
-        # A class score, an object score, a box and landmarks for each of three strides.
-        parts = [x.reshape(len(views), -1, x.shape[2]) for x in runtime.run(self.network, batch)]
-        kinds, objects, boxes, points = (np.hstack(parts[i : i + 3]) for i in (0, 3, 6, 9))
-        return _Outputs(np.sqrt(kinds * objects)[..., 0], boxes, points, *_cells(*batch.shape[2:]))
+        batch = np.zeros((len(views), -(-height // 32) * 32, -(-width // 32) * 32, 3), np.uint8)
+        for padded, view in zip(batch, views, strict=True):
+            padded[:height, :width] = colour(view)
+        grid = _grid(*batch.shape[1:3])
+        for scores, places in zip(*runtime.run(self.network, batch), strict=True):
+            (at,) = (scores >= self._HINT).nonzero()
+            places, cells = places[at], grid[at]
+            places[:, 2:4] = np.exp(places[:, 2:4])
+            places = places * cells[:, 14:] + cells[:, :14]
+            places[:, :2] -= places[:, 2:4] / 2
+            yield _Cells(scores[at], places[:, :4], places[:, 4:])
 
 
 @dataclass(frozen=True)
-class _Outputs:
-    """What YuNet says of c cells in v views.
+class _Cells:
+    """What the n cells of YuNet that see anything say, in pixels.
 
-    scores: (v, c).
-    boxes, points: (v, c, 4) and (v, c, 10), in `strides` (c, 1) from `cells` (c, 2).
+    rectangles: (n, 4) left, top, width and height.
+    points: (n, 10) the landmarks.
     """
 
     scores: NDArray[Any]
-    boxes: NDArray[Any]
-    points: NDArray[Any]
-    cells: NDArray[np.float64]
-    strides: NDArray[np.float64]
+    rectangles: NDArray[np.float64]
+    points: NDArray[np.float64]
 
-    def rectangles(self, view: int, at: NDArray[np.intp]) -> NDArray[np.float64]:
-        """(n, 4) left, top, width and height."""
-        boxes, strides = self.boxes[view, at], self.strides[at]
-        sizes = np.exp(boxes[..., 2:]) * strides
-        return np.hstack([(self.cells[at] + boxes[..., :2]) * strides - sizes / 2, sizes])
-
-    def detections(self, view: int, leaders: NDArray[np.intp], sure: float) -> list[Detection]:
+    def detections(self, leaders: list[int], sure: float) -> list[Detection]:
         """The face that each leading cell shows. One cell's landmarks jitter, so all the cells
         that draw much the same box vote on them, by their scores."""
-        scores = self.scores[view]
-        best = scores[leaders, None]
-        voters = np.flatnonzero(scores >= best.min() / 2)
-        drawn = self.rectangles(view, voters)
-        led = drawn[voters.searchsorted(leaders), None]
-        agree = np.abs(drawn - led).max(axis=2) < 0.3 * led[..., 2:].max(axis=2)
-        votes = scores[voters] * (agree & (scores[voters] >= best / 2))
-        votes /= votes.sum(axis=1, keepdims=True)
-        points = (np.tile(self.cells[voters], 5) + self.points[view, voters]) * self.strides[voters]
+        best, led = self.scores[leaders, None], self.rectangles[leaders, None]
+        agree = np.abs(self.rectangles - led).max(axis=2) < 0.3 * led[..., 2:].max(axis=2)
+        votes = self.scores * (agree & (self.scores >= best / 2))
+        landmarks = (votes @ self.points / votes.sum(axis=1, keepdims=True)).reshape(-1, 5, 2)
         corners = led.reshape(-1, 2, 2).cumsum(axis=1)
-        landmarks = (votes @ points).reshape(-1, 5, 2)
         return list(map(Detection, corners, landmarks, (best[:, 0] / sure).tolist()))
 
 
 @functools.lru_cache(16)
-def _cells(height: int, width: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The (column, row) of each of YuNet's outputs, and its stride."""
-    grids = {s: np.mgrid[: height // s, : width // s][::-1].reshape(2, -1).T for s in (8, 16, 32)}
-    strides = [np.full((len(grid), 1), float(stride)) for stride, grid in grids.items()]
-    return np.vstack(list(grids.values())).astype(float), np.vstack(strides)
+def _grid(height: int, width: int) -> NDArray[np.float64]:
+    """(c, 15) the origin of each number in a cell's box and landmarks, and last its stride."""
+    rows = []
+    for stride in (8, 16, 32):
+        corners = np.mgrid[:height:stride, :width:stride][::-1].reshape(2, -1).T
+        rows.append(np.hstack([corners, 0 * corners, *[corners] * 5, 0 * corners[:, :1] + stride]))
+    return np.vstack(rows).astype(float)
 
 
 Detector = Cascade | YuNet

@@ -14,12 +14,12 @@ Triple = tuple[float, float, float]
 class Network:
     """An ONNX file, and how it is run.
 
-    any_size: frees a convolutional network from the size and batch that it declares.
+    is_yunet: gives it the input and outputs that `yunet` describes.
     in_integers: runs most of a MobileNet in 8 bits; see `integers`.
     """
 
     file: Path
-    any_size: bool = False
+    is_yunet: bool = False
     in_integers: bool = False
 
 

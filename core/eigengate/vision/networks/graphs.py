@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from eigengate.vision.networks import integers
+from eigengate.vision.networks import integers, yunet
 from eigengate.vision.networks.catalog import Network
 from eigengate.vision.networks.integers import Weights
 
@@ -25,6 +25,8 @@ def prepared(network: Network) -> bytes:
     graph, weights = model.graph, _weights_of(model)
     convolved = {node.output[0] for node in graph.node if node.op_type == "Conv"}
     given, nodes = list(graph.node), list[onnx.NodeProto]()
+    if network.is_yunet:
+        given = yunet.rewritten(graph, weights)
     if network.in_integers:
         given = list(integers.rewritten(given, weights))
         model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
@@ -34,12 +36,6 @@ def prepared(network: Network) -> bytes:
         is_slow = node.op_type == "PRelu" and node.input[0] in convolved
         nodes += _without_prelu(node, weights) if is_slow else [node]
     _rebuild(model, nodes, weights)
-    if network.any_size:
-        # With the channels known, onnxruntime keeps pooling in its blocked layout too.
-        count, _, height, width = graph.input[0].type.tensor_type.shape.dim
-        count.dim_param, height.dim_param, width.dim_param = "count", "height", "width"
-        for value in graph.output:
-            value.type.tensor_type.ClearField("shape")
     return bytes(model.SerializeToString())
 
 
