@@ -97,8 +97,7 @@ class Cascade:
     faint_score: ClassVar[float] = 0
     rolled_score: ClassVar[float] = 0
     bystander_score: ClassVar[float] = math.inf
-    # A face of `quality.MIN_SIDE` pixels still shows in a picture that is reduced by this factor.
-    reduction: ClassVar[float] = 1
+    least_size: ClassVar[int] = 22
     _SURE_HITS: ClassVar[int] = 10
     # Correcting fewer degrees than this adds more error than it removes.
     _LEAST_LEAN: ClassVar[float] = 4
@@ -106,9 +105,13 @@ class Cascade:
     def scan(self, pixels: Pixels, largest: int) -> list[Detection]:
         with self._classifier() as classifier:
             boxes = classifier.detectMultiScale(
-                grey(pixels), 1.15, 2, minSize=(22, 22), maxSize=(largest, largest)
+                grey(pixels), 1.15, 2, minSize=(self.least_size,) * 2, maxSize=(largest, largest)
             )
         return [self._detection(np.array(box, float), 0) for box in boxes]
+
+    def fine_side(self, longest: int, *, quick: bool) -> int:
+        """The side at which a face of `quality.MIN_SIDE` pixels still shows at least faintly."""
+        return max(longest, 192)
 
     def blind_spots(self, longest: int) -> list[tuple[float, int]]:
         """Rolls that a scan misses, each with the size at which a picture is scanned for it."""
@@ -179,7 +182,7 @@ class YuNet:
     faint_score: ClassVar[float] = 0.6 / _SURE
     rolled_score: ClassVar[float] = 0.35 / _SURE
     bystander_score: ClassVar[float] = 0.83 / _SURE
-    reduction: ClassVar[float] = 1.7
+    least_size: ClassVar[int] = 12
     # Upright faces score about 0.93, and upside-down ones up to 0.91.
     _UPRIGHT: ClassVar[float] = 0.912 / _SURE
 
@@ -193,13 +196,17 @@ class YuNet:
         found = cells.detections(list(cv2.dnn.NMSBoxes(rectangles, scores, 0, 0.3)), self._SURE)
         return [detection for detection in found if detection.size <= largest]
 
+    def fine_side(self, longest: int, *, quick: bool) -> int:
+        """Halving is the cheapest reduction, and loses only the hardest of the smallest faces."""
+        return max(longest // 2, 128) if quick else max(round(longest / 1.7), 192)
+
     def blind_spots(self, longest: int) -> list[tuple[float, int]]:
         """Large faces show upside down too, so one quarter turn serves a small picture."""
         return [(turn, 320) for turn in ((90,) if longest < 480 else (90, 270, 180))]
 
     def settled(self, detection: Detection) -> bool:
         """Whether a face is surely one, upright, and large enough for its landmarks to be near."""
-        return self.is_upright(detection, lean=21) and detection.size >= 50
+        return self.is_upright(detection, lean=21) and detection.size >= 32
 
     def lean(self, detection: Detection) -> float:
         """The roll that is left. YuNet's landmarks follow only a third of it."""
@@ -293,5 +300,5 @@ Detector = Cascade | YuNet
 A second face needs `second_face_score`, and one seen only after a turn needs `turned_face_score`.
 What a scan gives under `faint_score` is no face unless a closer look shows one, and
 turns are tried from `rolled_score` on. A quick search takes the scan's word for a bystander from
-`bystander_score` on.
+`bystander_score` on. A scan shows no face of fewer pixels than `least_size`.
 """

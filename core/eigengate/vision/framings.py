@@ -48,7 +48,7 @@ class Cropped:
 
     detector: Detector | None = None
 
-    def find(self, data: bytes, *, quick: bool) -> Found:
+    def find(self, data: bytes, haste: search.Haste) -> Found:
         picture = pictures.decode(data, longest=256)
         if _blank(picture.pixels):
             return Found([], 0)
@@ -91,11 +91,11 @@ class Detected:
         """The detector's bare name marks a face that was stored with no regard to its roll."""
         return f"{self.detector.name}, upright"
 
-    def find(self, data: bytes, *, quick: bool) -> Found:
+    def find(self, data: bytes, haste: search.Haste) -> Found:
         picture = pictures.decode(data, longest=_LONGEST_SEARCHED, halving=True)
         if _blank(picture.pixels):
             return Found([], 0)
-        everyone = search.search(self.detector, picture.pixels, quick=quick)
+        everyone = search.search(self.detector, picture.pixels, haste)
         found = everyone[: search.MAX_FACES]
         smallest = min((detection.size for detection in found), default=_AMPLE_FACE)
         searched = max(picture.pixels.shape[:2])
@@ -108,7 +108,7 @@ class Detected:
                 CloseUp.of_face(self.detector, picture.pixels, s).look(s.turn) or s for s in found
             ]
         faces = threads.together(
-            lambda detection: self._cut(picture, detection, quick=quick), found
+            lambda detection: self._cut(picture, detection, quick=haste.quick), found
         )
         return Found(
             sorted(faces, key=lambda face: -face.box.width * face.box.height), len(everyone)
@@ -118,7 +118,7 @@ class Detected:
         """Makes a face that any framing found into one of this framing."""
         if face.placed_by == self._placed_by:
             return face
-        found = search.search(self.detector, face.crop, quick=False)
+        found = search.search(self.detector, face.crop)
         if not face.whole:  # The crop may show a neighbour too.
             centre = landmarks_of(face).mean(axis=0)
             found = [s for s in found if np.abs(s.centre - centre).max() < s.size / 2]

@@ -23,6 +23,7 @@ from eigengate.vision.framings import Cropped, Detected
 from eigengate.vision.networks import runtime, threads
 from eigengate.vision.networks.embedder import Embedder
 from eigengate.vision.networks.weights import Weights
+from eigengate.vision.search import Haste
 from eigengate.vision.shots import Shot, shots
 
 _VERSION = 2
@@ -55,13 +56,9 @@ class Pipeline:
         """The faces in a picture, largest first."""
         return self.survey(data).faces
 
-    def survey(self, data: bytes, *, quick: bool = False) -> Found:
-        """As `find`, with the number of faces.
-
-        `quick` takes a clear face's first landmarks, which an embedder copes with. Such a face
-        serves as a probe, and should not be stored.
-        """
-        found = self._framing.find(data, quick=quick and self.embedder is not None)
+    def survey(self, data: bytes, *, quick: bool = False, nearest: bool = False) -> Found:
+        """As `find`, with the number of faces, and in such `Haste`. `quick` needs an embedder."""
+        found = self._framing.find(data, Haste(quick and self.embedder is not None, nearest))
         return Found([self._judged(face) for face in found.faces], found.total)
 
     def shots(self, data: bytes) -> list[Shot]:

@@ -1,6 +1,6 @@
 """Where a detector looks: the whole picture small, then finer if need be, then turned."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,19 +13,35 @@ from eigengate.vision.pictures import Pixels
 MAX_FACES = 32
 _FINEST = 1280
 _COARSEST = 320
-_LEAST_SIDE = 192
 # Any busy scene has faint detections, and each one that is followed up costs as much as a scan.
 _MOST_FAINT, _MOST_TINY = 2, 4
 # Where a scan shows a face this small, there may be smaller ones that it cannot show.
-_TINY = 20
+_TINY = 18
 # A finer scan takes the faces that had up to this many pixels in the one before.
 _OVERLAP = 48
-_DEFERRED = 36
+_DEFERRED = 32
+# A larger face would show plainly, so a faint one of over this many pixels is no hint of it.
+_HINTED = 32
 
 
-def search(detector: Detector, pixels: Pixels, *, quick: bool) -> list[Detection]:
-    """Every face, largest first. `quick` lets clear faces go without a second look."""
-    faces = _Search(detector, pixels, quick=quick)
+@dataclass(frozen=True)
+class Haste:
+    """What a search may leave undone.
+
+    quick: a clear face goes without a second look. It then serves as a probe, but not for storing.
+    nearest: faces under half the size of the largest may be missed.
+    """
+
+    quick: bool = False
+    nearest: bool = False
+
+
+THOROUGH = Haste()
+
+
+def search(detector: Detector, pixels: Pixels, haste: Haste = THOROUGH) -> list[Detection]:
+    """The faces, largest first."""
+    faces = _Search(detector, pixels, haste)
     faces.scan_ever_finer(0)
     if not faces.found:
         faces.scan_blind_spots()
@@ -46,29 +62,36 @@ def clipped(detection: Detection, pixels: Pixels) -> Pair:
 class _Search:
     """The faces `found` so far in one picture."""
 
-    def __init__(self, detector: Detector, pixels: Pixels, *, quick: bool) -> None:
+    def __init__(self, detector: Detector, pixels: Pixels, haste: Haste) -> None:
         self.found: list[Detection] = []
-        self._detector, self._pixels, self._quick = detector, pixels, quick
+        self._detector, self._pixels = detector, pixels
+        self._quick, self._nearest = haste.quick, haste.nearest
         self._longest = max(pixels.shape[:2])
 
     def scan_ever_finer(self, turn: float) -> None:
         detector, longest = self._detector, self._longest
-        # At this side, any face that is large enough to be recognized shows at least faintly.
-        side = min(max(round(longest / detector.reduction), _LEAST_SIDE), _FINEST)
+        side = min(detector.fine_side(longest, quick=self._quick), _FINEST)
         first = min(side, _COARSEST)
         region, seen = self._seen(first, 2 * _COARSEST, turn)
         # A finer scan places a small face better, and may spare it a closer look.
-        sure = (s for s in seen if s.score >= detector.bystander_score)
-        defers = self._quick and side > first and any(s.size < _DEFERRED for s in sure)
+        sure = [s for s in seen if s.score >= detector.bystander_score]
+        likely = sure or [s for s in seen if s.score >= detector.rolled_score]
+        suffices = self._nearest and any(s.size >= 2 * detector.least_size for s in sure)
+        defers = self._quick and side > first and not suffices
+        defers = defers and any(s.size < _DEFERRED for s in likely)
         hints = self._take(region, [s for s in seen if s.size >= _DEFERRED] if defers else seen)
         if not (self.found or defers):
             filling = CloseUp.of_picture(detector, self._pixels).look()
             self._add(filling and self._closer(filling))
+        if self._shows_the_nearest(first):
+            return
         # Faces this large make a portrait, in which anyone too small to be seen is a bystander.
         if not defers and (self._smallest > longest / 6 or longest <= 1.2 * first):
             return
         if side > first:
             hints = self._scan(side, _OVERLAP * side // first, turn)
+            if self._shows_the_nearest(side):
+                return
         finest = min(longest, _FINEST)
         if self._smallest * side / longest > _TINY or finest < 1.1 * side:
             self._follow_up_tiny(hints)
@@ -76,10 +99,18 @@ class _Search:
             self._scan(finest, _OVERLAP * finest // side, turn)
 
     @property
-    def _smallest(self) -> float:
-        """The size of the smallest sure face, or 0."""
+    def _sure_sizes(self) -> list[float]:
         sure = self._detector.second_face_score
-        return min((face.size for face in self.found if face.score >= sure), default=0)
+        return [face.size for face in self.found if face.score >= sure] or [0]
+
+    @property
+    def _smallest(self) -> float:
+        return min(self._sure_sizes)
+
+    def _shows_the_nearest(self, side: int) -> bool:
+        """Whether only those are wanted, and a scan at that side cannot have missed them."""
+        least = 2 * self._detector.least_size
+        return self._nearest and max(self._sure_sizes) * side / self._longest >= least
 
     def scan_blind_spots(self) -> None:
         """Looks, coarsely only, for faces at the rolls that a scan misses."""
@@ -120,7 +151,8 @@ class _Search:
 
         # The largest goes first, since it shows which way is up.
         for some in (plain[:1], plain[1 : 2 * MAX_FACES]):
-            new = [s for s in some if self._is_new(region.outward(s))]
+            least = 0.4 * self._nearest * max(self._sure_sizes)
+            new = [s for s in some if (x := region.outward(s)).size >= least and self._is_new(x)]
             for face in threads.together(confirmed, new):
                 self._add(face)
         # The rest are only counted, so the scan's word is taken for them.
@@ -129,7 +161,7 @@ class _Search:
         faint = sorted((s for s in seen if s.score < detector.faint_score), key=lambda s: -s.score)
         rolled = [s for s in faint if s.size > _TINY and s.score >= detector.rolled_score]
         self._follow_up_rolled(list(map(region.outward, rolled)))
-        return [region.outward(s) for s in faint if s.size <= _OVERLAP]
+        return [region.outward(s) for s in faint if s.size <= _HINTED]
 
     def _is_behind_another(self, face: Detection) -> bool:
         """Whether a fairly sure face is well smaller than an upright one, and so upright too."""

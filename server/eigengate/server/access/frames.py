@@ -16,6 +16,7 @@ from eigengate.vision.errors import PictureError
 from eigengate.vision.extractor import Vector
 from eigengate.vision.face import FaceCrop
 from eigengate.vision.liveness import AttackDetector
+from eigengate.vision.networks import threads
 from eigengate.vision.pipeline import Pipeline
 
 # From the least to the most telling: of several frames, the best one's is given.
@@ -46,6 +47,15 @@ class _Frame:
     face: FaceCrop
     features: Vector
     quality: float
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """A frame's largest face if it is usable, or else the `flaw`, and the `others` near it."""
+
+    flaw: Reason
+    others: int = 0
+    frame: _Frame | None = None
 
 
 def look(
@@ -91,21 +101,28 @@ def _faces(
     call: Call, pipeline: Pipeline, frames: Sequence[bytes]
 ) -> tuple[list[_Frame], Reason, int]:
     """Each frame's largest face, what to say if there are none, and how many others were near."""
-    usable, worst, others = [], 0, 0
-    for frame in dict.fromkeys(frames):
-        call.checkpoint()
-        try:
-            found = pipeline.find(frame)
-        except PictureError:
-            continue
-        worst = max(worst, 2 if found else 1)
-        others = max(others, sum(2 * face.box.width >= found[0].box.width for face in found[1:]))
-        if found and not found[0].flaw:
-            features = pipeline.measure(found[0])
-            if pipeline.is_recognizable(features):
-                usable.append(_Frame(found[0], features, pipeline.quality(features)))
+    shown = threads.together(partial(_shown, call, pipeline), list(dict.fromkeys(frames)))
+    usable = [one.frame for one in shown if one.frame]
+    worst = max((one.flaw for one in shown), key=_FLAWS.index, default=Reason.NO_FACE)
+    others = max((one.others for one in shown), default=0)
     kept = verdicts.usable([one.quality for one in usable])
-    return [usable[at] for at in kept], _FLAWS[worst] if frames else Reason.NO_FACE, others
+    return [usable[at] for at in kept], worst, others
+
+
+def _shown(call: Call, pipeline: Pipeline, frame: bytes) -> _Shown:
+    call.checkpoint()
+    try:
+        found = pipeline.survey(frame, nearest=True).faces
+    except PictureError:
+        return _Shown(Reason.UNREADABLE)
+    if not found:
+        return _Shown(Reason.NO_FACE)
+    others = sum(2 * face.box.width >= found[0].box.width for face in found[1:])
+    if found[0].flaw or not pipeline.is_recognizable(features := pipeline.measure(found[0])):
+        return _Shown(Reason.POOR_QUALITY, others)
+    return _Shown(
+        Reason.POOR_QUALITY, others, _Frame(found[0], features, pipeline.quality(features))
+    )
 
 
 def _judged(frames: list[_Frame], detector: AttackDetector | None) -> tuple[list[_Frame], Liveness]:

@@ -82,7 +82,7 @@ def verify(
         person = people.get(connection, gallery, person_id)
     loaded = call.services.loaded.current(name)
     judge, faces = Judge(loaded.matcher, rate), []
-    for face in loaded.pipeline.survey(picture, quick=True).faces[:1]:
+    for face in loaded.pipeline.survey(picture, quick=True, nearest=True).faces[:1]:
         if face.flaw:
             faces.append(AnsweredFace(face.box, _POOR))
             continue

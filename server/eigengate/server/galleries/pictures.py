@@ -44,7 +44,7 @@ def compare(call: Call, first: bytes, second: bytes, rate: float | None) -> Like
     judge, faces = Judge(_of_nobody(pipeline), rate), []
     for which, picture in (("first", first), ("second", second)):
         try:
-            found = pipeline.find(picture)
+            found = pipeline.survey(picture, nearest=True).faces
         except PictureError as error:
             raise PictureError(error.flaw, f"in the {which} picture: {error}") from error
         faces.append(_measured(call, pipeline, found[0]) if found else None)
