@@ -30,6 +30,9 @@ _VERSION = 2
 # An embedding this weak is nearer to that of an upside-down face than to any upright one.
 _LEAST_STRENGTH = 0.2
 
+# Behind the nearest face, one of fewer pixels is poor for want of detail, which texture needs too.
+_FAR_BYSTANDER = 80
+
 TextureRule = Callable[[Vector], bool]
 """Whether texture can add to the score of a probe that has these qualities."""
 
@@ -114,13 +117,15 @@ class Pipeline:
         self, faces: Sequence[FaceCrop], needs_texture: TextureRule | None = None
     ) -> list[Vector | None]:
         """As `measure`, at once, with None for a face that is too poor to compare."""
-        measured = iter(
-            threads.together(
-                lambda face: self.measure(face, needs_texture),
-                [face for face in faces if not face.flaw],
+
+        def measured(face: FaceCrop) -> Vector:
+            is_far = face is not faces[0] and face.box.height < _FAR_BYSTANDER
+            return self.measure(
+                face, (lambda _: False) if needs_texture and is_far else needs_texture
             )
-        )
-        return [None if face.flaw else next(measured) for face in faces]
+
+        usable = iter(threads.together(measured, [face for face in faces if not face.flaw]))
+        return [None if face.flaw else next(usable) for face in faces]
 
     def alignments(self, face: FaceCrop) -> Iterator[Landmarks]:
         """The landmarks by which an embedder may see a face, the likeliest first."""

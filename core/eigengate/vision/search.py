@@ -15,8 +15,10 @@ _FINEST = 1280
 _COARSEST = 320
 # Any busy scene has faint detections, and each one that is followed up costs as much as a scan.
 _MOST_FAINT, _MOST_TINY = 2, 4
-# Where a scan shows a face this small, there may be smaller ones that it cannot show.
-_TINY = 18
+# Beside a face this small, there may be smaller ones that only the finest scan shows.
+_SMALL = 30
+# A rolled face of so few pixels in a scan does not show at all.
+_TINY = 20
 # A finer scan takes the faces that had up to this many pixels in the one before.
 _OVERLAP = 48
 _DEFERRED = 32
@@ -71,7 +73,7 @@ class _Search:
     def scan_ever_finer(self, turn: float) -> None:
         detector, longest = self._detector, self._longest
         side = min(detector.fine_side(longest, quick=self._quick), _FINEST)
-        first = min(side, _COARSEST)
+        first = side if side <= 1.3 * _COARSEST else _COARSEST
         region, seen = self._seen(first, 2 * _COARSEST, turn)
         # A finer scan places a small face better, and may spare it a closer look.
         sure = [s for s in seen if s.score >= detector.bystander_score]
@@ -93,9 +95,9 @@ class _Search:
             if self._shows_the_nearest(side):
                 return
         finest = min(longest, _FINEST)
-        if self._smallest * side / longest > _TINY or finest < 1.1 * side:
+        if self._smallest > _SMALL or finest < 1.1 * side:
             self._follow_up_tiny(hints)
-        if self._smallest * side / longest <= _TINY and finest >= 1.1 * side:
+        if self._smallest <= _SMALL and finest >= 1.1 * side:
             self._scan(finest, _OVERLAP * finest // side, turn)
 
     @property
@@ -141,8 +143,8 @@ class _Search:
 
         def confirmed(detection: Detection) -> Detection | None:
             face = region.outward(detection)
-            if self._quick and self._is_behind_another(face):
-                return replace(face, is_settled=True)
+            if self._quick and self._is_beside_another(face):
+                return self._bystander(face)
             # Landmarks drift when the face has no room around it.
             roomy = detection.size < 0.7 * min(region.pixels.shape[:2])
             if self._quick and roomy and detector.settled(detection):
@@ -163,10 +165,16 @@ class _Search:
         self._follow_up_rolled(list(map(region.outward, rolled)))
         return [region.outward(s) for s in faint if s.size <= _HINTED]
 
-    def _is_behind_another(self, face: Detection) -> bool:
-        """Whether a fairly sure face is well smaller than an upright one, and so upright too."""
-        nearest = max((other.size for other in self.found if not other.turn), default=0)
-        return face.score >= self._detector.bystander_score and face.size < 0.85 * nearest
+    def _is_beside_another(self, face: Detection) -> bool:
+        """Whether an upright face is no smaller, which makes this one upright too."""
+        return any(face.size < 1.15 * other.size for other in self.found if not other.turn)
+
+    def _bystander(self, face: Detection) -> Detection | None:
+        """The scan's word is taken for a fairly sure one, and the rest are not turned."""
+        if face.score >= self._detector.bystander_score:
+            return replace(face, is_settled=True)
+        seen = CloseUp.of_face(self._detector, self._pixels, face).look(face.turn)
+        return seen and replace(seen, is_settled=True)
 
     def _follow_up_tiny(self, faint: list[Detection]) -> None:
         """A face may be faint only because the scan gave it few pixels."""

@@ -58,33 +58,50 @@ def rewritten(nodes: list[NodeProto], weights: Weights) -> Iterator[NodeProto]:
     start = stop = kinds.index("Conv")
     while kinds[stop : stop + 3] == _LINK:
         stop += 3
-    start += 3 * _FLOAT_LINKS
-    last, *links = (_Link.of(nodes[i : i + 3], weights) for i in range(start - 3, stop, 3))
+    links = [_Link.of(nodes[i : i + 3], weights) for i in range(start, stop, 3)]
     yield from nodes[:start]
-    yield from _chain(last, links, weights)
+    yield from _chain(links, weights)
     for node in nodes[stop:]:
         yield from _product(node, weights) if node.op_type == "Gemm" else [node]
 
 
-def _chain(before: _Link, links: Sequence[_Link], weights: Weights) -> Iterator[NodeProto]:
-    x, step = "quantized", before.reach * np.abs(before.gain) / 127
+def _chain(links: Sequence[_Link], weights: Weights) -> Iterator[NodeProto]:
+    """Between two links, the true value of a channel is `x` times its `step`."""
+    x, step = links[0].conv.input[0], np.ones(1)
     weights |= {"one": np.array(1, np.float32), "zero": np.array(_ZERO, np.uint8)}
-    weights["first step"] = (1 / step).astype(np.float32).reshape(-1, 1, 1)
-    yield helper.make_node("Mul", [before.output, "first step"], ["scaled"])
-    yield helper.make_node("QuantizeLinear", ["scaled", "one", "zero"], [x])
-    for link in links:
+    for at, link in enumerate(links):
+        if at == _FLOAT_LINKS:
+            yield helper.make_node("QuantizeLinear", [x, "one", "zero"], [x := "quantized"])
         y, is_depthwise = link.output, link.kernel.shape[1] == 1
         own = link.reach / 127
         kernel = link.kernel * step.reshape((-1, 1, 1, 1) if is_depthwise else (-1, 1, 1))
-        conv = _conv(x, f"{y}/x", kernel / own[:, None, None, None], link.bias / own, weights)
+        kernel, bias = kernel / own[:, None, None, None], link.bias / own
+        slope = link.slope.reshape(-1, 1, 1, 1)
+        if at < _FLOAT_LINKS:
+            # onnxruntime has no Max in its blocked layout, but max(x, a·x) = x + Relu((a − 1)·x).
+            conv = _float_conv(x, f"{y}/x", kernel, bias, weights)
+            bent = _float_conv(f"{y}/x", f"{y}/ax", slope - 1, 0 * own, weights)
+            rest = [
+                helper.make_node("Relu", [f"{y}/ax"], [f"{y}/more"]),
+                helper.make_node("Add", [f"{y}/x", f"{y}/more"], [f"{y}/max"]),
+            ]
+        else:
+            conv = _conv(x, f"{y}/x", kernel, bias, weights)
+            bent = _conv(f"{y}/x", f"{y}/ax", slope, 0 * own, weights)
+            rest = [helper.make_node("Max", [f"{y}/x", f"{y}/ax"], [f"{y}/max"])]
         conv.attribute.extend(link.conv.attribute)
-        bent = _conv(f"{y}/x", f"{y}/ax", link.slope.reshape(-1, 1, 1, 1), 0 * own, weights)
         bent.attribute.append(helper.make_attribute("group", len(own)))
+        yield from (conv, bent, *rest)
         x, step = f"{y}/max", own * link.gain
-        yield from (conv, bent, helper.make_node("Max", [f"{y}/x", f"{y}/ax"], [x]))
     weights["last step"] = step.astype(np.float32).reshape(-1, 1, 1)
     yield helper.make_node("DequantizeLinear", [x, "one", "zero"], ["levels"])
     yield helper.make_node("Mul", ["levels", "last step"], [y])
+
+
+def _float_conv(x: str, y: str, kernel: Array, bias: Array, weights: Weights) -> NodeProto:
+    own = {f"{y}/kernel": kernel.astype(np.float32), f"{y}/bias": bias.astype(np.float32)}
+    weights |= own
+    return helper.make_node("Conv", [x, *own], [y])
 
 
 def _conv(x: str, y: str, kernel: Array, bias: Array, weights: Weights) -> NodeProto:
