@@ -136,12 +136,12 @@ class Judge:
         self._matcher, self._calibration = matcher, matcher.model.calibration
         self._settings, self._rate = matcher.model.summary.settings, rate
 
-    @property
+    @functools.cached_property
     def threshold(self) -> float:
         """For a search of everyone."""
         return self._searching(self._rate)
 
-    @property
+    @functools.cached_property
     def pair_threshold(self) -> float:
         """For one comparison."""
         rate = self._rate or _rate(self._calibration, self._settings, 1)

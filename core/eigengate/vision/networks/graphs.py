@@ -14,19 +14,17 @@ from eigengate.vision.networks.integers import Weights
 def dequantized(file: Path) -> onnx.ModelProto:
     """The model with its quantized weights multiplied out."""
     model = onnx.load(file)
-    weights = _weights_of(model)
-    _rebuild(model, [node for node in model.graph.node if not _folded(node, weights)], weights)
+    _rebuild(model, *_unpacked(model))
     return model
 
 
 def prepared(network: Network) -> bytes:
     """The serialized model. Every rewrite is exact, except that into integers."""
-    model = dequantized(network.file)
-    graph, weights = model.graph, _weights_of(model)
-    convolved = {node.output[0] for node in graph.node if node.op_type == "Conv"}
-    given, nodes = list(graph.node), list[onnx.NodeProto]()
+    model, nodes = onnx.load(network.file), list[onnx.NodeProto]()
+    given, weights = _unpacked(model)
+    convolved = {node.output[0] for node in given if node.op_type == "Conv"}
     if network.is_yunet:
-        given = yunet.rewritten(graph, weights)
+        given = yunet.rewritten(model.graph, weights)
     if network.in_integers:
         given = list(integers.rewritten(given, weights))
         model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
@@ -39,8 +37,10 @@ def prepared(network: Network) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _weights_of(model: onnx.ModelProto) -> Weights:
-    return {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+def _unpacked(model: onnx.ModelProto) -> tuple[list[onnx.NodeProto], Weights]:
+    """The weights, multiplied out, and the nodes that are then left."""
+    weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+    return [node for node in model.graph.node if not _folded(node, weights)], weights
 
 
 def _rebuild(model: onnx.ModelProto, nodes: list[onnx.NodeProto], weights: Weights) -> None:
