@@ -231,9 +231,29 @@ def test_faces_that_are_measured_together_get_their_own_features(shared, london)
 
 
 @pytest.mark.parametrize("size", [(640, 480), (1280, 720), (1920, 1080)])
-def test_a_small_far_face_is_found_beside_a_nearer_one(weighted, london, size):
+@pytest.mark.parametrize("quick", [False, True])
+def test_a_small_far_face_is_found_beside_a_nearer_one(weighted, london, size, quick):
     frame = Image.new("RGB", size, "grey")
     frame.paste(london[0][0].resize((size[1] // 2,) * 2), (50, 50))
     frame.paste(london[1][0].resize((70, 70), Image.LANCZOS), (size[0] - 120, 30))
-    near, far = detecting(weighted).find(saved(frame, "JPEG"))
+    near, far = detecting(weighted).survey(saved(frame, "JPEG"), quick=quick).faces
     assert far.box.height < 36 < near.box.height
+
+
+@pytest.mark.parametrize("quick", [False, True])
+@pytest.mark.parametrize("side", [140, 200, 280, 400])
+def test_a_search_for_the_nearest_finds_whoever_is_over_half_their_size(
+    weighted, london, side, quick
+):
+    frame = Image.new("RGB", (1280, 720), "grey")
+    for (portrait, _), x, share in zip(london, (50, 600), (1, 0.6), strict=False):
+        frame.paste(portrait.resize((round(side * share),) * 2, Image.LANCZOS), (x, 90))
+    near, behind = detecting(weighted).survey(saved(frame, "JPEG"), quick=quick, nearest=True).faces
+    assert near.box.x < 600 < behind.box.x
+
+
+@pytest.mark.parametrize("degrees", [0, 40, 180])
+def test_a_second_look_gives_a_quick_face_the_features_of_an_enrolment(weighted, london, degrees):
+    pipeline, data = detecting(weighted), saved(london[0][1].rotate(degrees), "JPEG")
+    again = pipeline.second_look(pipeline.survey(data, quick=True).faces[0])
+    assert again[:128] @ pipeline.template(pipeline.find(data)[0])[:128] > 0.95

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import shutil
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,11 +18,13 @@ _JOINERS = "\u200c\u200d"
 
 def plain(value: object) -> str:
     """Return `value` as one line that a terminal shows and does not obey."""
+    if (text := str(value)).isprintable():
+        return text
     return "".join(
         char
         if char.isprintable() or char in _JOINERS or unicodedata.category(char) == "Zs"
         else ascii(char)[1:-1]
-        for char in str(value)
+        for char in text
     )
 
 
@@ -60,8 +63,10 @@ def listing(
 
 
 def _jsonable(value: object) -> object:
+    if value is None or isinstance(value, str | int):
+        return value
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = dataclasses.asdict(value)
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, dict):
         return {key: _jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -76,19 +81,37 @@ def _jsonable(value: object) -> object:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print rows in columns, under `headers` if there are any."""
+    from rich.cells import cell_len
+
+    cells = [["" if cell is None else plain(cell) for cell in row] for row in rows]
+    if not cells:
+        return None
+    lines = [headers, *cells] if headers else cells
+    widths = [max(map(cell_len, column)) + 2 for column in zip(*lines, strict=True)]
+    # In a pipe, a row stays on one line for grep.
+    if sys.stdout.isatty() and sum(widths) - 2 > shutil.get_terminal_size().columns:
+        return _fold(headers, cells)
+    texts = [
+        "".join(
+            x + " " * (width - cell_len(x)) for x, width in zip(line, widths, strict=True)
+        ).rstrip()
+        for line in lines
+    ]
+    texts[0] = typer.style(texts[0], bold=True) if headers else texts[0]
+    return typer.echo("\n".join(texts))
+
+
+def _fold(headers: Sequence[str], cells: Sequence[Sequence[str]]) -> None:
+    """Fits a table to the terminal, which takes about a second for each 2,000 rows."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    cells = [[Text("" if cell is None else plain(cell)) for cell in row] for row in rows]
-    if not cells:
-        return
     columns = [Column(header, overflow="fold") for header in headers or [""] * len(cells[0])]
     grid = Table(*columns, box=None, pad_edge=False, show_header=bool(headers))
     for row in cells:
-        grid.add_row(*row)
-    # In a pipe, a row stays on one line for grep.
-    Console(width=None if sys.stdout.isatty() else 10_000).print(grid)
+        grid.add_row(*map(Text, row))
+    Console().print(grid)
 
 
 @contextmanager

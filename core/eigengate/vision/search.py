@@ -73,7 +73,7 @@ class _Search:
     def scan_ever_finer(self, turn: float) -> None:
         detector, longest = self._detector, self._longest
         side = min(detector.fine_side(longest, quick=self._quick), _FINEST)
-        first = side if side <= 1.3 * _COARSEST else _COARSEST
+        first = side if side <= (1.3 if self._quick else 1) * _COARSEST else _COARSEST
         region, seen = self._seen(first, 2 * _COARSEST, turn)
         # A finer scan places a small face better, and may spare it a closer look.
         sure = [s for s in seen if s.score >= detector.bystander_score]
