@@ -69,27 +69,29 @@ class Reader:
 
     def run(self) -> None:
         """Return when stopped, or when a video file or the cards end."""
-        self._camera.start()
-        for job in (self._look, self._report_camera, self._take_cards):
-            threading.Thread(target=self._guarded, args=(job,), daemon=True).start()
-        try:
-            while not self._camera.stopped.wait(_TICK_SECONDS):
-                if self._cards is None:
-                    self._decide_approach()
-                elif self._waiting:
-                    self._decide_card(self._waiting[0])
-                elif self._cards_ended and not self._waiting:
-                    log.info("cards_ended")
-                    return
-        finally:
-            self.stop()
-            if self._output:
-                self._output.close()
+        with self._camera:
+            for job in (self._look, self._report_camera, self._take_cards):
+                threading.Thread(target=self._guarded, args=(job,), daemon=True).start()
+            try:
+                self._decide_until_stopped()
+            finally:
+                if self._output:
+                    self._output.close()
         if self._failure:
             raise self._failure
 
     def stop(self) -> None:
         self._camera.stop()
+
+    def _decide_until_stopped(self) -> None:
+        while not self._camera.stopped.wait(_TICK_SECONDS):
+            if self._cards is None:
+                self._decide_approach()
+            elif self._waiting:
+                self._decide_card(self._waiting[0])
+            elif self._cards_ended and not self._waiting:
+                log.info("cards_ended")
+                return
 
     def _decide_approach(self) -> None:
         with self._lock:

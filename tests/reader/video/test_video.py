@@ -14,7 +14,7 @@ from eigengate.reader.video.freshness import Freshness
 from eigengate.reader.video.pictures import Converter
 from eigengate.reader.video.recording import Recording
 from eigengate.reader.video.source import Source
-from tests.support.video import noisy, scene, write_video
+from tests.support.video import PASSWORD, noisy, scene, write_video
 from tests.support.waiting import wait_until
 
 
@@ -102,12 +102,20 @@ def test_an_mjpeg_camera_that_falls_silent_is_connected_again():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Stream) as web:
         threading.Thread(target=web.serve_forever).start()
-        camera = Camera(Source.parse(f"http://127.0.0.1:{web.server_port}/video"), changes.append)
-        camera.start()
+        source = Source.parse(f"http://127.0.0.1:{web.server_port}/video")
         try:
-            wait_until(lambda: len(changes) >= 3, "the camera to come back")
+            with Camera(source, changes.append):
+                wait_until(lambda: len(changes) >= 3, "the camera to come back")
+                done.set()
         finally:
-            camera.stop()
             done.set()
             web.shutdown()
     assert changes[:3] == [True, False, True]
+
+
+def test_no_thread_is_left_inside_ffmpeg_when_a_camera_is_closed(camera):
+    before = set(threading.enumerate())
+    with Camera(Source.parse(camera.url, PASSWORD)) as opened:
+        assert opened.newest(-1, 30)
+        (reading,) = (x for x in set(threading.enumerate()) - before if x.name == "camera")
+    assert not reading.is_alive()

@@ -21,11 +21,10 @@ def watch(gallery: options.GalleryName, *, video: CameraOptions, link: options.L
         source, track = video.source(), client.gallery(gallery).track
         if source.is_live:
             logs.configure("info")
-            camera = Camera(source)
-            stop_on_signals(camera.stop)
-            camera.start()
-            for _, answer in follow(camera, track):
-                _print(answer, link.json)
+            with Camera(source) as camera:
+                stop_on_signals(camera.stop)
+                for _, answer in follow(camera, track):
+                    _print(answer, link.json)
             return
         recording = Recording(source)
         with output.progress() as advance:

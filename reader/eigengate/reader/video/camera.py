@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import av
 from PIL import Image
@@ -14,7 +15,7 @@ from eigengate.reader.errors import ReaderError
 from eigengate.reader.video import pictures
 from eigengate.reader.video.freshness import Freshness
 from eigengate.reader.video.recording import Recording
-from eigengate.reader.video.source import SILENCE_SECONDS, Source
+from eigengate.reader.video.source import OPENING_SECONDS, SILENCE_SECONDS, Source
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Lag:
 
 
 class Camera:
-    """Reconnects until it is stopped. A file plays once, at its own speed.
+    """Reads inside a `with` block, and reconnects until stopped. A file plays once, at its speed.
 
     `on_change` is told, on the camera's thread, whenever it starts or ceases to work.
     """
@@ -65,9 +66,16 @@ class Camera:
         self._trouble = ""
         self.is_up: bool | None = None
         self.stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
 
-    def start(self) -> None:
-        threading.Thread(target=self._run, name="camera", daemon=True).start()
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Waits, since FFmpeg calls back into Python, which crashes a process that is ending."""
+        self.stop()
+        self._thread.join(OPENING_SECONDS + 1)
 
     def stop(self) -> None:
         self.stopped.set()
@@ -139,6 +147,8 @@ class Camera:
                 stream = container.streams.video[0]
                 due = time.monotonic() + _KEY_FRAME_SECONDS
                 for packet in container.demux(stream):
+                    if self.stopped.is_set():
+                        return
                     now = time.monotonic()
                     if now > due:
                         raise ReaderError(f"{name} sends no frames that are whole and on time")

@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from eigengate.reader.errors import ReaderError
 
-SILENCE_SECONDS = 5.0
+OPENING_SECONDS, SILENCE_SECONDS = 10.0, 5.0
 # The account ends at the last @, since people type passwords without escaping them.
 _URL = re.compile(r"(?P<scheme>\w+)://(?:(?P<account>.*)@)?(?P<host>[^/?#]*)(?P<rest>.*)", re.S)
 # FFmpeg would otherwise study a stream for five seconds, and then hand over those old frames.
@@ -71,7 +71,7 @@ class Source:
 
     def open(self) -> InputContainer:
         """Return the container, which has a video stream."""
-        timeout = (2 * SILENCE_SECONDS, SILENCE_SECONDS) if self.is_live else None
+        timeout = (OPENING_SECONDS, SILENCE_SECONDS) if self.is_live else None
         try:
             container = av.open(
                 self.location,
