@@ -88,8 +88,14 @@ def test_one_file_gets_one_id_in_bulk_too(cropped, orl):
 def test_verify_is_calibrated_for_one_comparison(staff, orl):
     checks = [staff.verify("s5", file) for name in orl if name != "s5" for file in orl[name]]
     assert sum(check.verdict == "match" for check in checks) <= 0.01 * len(checks)
-    own = staff.verify("s5", orl["s5"][7])
-    assert own.verdict == "match" and own.threshold < staff.identify(orl["s5"][7]).threshold
+    assert staff.verify("s5", orl["s5"][7]).verdict == "match"
+
+
+def test_verify_asks_less_than_a_search_among_many(cropped, orl):
+    enroll_all(cropped, split(orl, 30)[0])
+    cropped.train()
+    own = cropped.verify("s5", orl["s5"][7])
+    assert own.verdict == "match" and own.threshold < cropped.identify(orl["s5"][7]).threshold
 
 
 def test_a_face_is_not_enrolled_under_two_names_unless_forced(staff, orl):
