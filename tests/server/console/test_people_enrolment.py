@@ -90,3 +90,14 @@ def test_each_refusal_has_a_way_forward(page, staff, london):
     expect(page.locator(".refusal")).to_contain_text("not a picture")
     page.locator(".refusal [type=file]").set_input_files(photo("bo.jpg", london[1][1]))
     expect(page.locator(".tile", has_text="2 pictures")).to_have_count(2)
+
+
+def test_signing_out_asks_before_it_drops_pictures(page, london):
+    choose(page, photo("bo.jpg", london[1][0]))
+    press(page, "Sign out")
+    page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("button", name="Enrol 1 picture")).to_be_visible()
+    press(page, "Sign out")
+    press(page, "Discard and sign out")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_have_count(0)

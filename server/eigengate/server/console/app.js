@@ -1,10 +1,11 @@
 // Shows the view that the fragment names. A view is an async function that returns its elements.
 
-import { button, problem } from "./actions.js";
+import { button, confirm, problem } from "./actions.js";
 import { call } from "./api.js";
 import { link, refresh } from "./place.js";
 import { can, session } from "./session.js";
 import { card, empty, h, put, soft } from "./ui.js";
+import { allFinished } from "./views/batches.js";
 import compress from "./views/compress.js";
 import doors from "./views/doors.js";
 import events from "./views/events.js";
@@ -44,6 +45,11 @@ async function signOut() {
   );
 }
 
+function askToSignOut() {
+  const loss = "Some pictures are not enrolled yet. Signing out discards them.";
+  return allFinished() ? signOut() : confirm("Sign out?", loss, signOut, "Discard and sign out");
+}
+
 async function redeem(code) {
   history.replaceState(null, "", link("galleries"));
   try {
@@ -72,7 +78,7 @@ async function signedIn(signal) {
   const tabs = open.map(([each]) =>
     h("a", { href: link(each), "aria-current": each === shown && "page" }, capital(each)),
   );
-  put(nav, tabs, button("Sign out", signOut));
+  put(nav, tabs, button("Sign out", askToSignOut));
   document.title = view ? `${capital(shown)} · Eigengate` : "Eigengate";
   if (!view)
     return card("", empty("This key is for a door's reader. Sign out, and sign in with another."));

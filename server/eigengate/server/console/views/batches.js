@@ -16,6 +16,7 @@ let batches = [];
 const announce = () => changes.dispatchEvent(new Event("change"));
 const isDone = ({ state }) => state === "enrolled" || state === "known";
 export const isFinished = (batch) => batch.pictures.every(isDone);
+export const allFinished = () => batches.every(isFinished);
 export const batchesOf = (gallery) => batches.filter((batch) => batch.gallery === gallery);
 export const follow = (listener, signal) =>
   changes.addEventListener("change", () => listener(), { signal });
@@ -137,7 +138,7 @@ export function redirect(gallery, personId, successor) {
   announce();
 }
 
-addEventListener("beforeunload", (event) => batches.every(isFinished) || event.preventDefault());
+addEventListener("beforeunload", (event) => allFinished() || event.preventDefault());
 // Whoever signs in next must not see these pictures.
 addEventListener("hashchange", () => {
   for (const batch of batches.filter(({ key }) => key !== session.key)) discard(batch);
