@@ -33,7 +33,7 @@ def noisy(image, rng, sigma=3):
 def write_video(path, images, rate=30, rotation=0, **options):
     with av.open(path, "w") as file:
         stream = file.add_stream("libx264", rate, {"threads": "1", **options})
-        stream.width, stream.height = images[0].size
+        stream.codec_context.width, stream.codec_context.height = images[0].size
         if rotation:
             stream.set_display_rotation(rotation)
         for image in images:
@@ -87,7 +87,7 @@ class RtspCamera(Process):
         with av.open(url, "w", "rtsp", container_options={"rtsp_transport": "tcp"}) as output:
             options = {"preset": "ultrafast", "tune": "zerolatency", "g": "5", "qp": "20"}
             stream = output.add_stream("libx264", 5, options | {"threads": "1"})
-            stream.width, stream.height = SIZE
+            stream.codec_context.width, stream.codec_context.height = SIZE
             stream.codec_context.time_base = Fraction(1, 1000)
             began = time.monotonic()
             while not self._ended.wait(0.2):

@@ -119,3 +119,11 @@ def test_no_thread_is_left_inside_ffmpeg_when_a_camera_is_closed(camera):
         assert opened.newest(-1, 30)
         (reading,) = (x for x in set(threading.enumerate()) - before if x.name == "camera")
     assert not reading.is_alive()
+
+
+def test_a_file_whose_metadata_is_not_utf8_is_read(tmp_path):
+    path = write_video(tmp_path / "door.mp4", [scene()] * 3)
+    data = path.read_bytes()
+    assert b"VideoHandler" in data
+    path.write_bytes(data.replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert sent(path)[0].picture

@@ -152,15 +152,15 @@ class Camera:
                     now = time.monotonic()
                     if now > due:
                         raise ReaderError(f"{name} sends no frames that are whole and on time")
-                    is_wanted, stands_alone = pictures.slot(now) > taken, stream.codec.intra_only
-                    if stands_alone and not is_wanted:
+                    is_wanted = pictures.slot(now) > taken
+                    if stream.codec_context.codec.intra_only and not is_wanted:
                         self._number += 1
                         continue
                     for frame in pictures.decode(packet):
                         self._number += 1
                         # Only RTSP says when a frame was taken.
-                        is_timed = self._source.format == "rtsp" and frame.pts is not None
-                        if is_timed and lag.of(frame.time, now) > _STALE_SECONDS:
+                        stamp = frame.time if self._source.format == "rtsp" else None
+                        if stamp is not None and lag.of(stamp, now) > _STALE_SECONDS:
                             continue
                         due = now + SILENCE_SECONDS
                         if is_wanted or frame.key_frame:

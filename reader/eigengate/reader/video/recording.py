@@ -27,7 +27,7 @@ class Recording:
         with self._container:
             try:
                 for frame, advance in self._decode():
-                    now = None if frame.pts is None else frame.time
+                    now = frame.time
                     if number >= 0:
                         # A bare stream has no times, and those of joined files start again.
                         step = 0 if now is None or previous is None else now - previous

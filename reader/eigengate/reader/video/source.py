@@ -78,7 +78,6 @@ class Source:
                 format=self.format,
                 container_options=dict(self.options),
                 timeout=timeout,
-                metadata_errors="replace",
             )
         except (av.FFmpegError, OSError, ValueError) as error:
             raise self.failure(error) from None
