@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from PIL import Image, PngImagePlugin
+from PIL import ExifTags, Image, PngImagePlugin
 
 from eigengate.vision.errors import Flaw, PictureError
 from eigengate.vision.pictures import budget, decode, headers, limits, reduction
@@ -51,7 +51,8 @@ def j2k(side, tile, **options):
 
 PNG, JPEG = saved(SMALL, "PNG"), saved(SMALL, "JPEG")
 RLE = patched(saved(SMALL.convert("P"), "BMP"), b"BM", 18, "<iiHHI", 12000, 10000, 1, 8, 1)
-TILE = {256: 16, 257: 16, 258: 8, 259: 8, 262: 1, 322: 32768, 323: 32768, 324: 8, 325: 8}
+TILE = {256: 16, 257: 16, 258: 32, 259: 8, 262: 1, 322: 15008, 323: 15008, 324: 8, 325: 8}
+VAST_TILE = TILE | {258: 8, 322: 32768, 323: 32768}
 COSTLY = {
     "scans": (progressive(12000, 10000, 20), "30 scans"),
     "scans of a small picture": (progressive(64, 48, 200), "210 scans"),
@@ -61,6 +62,7 @@ COSTLY = {
     "chunks": (PNG[:33] + chunk(b"abCd", b"") * 100_000 + PNG[33:], "parts"),
     "run lengths": (RLE, "448 MiB"),
     "tile": (tiff(*((tag, 4, 1, value) for tag, value in TILE.items())), "448 MiB"),
+    "vast tile": (tiff(*((tag, 4, 1, value) for tag, value in VAST_TILE.items())), "120 mega"),
     "JPEG 2000": (j2k(10000, 10000), "448 MiB"),
     "JPEG 2000 tiles": (j2k(1000, 4), "10 s"),
     "JPEG 2000 blocks": (j2k(3000, 3000, codeblock_size=(4, 4)), "448 MiB"),
@@ -103,6 +105,17 @@ def test_opening_an_animation_paints_no_canvas(kind, disposal):
 def test_tags_cannot_multiply_the_file():
     exif = b"Exif\0\0" + tiff(*((tag, 7, 12_000, 8) for tag in range(1000, 2000)))
     assert len(headers.opened(saved(SMALL, "JPEG", exif=exif)).getexif()) < 100
+
+
+def test_a_tiff_with_a_vast_colour_profile_is_read():
+    assert decode(saved(SMALL, "TIFF", icc_profile=bytes(3 << 20))).width == SMALL.width
+
+
+def test_a_camera_s_other_tags_leave_the_orientation_readable():
+    exif = Image.Exif()
+    exif.update({ExifTags.Base.Make: "A maker of cameras", ExifTags.Base.Orientation: 6})
+    picture = decode(saved(SMALL, "JPEG", exif=exif))
+    assert (picture.height, picture.width) == SMALL.size
 
 
 @pytest.mark.parametrize("options", [{}, {"no_jp2": True}, {"signed": True}, {"mct": 1}])

@@ -5,6 +5,7 @@ before a picture's size can be checked.
 """
 
 import io
+import math
 import re
 import warnings
 from typing import IO, cast
@@ -113,20 +114,30 @@ class _CountedReads(io.BytesIO):
         return super().read(size)
 
 
-class _TagStream:
-    """Ends a TIFF or EXIF directory early. Thousands of its tags may each claim the whole file."""
+class _TagStream(io.RawIOBase):
+    """Ends a TIFF or EXIF directory once no bytes are `left`."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._left = stream, _MAX_TAG_BYTES
-        self.seek, self.tell = stream.seek, stream.tell
+        self._stream, self.left = stream, float(_MAX_TAG_BYTES)
 
-    def read(self, size: int) -> bytes:
-        self._left -= size
-        return self._stream.read(size) if self._left >= 0 else b""
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        return self._stream.seek(offset, whence)
+
+    def read(self, size: int = -1, /) -> bytes:
+        self.left -= size
+        return self._stream.read(size) if self.left >= 0 else b""
 
 
 def _load_tags(self: TiffImagePlugin.ImageFileDirectory_v2, fp: IO[bytes]) -> None:
-    _load_all_tags(self, cast(IO[bytes], _TagStream(fp)))
+    """Leaves out the tags past the limit. One tag may claim the whole file as numbers."""
+    stream = _TagStream(fp)
+    _load_all_tags(self, cast(IO[bytes], stream))
+    for tag, (_, size) in list(self._tag_offsets.items()):
+        if size > stream.left:
+            del self[tag]
+        else:
+            stream.left -= size
+    stream.left = math.inf  # Pillow reads a tag's value only when it is asked for.
 
 
 # Pillow has no setting for this, and reads tags while it opens a JPEG, a TIFF or an AVIF.
