@@ -22,7 +22,7 @@ demo: $(INSTALLED)
 	@.venv/bin/eigengate demo --pull $(ARGS)
 
 serve: $(INSTALLED)
-	@.venv/bin/eigengate serve --pull $(ARGS)
+	@.venv/bin/eigengate serve $(ARGS)
 
 test: $(INSTALLED)
 	@.venv/bin/python scripts/with_programs.py .venv/bin/pytest -n 2 $(ARGS)

@@ -21,6 +21,8 @@ x-backing: &backing
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD to a long random text}
   EIGENGATE_REDIS: redis://redis:6379/0
   EIGENGATE_MODELS: /models
+  # The models service has done that.
+  EIGENGATE_PULL: "false"
 
 services:
   postgres:

@@ -1,13 +1,12 @@
-"""What each term of the score is worth, on the people who are not held out.
+"""What each part of the score is worth, in this process.
 
-    python -m benchmarks.ablation DATA [--models DIR] [--cache FILE]
+    python -m benchmarks.ablation DATA [--models DIR] [--cache FILE] [--fitted]
 
-It fits and judges in this process. Each row turns one term off, and gives the share of known probes
-missed and of strangers admitted, then that of odd strangers who are verified as one odd person.
+Each row takes one part away. It is measured on the people who are held out, or with --fitted on the
+others. Galleries hold everyone, since a third of them would be another size.
 """
 
 import argparse
-import functools
 import random
 import shelve
 import tempfile
@@ -19,100 +18,123 @@ from unittest import mock
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks import protocols
+from benchmarks import in_process, pairs, protocols
 from eigengate.recognition.calibration import impostors
-from eigengate.recognition.fitting import fit
-from eigengate.recognition.sample import Sample
-from eigengate.recognition.scoring import formula, oddity, projection
-from eigengate.recognition.search.matcher import Matcher
-from eigengate.recognition.settings import GallerySettings
+from eigengate.recognition.neural import population
+from eigengate.recognition.neural import recognizer as neural
+from eigengate.recognition.scoring import projection
+from eigengate.recognition.texture import formula, shared
 from eigengate.recognition.verdicts import Judge
-from eigengate.vision.extractor import Embedding, Features, Framing
-from eigengate.vision.extractors import Vision
 
-NAMES = ("badge", "lfw", "orl", "yaleb", "sunglasses")
-ODD = ("blurred", "sunglasses", "mask", "overexposed", "lit from a side", "patterned mask")
-WITHOUT = {
-    "nothing": [],
-    "the penalty on two poor faces": [(formula, "_POOR_PAIR", 0)],
-    "texture beside the embedding": [(formula, "_QUALITY_GAP", np.inf)],
-    "texture's offset": [
-        (oddity, "shared", lambda bands, *_: np.zeros(bands.shape[1], np.float32))
-    ],
-    "the weights of bands": [(oddity, "trust", lambda *_: 1)],
-    "what all cells share": [(oddity, "common", lambda *_: 0)],
-    "the mean face's direction": [(projection, "_beside_mean", lambda bands, *_: bands)],
-    "fine texture": [(formula, "_FINE_SPREAD", np.inf)],
-    "the nuisance subspace": [(Embedding, "damped", lambda _, vectors: vectors)],
-    "room for similar impostors": [(impostors, "_NEURAL", replace(impostors._NEURAL, fewest=1))],
-    "the gallery's own impostors": [
-        (impostors, "calibrate", lambda *given: impostors.Calibration([given[3]], [], []))
-    ],
-}
+NAMES = ("badge", "lfw", "orl", "yaleb")
+NEURAL = neural.Neural
 
 
-def judge(people, extractor):
-    people = {name: rows for name, rows in people.items() if rows}
-    counts = np.array([len(rows) for rows in people.values()])
-    features = np.array([row for rows in people.values() for row in rows], np.float16)
-    sample = Sample(np.arange(len(people)), list(people), np.cumsum(counts) - counts, features)
-    return Judge(Matcher.of(fit(sample, GallerySettings(), extractor, 1)))
+def _unmeasured(impostor, genuine, people, prior):
+    return impostors.Calibration([prior], [], [])
 
 
-def measured(data, vision, cache):
-    """For each protocol its extractor, enrolled people and probes; and the odd faces by kind."""
-
-    def features(pipeline, file, kind=None, enrolled=False):
-        key = f"{pipeline.extractor.name} {file} {kind} {enrolled}"
-        if key not in cache:
-            found = pipeline.find(file.read_bytes())
-            if found and kind:
-                found = pipeline.find(protocols.spoiled(kind, found[0]))
-            measure = pipeline.template if enrolled else pipeline.measure
-            usable = found and not found[0].flaw
-            cache[key] = measure(found[0]).astype(np.float16) if usable else None
-        return None if cache[key] is None else cache[key].astype(np.float32)
-
-    sets = {}
-    for name in (*NAMES, "london"):
-        pipeline = vision.choose(Framing(protocols.framing(name)), Features.AUTO)
-        protocol, of = protocols.protocol(data, name), functools.partial(features, pipeline)
-        enrolled, probes = (
-            {p: files for p, files in people.items() if not protocols.is_held_out(name, p)}
-            for people in (protocol.enrolled, protocol.probes)
-        )
-        sets[name] = (
-            pipeline.extractor,
-            {
-                p: [x for f in files if (x := of(f, enrolled=True)) is not None]
-                for p, files in enrolled.items()
-            },
-            [(person, of(file)) for person, files in probes.items() for file in files],
-        )
-    odd = {kind: {p: of(files[0], kind) for p, files in probes.items()} for kind in ODD}
-    return sets, {kind: {p: x for p, x in odd[kind].items() if x is not None} for kind in odd}
+def _no_mean(model, mean, axes, damping):
+    return NEURAL(model, 0 * mean, axes, 0 * damping)
 
 
-def missed_and_admitted(extractor, enrolled, probes):
-    gallery, missed, admitted = judge(enrolled, extractor), [], []
-    for person, features in probes:
-        named = None if features is None else gallery.identify(features, 1).person_id
-        if person in enrolled:
-            missed.append(named != person)
-        else:
-            admitted.append(named is not None)
-    return f"{np.mean(missed):.1%} / {np.mean(admitted):.2%}"
+def _no_axes(model, mean, axes, damping):
+    return NEURAL(model, mean, axes, 0 * damping)
 
 
-def odd_admitted(extractor, enrolled, odd, clear):
-    rng, admitted = random.Random(0), []
-    for faces in odd.values():
-        for holder in sorted(faces)[:6]:
-            others = rng.sample(sorted(enrolled.keys() - {holder}), clear)
-            gallery = judge({holder: [faces[holder]]} | {p: enrolled[p] for p in others}, extractor)
+def plain_cosine(measurements, data, model):
+    """One component at the mean of all faces, scaled as a population model is."""
+    files = [
+        x
+        for name, files in pairs.fairface_groups(data, False).items()
+        if "aged" in name
+        for x in files
+    ]
+    features = measurements.usable(files[::4])
+    zeros = np.zeros((1, features.shape[1] - 2), np.float32)
+    one = {
+        "weights": zeros.T,
+        "biases": zeros[:, 0],
+        "axes": zeros[None],
+        "floors": zeros[:, 0] + 1,
+    }
+    draft = replace(model, **one, means=zeros + features[:, :-2].mean(axis=0), centre=0, spread=1)
+    return population.calibrated(draft, features, np.arange(len(features)))
+
+
+def variants(measurements, data):
+    """By name, the patches that take a part away, and the population model to use."""
+    if not (model := measurements.pipeline().extractor.population):
+        return {
+            "nothing": ([], None),
+            "the term for two poor faces": ([(formula, "poor_pair", lambda *_: 0)], None),
+            "the offset": ([(shared, "with_strangers", lambda x, *_: 0 * x[0, :, 0])], None),
+            "the weights of bands": ([(shared, "band_weights", lambda *_: 1)], None),
+            "what all cells share": ([(shared, "by_all_cells", lambda *_: 0)], None),
+            "the mean face's direction": ([(projection, "_beside_mean", lambda x, *_: x)], None),
+        }
+    cosine = plain_cosine(measurements, data, model)
+    return {
+        "nothing": ([], model),
+        "the population's mixture": ([], cosine),
+        "the term for two poor faces": ([(population, "_POOR_PAIR", 0)], model),
+        "the gallery's factorization": ([(neural, "Neural", _no_mean)], model),
+        "only its axes": ([(neural, "Neural", _no_axes)], model),
+        "the gallery's own impostors": ([(impostors, "calibrate", _unmeasured)], model),
+    }
+
+
+def searches(measurements, extractor, data, name, is_counted):
+    """The shares missed and admitted, and the best score that 1 stranger's search in 10 reaches."""
+    protocol, framing = protocols.protocol(data, name), protocols.framing(name)
+    enrolled = {
+        person: measurements.usable(files, framing, to_store=True)
+        for person, files in protocol.enrolled.items()
+    }
+    judge, missed, strangers = Judge(in_process.matcher(enrolled, extractor)), [], []
+    for person in filter(is_counted, protocol.probes):
+        for features in measurements.of(protocol.probes[person], framing):
+            answer = None if features is None else judge.identify(features, 1)
+            if person in enrolled:
+                missed.append(not answer or answer.person_id != person)
+            elif answer:
+                strangers.append((answer.person_id is not None, answer.score))
+    admitted, scores = np.transpose(strangers)
+    return f"{np.mean(missed):.1%} / {admitted.mean():.2%} / {np.quantile(scores, 0.9):.1f}"
+
+
+def odd_admitted(measurements, extractor, data, is_counted, clear):
+    """The worst share of odd strangers who are verified as someone who was enrolled like them."""
+    london, rng, shares = protocols.protocol(data, "london"), random.Random(0), {}
+    people = sorted(filter(is_counted, london.probes))
+    enrolled = {p: measurements.usable(x, to_store=True) for p, x in london.enrolled.items()}
+    for kind in protocols.ODD:
+        files = [london.probes[person][-1] for person in people]
+        faces = zip(people, measurements.of(files, odd=kind), strict=True)
+        faces, admitted = {person: x for person, x in faces if x is not None}, []
+        for holder in faces:
+            others = {p: enrolled[p] for p in rng.sample(sorted(enrolled.keys() - {holder}), clear)}
+            judge = Judge(in_process.matcher(others | {holder: [faces[holder]]}, extractor))
             strangers = (x for p, x in faces.items() if p != holder and p not in others)
-            admitted += [gallery.verify(x, holder).person_id is not None for x in strangers]
-    return f"{np.mean(admitted):.1%}"
+            admitted += [judge.verify(x, holder).person_id is not None for x in strangers]
+        shares[kind] = np.mean(admitted or 0)
+    return f"{max(shares.values()):.1%}, {max(shares, key=shares.get)}"
+
+
+def row(measurements, model, data, held_out):
+    extractor = replace(measurements.pipeline().extractor, population=model)
+
+    def is_counted(person):
+        return protocols.is_held_out(person) == held_out
+
+    if model:
+        groups = pairs.fairface_groups(data, held_out).items()
+        shares = {name: pairs.passed(measurements, extractor, x)[0].mean() for name, x in groups}
+        yield f"{max(shares.values()):.2%}, {max(shares, key=shares.get)}"
+        people = pairs.lfw_people(data, held_out)
+        yield f"{pairs.true_pairs_passed(measurements, extractor, people)[0][0]:.1%}"
+    yield from (searches(measurements, extractor, data, name, is_counted) for name in NAMES)
+    yield from (odd_admitted(measurements, extractor, data, is_counted, n) for n in (0, 8))
 
 
 def main():
@@ -120,21 +142,22 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--models", type=Path)
     parser.add_argument("--cache", type=Path, help="Keeps the features for the next run.")
+    parser.add_argument("--fitted", action="store_true")
     options = parser.parse_args()
     threadpool_limits(1)
+    compared = ("worst group's pairs", "true pairs") if options.models else ()
+    print("without", *compared, *NAMES, "odd, alone", "odd, among eight", sep=" | ")
     with (
         tempfile.TemporaryDirectory() as folder,
-        shelve.open(str(options.cache or Path(folder, "features"))) as cache,
+        shelve.open(str(options.cache or Path(folder, "features")), writeback=True) as cache,
     ):
-        sets, odd = measured(options.data, Vision(options.models), cache)
-    print("without", *NAMES, "odd, alone", "odd, among eight", sep=" | ")
-    for term, changes in WITHOUT.items():
-        with ExitStack() as stack:
-            for change in changes:
-                stack.enter_context(mock.patch.object(*change))
-            row = [missed_and_admitted(*sets[name]) for name in NAMES]
-            row += [odd_admitted(*sets["london"][:2], odd, clear) for clear in (0, 8)]
-        print(term, *row, sep=" | ", flush=True)
+        measurements = in_process.Measurements(options.models, cache)
+        for part, (patches, model) in variants(measurements, options.data).items():
+            with ExitStack() as stack:
+                for patch in patches:
+                    stack.enter_context(mock.patch.object(*patch))
+                cells = row(measurements, model, options.data, not options.fitted)
+                print(part, *cells, sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,20 +23,37 @@ from eigengate.recognition.calibration.evaluation import Outcomes, figures
 STRANGERS_A_SMALL_GALLERY = 100
 
 
+def enrol(client, gallery, people):
+    """Each person's `Enrollment`, from the labelled face of each of their files."""
+    pictures = {p: [protocols.alone(client, file) for file in files] for p, files in people.items()}
+    return [one.enrollment for one in gallery.enroll_many(pictures, pick="largest")]
+
+
+def identified(gallery, file):
+    """The answer for a file's labelled face."""
+    answer = gallery.identify(file, top=100)
+    place = protocols.labelled(file, [face.box for face in answer.faces])
+    return answer.faces[place] if answer.faces else answer
+
+
 def searched(client, framing, enrolled, probes, *, train):
     """Each probe's person and answer, Verify's threshold, and how many enrolments were refused."""
     gallery = client.create_gallery("measured", framing=framing)
-    done = [one.enrollment for one in gallery.enroll_many(enrolled, pick="largest")]
+    done = enrol(client, gallery, enrolled)
     known = [person for person, one in zip(enrolled, done, strict=True) if one.accepted]
     if train:
         gallery.train()
     with ThreadPoolExecutor(2) as pool:
-        answers = list(pool.map(lambda probe: gallery.identify(probe[1], top=100), probes))
+        answers = list(pool.map(lambda probe: identified(gallery, probe[1]), probes))
     # Verify gives a candidate's score, so one call shows every comparison that would pass.
     threshold = gallery.verify(known[0], probes[0][1]).threshold if known else np.inf
     client.delete_gallery("measured")
     seen = [(person, answer) for (person, _), answer in zip(probes, answers, strict=True)]
     return seen, threshold, sum(len(one.rejected) for one in done)
+
+
+def everyone(protocol):
+    return [(person, file) for person, files in protocol.probes.items() for file in files]
 
 
 def summary(seen, enrolled):
@@ -76,14 +93,14 @@ def rates(found):
 def report(client, data, name):
     protocol, groups = protocols.protocol(data, name), protocols.groups(data)
     enrolled, framing = protocol.enrolled, protocols.framing(name)
-    probes = [(person, file) for person, files in protocol.probes.items() for file in files]
+    probes = everyone(protocol)
     seen, threshold, refused = searched(client, framing, enrolled, probes, train=True)
     found = summary(seen, enrolled)
     print(f"{name}: {rates(found)}; {refused} enrolments refused")
     hindsight = (f"{m.missed.rate:.1%} at {m.false_accept_rate:.1%}" for m in found.miss_rates)
     print("  missed in hindsight:", *hindsight)
     print(f"  verified strangers: {verified(seen, enrolled, threshold)}")
-    parts = {"held out": lambda person: protocols.is_held_out(name, person)}
+    parts = {"held out": protocols.is_held_out}
     if all(person in groups for person in protocol.probes):
         same = verified(seen, enrolled, threshold, lambda a, b: groups[a][0] == groups[b][0])
         print(f"  verified strangers of the holder's sex: {same}")
@@ -102,7 +119,7 @@ def report(client, data, name):
 
 def small_galleries(client, data, name, size, count):
     protocol, rng = protocols.protocol(data, name), random.Random(size)
-    probes = [(person, file) for person, files in protocol.probes.items() for file in files]
+    probes = everyone(protocol)
     named, passed, admitted = [], [], []
     for _ in range(count):
         people = {p: protocol.enrolled[p] for p in rng.sample(sorted(protocol.enrolled), size)}

@@ -1,4 +1,4 @@
-"""Odd enrolments, rolled heads and second ids, at default settings through a real server.
+"""Odd enrolments, rolled heads, second ids and wrong pictures, through a real server at defaults.
 
     python -m benchmarks.guards DATA --models DIR [--no-weights]
 
@@ -7,13 +7,14 @@ The models place the drawn sunglasses and masks. With --no-weights the server ru
 
 import argparse
 import io
+import random
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from benchmarks import protocols
+from benchmarks import accuracy, protocols
 from eigengate.cli.temporary import temporary_server
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
@@ -59,11 +60,35 @@ def rolls(client, london, angles):
 
 
 def second_ids(client, name, protocol):
+    """How many of the enrolled people get another id from another picture."""
     gallery = client.create_gallery(name)
-    list(gallery.enroll_many(protocol.enrolled, pick="largest"))
-    again = {f"{person} again": protocol.probes[person][0] for person in protocol.enrolled}
-    passed = [one.enrollment.accepted for one in gallery.enroll_many(again, pick="largest")]
-    print(f"{name}: {sum(map(bool, passed))} of {len(passed)} second ids passed", flush=True)
+    accuracy.enrol(client, gallery, protocol.enrolled)
+    again = {f"{person} again": protocol.probes[person][:1] for person in protocol.enrolled}
+    passed = sum(bool(one.accepted) for one in accuracy.enrol(client, gallery, again))
+    client.delete_gallery(name)
+    return passed
+
+
+def wrong_pictures(client, data, name):
+    """Whether each stranger's picture was enrolled, and whether each true one was refused.
+
+    Half of the people get a stranger of their sex among two pictures of theirs. The rest get one
+    picture, and then the stranger's and one more of their own, each in a call by itself.
+    """
+    protocol, groups, rng = protocols.protocol(data, name), protocols.groups(data), random.Random(0)
+    strangers = [(p, x) for p, x in accuracy.everyone(protocol) if p not in protocol.enrolled]
+    gallery, enrolled, refused = client.create_gallery(name), [], []
+    for number, (person, files) in enumerate(protocol.enrolled.items()):
+        alike = [file for other, file in strangers if groups[other][0] == groups[person][0]]
+        true = [files[0], rng.choice(protocol.probes[person])]
+        first, second, wrong = (protocols.alone(client, x) for x in (*true, rng.choice(alike)))
+        calls = [[wrong, first, second]] if number % 2 else [[first], [wrong], [second]]
+        for call in calls:
+            accepted = {one.index for one in gallery.enroll(person, call, pick="largest").accepted}
+            enrolled += [at in accepted for at, x in enumerate(call) if x is wrong]
+            refused += [at not in accepted for at, x in enumerate(call) if x is not wrong]
+    client.delete_gallery(name)
+    return enrolled, refused
 
 
 def main():
@@ -74,12 +99,19 @@ def main():
     options = parser.parse_args()
     london = protocols.protocol(options.data, "london")
     pipeline = Vision(options.models).choose(Framing.DETECT, Features.AUTO)
-    faces = {p: pipeline.find(files[-1].read_bytes())[0] for p, files in london.probes.items()}
+    faces = {
+        p: pipeline.find(files[-1].read_bytes()).faces[0] for p, files in london.probes.items()
+    }
     with temporary_server(None if options.no_weights else options.models) as server:
         client = server.client
         rolls(client, london, (-15, 15) if options.no_weights else (28, -50, 90, 135, 180, -110))
         for name in ("london",) if options.no_weights else ("london", "badge"):
-            second_ids(client, name, protocols.protocol(options.data, name))
+            protocol = protocols.protocol(options.data, name)
+            passed = second_ids(client, name, protocol)
+            print(f"{name}: {passed} of {len(protocol.enrolled)} second ids passed", flush=True)
+        for name in () if options.no_weights else ("london", "turned", "badge"):
+            shares = (f"{sum(x)} of {len(x)}" for x in wrong_pictures(client, options.data, name))
+            print("{}: {} strangers' pictures enrolled, {} true ones refused".format(name, *shares))
         for kind in protocols.ODD:
             odd = {p: protocols.spoiled(kind, face) for p, face in list(faces.items())[:34]}
             odd_enrolments(client, "detect", kind, london.enrolled, odd)

@@ -17,8 +17,8 @@ from PIL import Image
 from eigengate.factor.nmf import nmf
 from eigengate.factor.svd import truncated_svd
 from eigengate.recognition import factorizing
+from eigengate.recognition.pixels.subspace import Eigenfaces, FaceSpace, Parts
 from eigengate.recognition.sample import Sample
-from eigengate.recognition.thesis.subspace import Eigenfaces, FaceSpace, Parts
 
 PROTOCOLS = ("sunglasses", "scarf", "yaleb", "orl")
 

@@ -96,11 +96,13 @@ def live(models, pictures, passages, paths):
     vision = Vision(models)
     pipeline, detector = vision.choose(Framing.DETECT, Features.AUTO), vision.attack_detector
     for passage in passages:
-        views = []
+        chances = []
         for _, at, box in paths[passage.track][:3]:
-            found = [f for f in pipeline.find(pictures[at]) if overlap(astuple(f.box), box) > 0.4]
-            views += [detector.view(face) for face in found[:1]]
-        yield verdicts.liveness([detector.chance_of_life(x) for x in views if x is not None])
+            found = [
+                f for f in pipeline.find(pictures[at]).faces if overlap(astuple(f.box), box) > 0.4
+            ]
+            chances += [detector.chance_of_life(face) for face in found[:1]]
+        yield verdicts.liveness([chance for chance in chances if chance is not None])
 
 
 def processor_seconds(server):

@@ -131,6 +131,12 @@ def features_of(client, gallery, person, file, listed):
             lambda _: gallery.duplicates(),
             lambda _: ["people", "duplicates", name],
         ),
+        "FindMixedPeople": (
+            str,
+            lambda _: own,
+            lambda _: gallery.mixed_people(),
+            lambda _: ["people", "mixed", name],
+        ),
         "ExportPerson": (
             str,
             lambda _: {**own, "personId": person},

@@ -13,7 +13,7 @@ from eigengate.store import tables
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.errors import NotFound
 from eigengate.store.records import galleries
-from eigengate.vision.extractor import QUALITY_FEATURES, Features
+from eigengate.vision.extractor import Features
 from eigengate.vision.extractors import Vision
 
 _BATCH = 2000
@@ -26,8 +26,8 @@ def gallery(where, name, settings, faces, people, models=None):
     """
     settings = GallerySettings.parse(settings)
     pipeline = Vision(models).choose(settings.framing, settings.features)
-    found = [pipeline.find(face)[0] for face in faces]
-    real = np.array([pipeline.measure(face) for face in found])
+    found = [pipeline.find(face).faces[0] for face in faces]
+    real = np.array([pipeline.features(face) for face in found])
     mean = real.mean(axis=0)
     # A small crop keeps the database from being mostly pictures that nothing here reads.
     crop = pipeline.keep(type(found[0])(found[0].box, found[0].crop[::8, ::8]))
@@ -44,9 +44,7 @@ def gallery(where, name, settings, faces, people, models=None):
             blend = rng.standard_normal((len(numbers), len(real)), np.float32) / len(real) ** 0.5
             features = (mean + blend @ (real - mean)).astype("<f2")
             if settings.features is not Features.PIXELS:  # A blend of qualities may exceed 1.
-                features[:, -QUALITY_FEATURES:] = rng.choice(
-                    real[:, -QUALITY_FEATURES:], len(blend)
-                )
+                features[:, -2:] = rng.choice(real[:, -2:], len(blend))
             person = {**shared, "gallery_id": made.id, "faces": 1, "revision": revision}
             rows = [{**person, "person_id": f"g{n}", "search_text": f"g{n}"} for n in numbers]
             insert = tables.people.insert().returning(

@@ -8,12 +8,11 @@ import pytest
 from eigengate.recognition import archive, updating
 from eigengate.recognition.coding import Coding
 from eigengate.recognition.fitting import fit
-from eigengate.recognition.sample import Population, Sample
+from eigengate.recognition.sample import Enrolled, Sample
 from eigengate.recognition.search.matcher import Matcher
 from eigengate.recognition.settings import GallerySettings
 from eigengate.recognition.updating import Drift, may_update
 from eigengate.recognition.verdicts import Judge
-from eigengate.vision.extractor import Embedding
 from tests.support.samples import PIXELS, features, generated
 
 
@@ -35,7 +34,6 @@ def test_a_small_gallery_or_other_features_need_a_full_fit(model):
     one = Drift(1, 1, 1)
     assert not may_update(replace(model, summary=replace(model.summary, people=1000)), PIXELS, one)
     assert not may_update(model, replace(PIXELS, name="another"), one)
-    assert not may_update(model, replace(PIXELS, embedding=Embedding(4, 0, 0.4)), one)
 
 
 def test_a_matcher_that_has_part_of_an_increment_lists_nobody_twice(model):
@@ -51,7 +49,7 @@ def test_a_matcher_that_has_part_of_an_increment_lists_nobody_twice(model):
 
 
 @dataclass(frozen=True)
-class Random(Population):
+class Random(Enrolled):
     @property
     def faces(self):
         return self.people

@@ -16,9 +16,12 @@ KEY = "a-key-for-tests-only"
 
 
 def clean_env(**variables):
-    """This process's environment without its Eigengate settings, plus the given variables."""
+    """This process's environment without its Eigengate settings, plus the given variables.
+
+    A server pulls no models unless a test asks for that, and gives it a hub.
+    """
     kept = {k: v for k, v in os.environ.items() if not k.startswith("EIGENGATE_")}
-    return kept | variables
+    return kept | {"EIGENGATE_PULL": "false"} | variables
 
 
 class ServerProcess(Process):

@@ -9,17 +9,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageFilter
 
-from eigengate.recognition.fitting import fit
-from eigengate.recognition.linear import unit
-from eigengate.recognition.sample import Sample
-from eigengate.recognition.scoring.formula import needs_texture
-from eigengate.recognition.search.matcher import Matcher
-from eigengate.recognition.settings import GallerySettings
-from eigengate.recognition.verdicts import Judge
 from eigengate.vision.errors import ExtractorMissing, Flaw
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
-from tests.support.london import ODD
 
 
 def saved(image, format="PNG", **options):
@@ -40,6 +32,10 @@ def detecting(vision):
     return vision.choose(Framing.DETECT, Features.AUTO)
 
 
+def found(pipeline, data, **how):
+    return pipeline.find(data, **how).faces
+
+
 def likeness(one, other):
     return np.corrcoef(one, other)[0, 1]
 
@@ -51,53 +47,53 @@ def lies_on(box, x, y, width):
 
 def test_cropped_pixels_are_the_picture(heads):
     pipeline = Vision(None).choose(Framing.CROPPED, Features.PIXELS)
-    (face,) = pipeline.find(saved(heads[0]))
-    assert np.array_equal(pipeline.measure(face), np.ravel(heads[0]))
+    (face,) = found(pipeline, saved(heads[0]))
+    assert np.array_equal(pipeline.features(face), np.ravel(heads[0]))
 
 
 @pytest.mark.parametrize("scale", [0.5, 1, 8])
 def test_finds_a_face_that_fills_the_frame(vision, heads, scale):
     for head in heads:
-        (face,) = detecting(vision).find(saved(head.resize((int(92 * scale), int(112 * scale)))))
-        assert face.flaw is None
+        (face,) = found(detecting(vision), saved(head.resize((int(92 * scale), int(112 * scale)))))
+        assert detecting(vision).measure(face).flaw is None
 
 
 @pytest.mark.parametrize("width", [260, 2000])
 def test_finds_a_face_in_a_huge_photo(vision, heads, width):
     photo = scene((6000, 4000), (heads[0], 3000, 900, width))
-    (face,) = detecting(vision).find(saved(photo, "JPEG"))
+    (face,) = found(detecting(vision), saved(photo, "JPEG"))
     assert lies_on(face.box, 3000, 900, width)
-    assert face.flaw is None
+    assert detecting(vision).measure(face).flaw is None
     assert 150 < max(face.crop.shape) <= 210
 
 
 def test_finds_everyone_in_a_group_largest_first(vision, heads):
     places = [(40 + 250 * at, 100 * at + 50, w) for at, w in enumerate((200, 130, 90, 66, 48))]
     photo = scene((1400, 900), *[(h, *p) for h, p in zip(heads, places, strict=False)])
-    faces = detecting(vision).find(saved(photo))
+    faces = found(detecting(vision), saved(photo))
     assert [lies_on(f.box, *p) for f, p in zip(faces, places, strict=True)] == [True] * 5
 
 
 def test_a_crowd_is_cut_short(vision, heads):
     crowd = [(heads[0], 80 * x, 90 * y, 60) for x in range(8) for y in range(5)]
-    assert len(detecting(vision).find(saved(scene((640, 450), *crowd)))) == 32
+    assert len(found(detecting(vision), saved(scene((640, 450), *crowd)))) == 32
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 3), (3000, 2), (2, 3000), (300, 200)])
 def test_blank_and_noise_show_no_face(vision, size):
     noise = np.random.default_rng(0).integers(0, 256, size[::-1], np.uint8)
-    assert detecting(vision).find(saved(Image.fromarray(noise))) == []
+    assert found(detecting(vision), saved(Image.fromarray(noise))) == []
     for framing in Framing:
         pipeline = vision.choose(framing, Features.AUTO)
-        assert pipeline.find(saved(Image.new("RGB", size, "teal"))) == []
-        for face in pipeline.find(saved(Image.fromarray(noise))):
-            assert np.isfinite(pipeline.measure(face)).all()
+        assert found(pipeline, saved(Image.new("RGB", size, "teal"))) == []
+        for face in found(pipeline, saved(Image.fromarray(noise))):
+            assert np.isfinite(pipeline.features(face)).all()
 
 
 def test_no_face_in_pictures_without_people(vision, shared):
     paths = sorted((shared / "data/nonface").glob("*g"))
     assert paths
-    assert [path.name for path in paths if detecting(vision).find(path.read_bytes())] == []
+    assert [path.name for path in paths if found(detecting(vision), path.read_bytes())] == []
 
 
 @pytest.mark.parametrize("framing", Framing)
@@ -110,15 +106,16 @@ def test_no_face_in_pictures_without_people(vision, shared):
     ],
 )
 def test_a_poor_face_is_flagged(vision, heads, framing, spoil, flaw):
-    (face,) = vision.choose(framing, Features.AUTO).find(saved(spoil(heads[0])))
-    assert face.flaw.flaw is flaw
+    pipeline = vision.choose(framing, Features.AUTO)
+    (face,) = found(pipeline, saved(spoil(heads[0])))
+    assert pipeline.measure(face).flaw.flaw is flaw
 
 
 def test_every_form_of_a_picture_gives_one_face(vision, heads):
     pipeline, photo = detecting(vision), scene((400, 300), (heads[0], 130, 60, 140))
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation], exif[ExifTags.Base.Make] = 6, "Secret"
-    (first,) = pipeline.find(saved(photo))
+    (first,) = found(pipeline, saved(photo))
     likenesses = []
     for data in (
         saved(photo.rotate(90, expand=True), "JPEG", exif=exif),
@@ -126,7 +123,7 @@ def test_every_form_of_a_picture_gives_one_face(vision, heads):
         saved(photo, "WEBP"),
         saved(photo.resize((3200, 2400)), "JPEG"),
     ):
-        (face,) = pipeline.find(data)
+        (face,) = found(pipeline, data)
         likenesses.append(likeness(pipeline.portrait(face), pipeline.portrait(first)))
         assert b"Secret" not in pipeline.keep(face)
     assert min(likenesses) > 0.95
@@ -136,10 +133,10 @@ def test_a_kept_face_gives_the_same_features(vision, heads):
     data = saved(scene((400, 300), (heads[0], 130, 60, 140)))
     for framing, features in itertools.product(Framing, (Features.AUTO, Features.PIXELS)):
         pipeline = vision.choose(framing, features)
-        (face,) = pipeline.find(data)
-        vector = pipeline.measure(face)
+        (face,) = found(pipeline, data)
+        vector = pipeline.features(face)
         assert (vector.shape, vector.dtype) == ((pipeline.extractor.size,), np.float32)
-        assert np.array_equal(pipeline.measure(pipeline.restore(pipeline.keep(face))), vector)
+        assert np.array_equal(pipeline.features(pipeline.restore(pipeline.keep(face))), vector)
 
 
 @pytest.mark.parametrize("tight", [True, False])
@@ -147,36 +144,35 @@ def test_a_kept_face_serves_every_other_pipeline(vision, heads, tight):
     data = saved(heads[0] if tight else scene((400, 300), (heads[0], 130, 60, 140)))
     pipelines = [v.choose(f, Features.AUTO) for v in (Vision(None), vision) for f in Framing]
     for old, new in itertools.permutations(pipelines, 2):
-        face = new.restore(old.keep(old.find(data)[0]))
-        assert np.isfinite(new.measure(face)).all()
-        expected = new.portrait(new.find(data)[0])
+        face = new.restore(old.keep(found(old, data)[0]))
+        assert np.isfinite(new.features(face)).all()
+        expected = new.portrait(found(new, data)[0])
         if not tight and (old.framing, new.framing) == (Framing.DETECT, Framing.CROPPED):
-            expected = old.portrait(old.find(data)[0])
+            expected = old.portrait(found(old, data)[0])
         # YuNet places landmarks a little differently on resampled pixels.
         assert likeness(new.portrait(face), expected) > 0.9
 
 
 def test_a_kept_picture_without_a_face_is_restored(vision):
     cropped, new = vision.choose(Framing.CROPPED, Features.PIXELS), detecting(vision)
-    kept = cropped.keep(cropped.find(saved(Image.linear_gradient("L")))[0])
-    assert np.isfinite(new.measure(new.restore(kept))).all()
+    kept = cropped.keep(found(cropped, saved(Image.linear_gradient("L")))[0])
+    assert np.isfinite(new.features(new.restore(kept))).all()
 
 
 @pytest.mark.parametrize("framing", Framing)
 def test_embeddings_tell_people_apart(weighted, orl, framing):
     pipeline = weighted.choose(framing, Features.AUTO)
     one, same, other = (
-        pipeline.measure(pipeline.find(path.read_bytes())[0])[: pipeline.extractor.embedding.size]
+        pipeline.features(found(pipeline, path.read_bytes())[0])[:-2]
         for path in (*orl["s1"][:2], orl["s2"][0])
     )
     assert one @ one == pytest.approx(1)
-    one, same, other = unit(pipeline.extractor.embedding.damped(np.array([one, same, other])))
-    assert one @ same > pipeline.extractor.embedding.rare_cosine > one @ other
+    assert one @ same > 0.6 > one @ other
 
 
 def test_threads_and_pickled_copies_agree(vision, heads):
     def features(vision, data):
-        return detecting(vision).measure(detecting(vision).find(data)[0])
+        return detecting(vision).features(found(detecting(vision), data)[0])
 
     files = [saved(head) for head in heads] * 2
     expected = [features(vision, data) for data in files]
@@ -207,53 +203,30 @@ def test_the_heavy_libraries_load_late():
     assert not {"cv2", "onnxruntime"} & set(loaded)
 
 
-def test_a_probe_without_texture_scores_as_it_would_with_it(weighted, london):
-    pipeline = detecting(weighted)
-    enrolled = np.array([pipeline.measure(pipeline.find(saved(x))[0]) for x, _ in london[:6]])
-    people = Sample(np.arange(6), list("abcdef"), np.arange(6), enrolled.astype(np.float16))
-    judge = Judge(Matcher.of(fit(people, GallerySettings(), pipeline.extractor, 1)))
-    clear, covered = (pipeline.find(saved(x))[0] for x in (london[1][1], ODD["mask"](london[1][1])))
-    sparing, full = (pipeline.measure_all([clear, covered], rule) for rule in (needs_texture, None))
-    assert np.count_nonzero(sparing[0]) <= 130 and np.array_equal(sparing[1], full[1])
-    assert judge.identify(sparing[0], 6) == judge.identify(full[0], 6)
-
-
 def test_faces_that_are_measured_together_get_their_own_features(shared, london):
     pipeline = detecting(Vision(shared / "models", cores=2))
     group = Image.new("RGB", (960, 320))
     for at, (portrait, _) in enumerate(london[:3]):
         group.paste(portrait.resize((320, 320)), (320 * at, 0))
-    faces = pipeline.find(saved(group))
-    assert len(faces) == 3
-    np.testing.assert_allclose(
-        pipeline.measure_all(faces), [*map(pipeline.measure, faces)], atol=1e-3
-    )
+    group = pipeline.find(saved(group))
+    together = [face.features for face in pipeline.measure_all(group)]
+    assert len(together) == 3
+    np.testing.assert_allclose(together, [*map(pipeline.features, group.faces)], atol=1e-3)
 
 
 @pytest.mark.parametrize("size", [(640, 480), (1280, 720), (1920, 1080)])
-@pytest.mark.parametrize("quick", [False, True])
-def test_a_small_far_face_is_found_beside_a_nearer_one(weighted, london, size, quick):
+def test_a_small_far_face_is_found_beside_a_nearer_one(weighted, london, size):
     frame = Image.new("RGB", size, "grey")
     frame.paste(london[0][0].resize((size[1] // 2,) * 2), (50, 50))
     frame.paste(london[1][0].resize((70, 70), Image.LANCZOS), (size[0] - 120, 30))
-    near, far = detecting(weighted).survey(saved(frame, "JPEG"), quick=quick).faces
+    near, far = found(detecting(weighted), saved(frame, "JPEG"))
     assert far.box.height < 36 < near.box.height
 
 
-@pytest.mark.parametrize("quick", [False, True])
 @pytest.mark.parametrize("side", [140, 200, 280, 400])
-def test_a_search_for_the_nearest_finds_whoever_is_over_half_their_size(
-    weighted, london, side, quick
-):
+def test_a_search_for_the_nearest_finds_whoever_is_over_half_their_size(weighted, london, side):
     frame = Image.new("RGB", (1280, 720), "grey")
     for (portrait, _), x, share in zip(london, (50, 600), (1, 0.6), strict=False):
         frame.paste(portrait.resize((round(side * share),) * 2, Image.LANCZOS), (x, 90))
-    near, behind = detecting(weighted).survey(saved(frame, "JPEG"), quick=quick, nearest=True).faces
+    near, behind = found(detecting(weighted), saved(frame, "JPEG"), nearest=True)
     assert near.box.x < 600 < behind.box.x
-
-
-@pytest.mark.parametrize("degrees", [0, 40, 180])
-def test_a_second_look_gives_a_quick_face_the_features_of_an_enrolment(weighted, london, degrees):
-    pipeline, data = detecting(weighted), saved(london[0][1].rotate(degrees), "JPEG")
-    again = pipeline.second_look(pipeline.survey(data, quick=True).faces[0])
-    assert again[:128] @ pipeline.template(pipeline.find(data)[0])[:128] > 0.95

@@ -54,6 +54,8 @@ def download(repository: str, file: str, scratch: Path) -> Path:
             etag_timeout=_PATIENCE_SECONDS,
             tqdm_class=_Meter,
         )
+    except ImportError as error:  # As for a SOCKS proxy, which needs another package.
+        raise OutOfReach(str(error)) from error
     except (HTTPError, InvalidURL, OSError, ValueError) as error:
         # A forced download reports a failed first request as the cause of a ValueError.
         cause = error.__cause__ if isinstance(error, ValueError) and error.__cause__ else error

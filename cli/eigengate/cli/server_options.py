@@ -30,8 +30,12 @@ class Folders:
 @dataclass(frozen=True)
 class Pulling:
     pull: Annotated[
-        bool, Option(help="First download the missing neural models; carry on if that fails.")
-    ] = False
+        bool | None,
+        Option(
+            help="First download the missing neural models, and carry on if that fails. "
+            "serve does by default."
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)

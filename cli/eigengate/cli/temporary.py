@@ -33,6 +33,8 @@ def temporary_server(models: Path | None = None) -> Iterator[Temporary]:
     env = {name: value for name, value in os.environ.items() if not name.startswith("EIGENGATE_")}
     # The server runs in another folder.
     weights = ["--models", str(models.resolve())] if models else []
+    # What it pulled would go with its folder.
+    weights.append("--no-pull")
     # SIGTERM would otherwise skip the clean-up and leave the server running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="eigengate-demo-") as folder:

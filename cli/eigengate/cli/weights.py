@@ -41,7 +41,9 @@ def pull(folders: Folders) -> bool:
     from eigengate.vision.networks.catalog import KNOWN_MODELS
 
     folder = folders.weights
-    lacking = [one for one in KNOWN_MODELS if one.repository and state(one, folder) != "ready"]
+    lacking = [
+        one for one in KNOWN_MODELS.values() if one.repository and state(one, folder) != "ready"
+    ]
     if not lacking:
         output.say(f"The models are already there, in {folder}.")
         return True

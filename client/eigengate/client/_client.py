@@ -10,6 +10,7 @@ from eigengate.client._door import Door
 from eigengate.client._gallery import Gallery
 from eigengate.client._pictures import Picture
 from eigengate.client._requests import compression, doors, events, galleries, keys
+from eigengate.client._requests.galleries import Picks
 from eigengate.client._transport import Transport
 from eigengate.client._watch import EventWatch
 
@@ -66,10 +67,19 @@ class Client:
         self._transport.run(galleries.delete_gallery(name))
 
     def compare(
-        self, first: Picture, second: Picture, *, false_accept_rate: float | None = None
+        self,
+        first: Picture,
+        second: Picture,
+        *,
+        pick: Picks = None,
+        false_accept_rate: float | None = None,
     ) -> results.Comparison:
-        """Say whether two pictures' largest faces are one person's. Nothing is stored."""
-        return self._transport.run(galleries.compare(first, second, false_accept_rate))
+        """Say whether two pictures show one person. Nothing is stored.
+
+        Where a picture has several near faces, `pick` is "largest", or each picture's place in
+        `detect`'s list, such as `(0, 1)`. None leaves one of the two open.
+        """
+        return self._transport.run(galleries.compare(first, second, pick, false_accept_rate))
 
     def detect(self, picture: Picture) -> results.Detections:
         """Find the faces in a picture. Nothing is stored."""

@@ -142,6 +142,10 @@ class Gallery:
         pages = self._transport.pages(partial(people.find_duplicates, self.name))
         return sorted(pages, key=lambda pair: -pair.score)
 
+    def mixed_people(self) -> list[results.MixedPerson]:
+        """Return the people whose own faces do not match each other."""
+        return list(self._transport.pages(partial(people.find_mixed_people, self.name)))
+
     def merge_people(self, person_id: str, *, into: str) -> results.Person:
         """Give a person's faces, events and missing details to `into`, and delete them."""
         return self._transport.run(people.merge_people(self.name, person_id, into))

@@ -3,24 +3,26 @@
 import io
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, fields, is_dataclass, replace
+from dataclasses import asdict, fields, is_dataclass
 from typing import IO, Any
 
 import numpy as np
 
-from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores, built_in
-from eigengate.recognition.model import Factors, FittedModel, Increment, Learned
-from eigengate.recognition.sample import Floats
-from eigengate.recognition.scoring.metric import Centroids
+from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores
+from eigengate.recognition.model import FittedModel, Increment, Learned
+from eigengate.recognition.neural.recognizer import Neural
+from eigengate.recognition.pixels.centroids import Centroids
+from eigengate.recognition.pixels.correlation import Correlation
+from eigengate.recognition.pixels.subspace import Eigenfaces, Parts
 from eigengate.recognition.scoring.projection import Projection
-from eigengate.recognition.scoring.recognizer import Templates
+from eigengate.recognition.scoring.recognizer import Factors, Templates
 from eigengate.recognition.search.index import Index, Sketch
 from eigengate.recognition.summary import Summary
-from eigengate.recognition.thesis.correlation import Correlation
-from eigengate.recognition.thesis.subspace import Eigenfaces, Parts
-from eigengate.vision.extractor import LEAST_CLARITY, QUALITY_FEATURES, Embedding
+from eigengate.recognition.texture.recognizer import BandedTexture
+from eigengate.recognition.upgrading import upgraded
+from eigengate.vision.extractor import Population
 
-VERSION = 2
+VERSION = 3
 
 # The names are part of the format, so a class keeps its entry when it is renamed.
 _RECORDS: dict[str, type] = {
@@ -31,15 +33,16 @@ _RECORDS: dict[str, type] = {
     "Calibration": Calibration,
     "Strangers": ImpostorScores,
     "Correlation": Correlation,
-    "Centroids": Centroids,
+    "PixelCentroids": Centroids,
+    "Texture": BandedTexture,
+    "Neural": Neural,
+    "Population": Population,
     "View": Projection,
     "Index": Index,
     "Sketch": Sketch,
-    "Embedding": Embedding,
     "Eigenfaces": Eigenfaces,
     "Parts": Parts,
 }
-_NAMES = {record: name for name, record in _RECORDS.items()}
 
 
 def dumps(model: FittedModel | Increment) -> bytes:
@@ -52,6 +55,7 @@ def dump(model: FittedModel | Increment, file: IO[bytes]) -> None:
     """Writes in order and in pieces, so the file may be a stream."""
     arrays: dict[str, Any] = {}
     names: dict[int, str] = {}
+    records = {record: name for name, record in _RECORDS.items()}
 
     def encode(value: object) -> object:
         if isinstance(value, np.ndarray):
@@ -62,7 +66,7 @@ def dump(model: FittedModel | Increment, file: IO[bytes]) -> None:
             return {"summary": asdict(value)}
         if is_dataclass(value):
             members = {field.name: getattr(value, field.name) for field in fields(value)}
-            return {"record": _NAMES[type(value)], "members": members}
+            return {"record": records[type(value)], "members": members}
         raise TypeError(f"a model cannot hold {type(value).__name__}")
 
     document = json.dumps({"version": VERSION, "model": model}, default=encode).encode()
@@ -70,13 +74,14 @@ def dump(model: FittedModel | Increment, file: IO[bytes]) -> None:
 
 
 def loads(data: bytes) -> FittedModel:
-    model: FittedModel = _whole(data)
+    model: FittedModel = _whole(data)[0]
     return model
 
 
-def loads_increment(data: bytes) -> Increment:
-    increment: Increment = _whole(data)
-    return increment
+def loads_increment(data: bytes) -> Increment | None:
+    """None for an earlier format, whose rows do not fit beside new ones."""
+    increment, version = _whole(data)
+    return increment if version == VERSION else None
 
 
 def load_learned(file: IO[bytes]) -> Learned | None:
@@ -90,14 +95,14 @@ def load_learned(file: IO[bytes]) -> Learned | None:
         return Learned(**_decoded(json.dumps(wanted).encode(), archive, VERSION))
 
 
-def _whole(data: bytes) -> Any:
+def _whole(data: bytes) -> tuple[Any, int]:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
         arrays = dict(archive)
     text = arrays["document"].tobytes()
     version = int(text[len('{"version":') : text.index(b",")])
     if not 1 <= version <= VERSION:
         raise ValueError(f"expected a model of format 1 to {VERSION}, got {version}")
-    return _decoded(text, arrays, version)["model"]
+    return _decoded(text, arrays, version)["model"], version
 
 
 def _decoded(text: bytes, arrays: Mapping[str, Any], version: int) -> Any:
@@ -107,42 +112,8 @@ def _decoded(text: bytes, arrays: Mapping[str, Any], version: int) -> Any:
         if value.keys() == {"summary"}:
             return Summary.parse(value["summary"])
         if value.keys() == {"record", "members"}:
-            name, members = value["record"], value["members"]
-            return _RECORDS[name](**(_upgraded(name, members) if version == 1 else members))
+            name, members = upgraded(value["record"], value["members"], version)
+            return _RECORDS[name](**members)
         return value
 
     return json.loads(text, object_hook=decode)
-
-
-def _upgraded(name: str, members: dict[str, Any]) -> dict[str, Any]:
-    """A record of format 1, which knew no quality. Until a refit, each template counts as poor."""
-    if name == "Centroids":
-        del members["texture_weight"]
-    elif name == "Calibration":
-        old = members.pop("strangers")
-        members["distributions"] = [old if members["impostor"] else replace(old, fewest=12)]
-    elif name == "Model" and isinstance(centroids := members["recognizer"], Centroids):
-        members["templates"] = _rated(
-            members["templates"], 1 if centroids.is_pixels else LEAST_CLARITY
-        )
-        if not centroids.is_pixels:
-            factors, calibration = members["factors"], members["calibration"]
-            more = (0.0,) * QUALITY_FEATURES
-            mean, basis = _widened(factors.mean, *more), _widened(factors.basis, *more)
-            members["factors"] = replace(factors, mean=mean, basis=basis)
-            measured = calibration.distributions if calibration.impostor else []
-            distributions = [*measured, built_in(centroids)]
-            members["calibration"] = replace(calibration, distributions=distributions)
-    return members
-
-
-def _rated(held: Templates | Index, quality: float) -> Templates | Index:
-    if isinstance(held, Templates):
-        return replace(held, rows=_widened(held.rows, quality, quality))
-    low, step = _widened(held.low, quality, quality), _widened(held.step, 0, 0)
-    return replace(held, levels=_widened(held.levels, 0, 0), low=low, step=step)
-
-
-def _widened(array: Floats, *values: float) -> Floats:
-    columns = np.broadcast_to(np.array(values, array.dtype), (*array.shape[:-1], len(values)))
-    return np.concatenate([array, columns], axis=-1)

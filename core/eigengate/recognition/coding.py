@@ -6,19 +6,17 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from eigengate.recognition.sample import Population
+from eigengate.recognition.sample import Enrolled
 from eigengate.recognition.scoring.recognizer import Recognizer, Templates
 from eigengate.recognition.search import index
 
-_FACES_A_PART = 500
-
 
 class Coding:
-    """One pass over a population. Afterwards `keys` and `names` give the people of the result,
+    """One pass over a gallery. Afterwards `keys` and `names` give the people of the result,
     which lacks anyone who was deleted before their turn."""
 
-    def __init__(self, recognizer: Recognizer, population: Population) -> None:
-        self._recognizer, self._population = recognizer, population
+    def __init__(self, recognizer: Recognizer, enrolled: Enrolled) -> None:
+        self._recognizer, self._enrolled = recognizer, enrolled
         self._keys: list[NDArray[np.int64]] = []
         self.names: list[str] = []
 
@@ -39,7 +37,7 @@ class Coding:
         return _joined(first)
 
     def _parts(self) -> Iterator[Templates]:
-        for sample in self._population.in_parts(_FACES_A_PART):
+        for sample in self._enrolled.in_parts():
             self._keys.append(sample.keys)
             self.names += sample.names
             yield self._recognizer.templates(sample, whole=False)

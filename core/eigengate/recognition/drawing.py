@@ -1,6 +1,7 @@
 """A model as pictures."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -32,10 +33,11 @@ def draw_by_example(
     model: FittedModel, features: Floats, portraits: Floats, probe: Floats | None
 ) -> Drawing:
     """For a basis that is no picture: how the pixels of example faces vary with each coding."""
-    codings = model.code(features)
+    code = partial(model.recognizer.coordinates, factors=model.factors)
+    codings = code(features)
     centre, mean = codings.mean(axis=0), portraits.mean(axis=0)
     basis = np.linalg.lstsq(codings - centre, portraits - mean, rcond=0.01)[0]
-    redrawn = None if probe is None else mean + (model.code(probe[None])[0] - centre) @ basis
+    redrawn = None if probe is None else mean + (code(probe[None])[0] - centre) @ basis
     return Drawing(mean, _stretched(basis), redrawn)
 
 

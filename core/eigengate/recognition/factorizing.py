@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigengate.factor.nmf import Solver, nmf
+from eigengate.factor.nmf import nmf
 from eigengate.factor.rank import optimal_rank
 from eigengate.factor.svd import truncated_svd
 from eigengate.recognition.linear import squares, unit
-from eigengate.recognition.model import Factors
-from eigengate.recognition.sample import Floats, Sample
-from eigengate.recognition.scoring.metric import Centroids
+from eigengate.recognition.sample import Floats
+from eigengate.recognition.scoring.recognizer import Factors
+from eigengate.recognition.settings import GallerySettings, Method
+from eigengate.vision.extractor import Extractor
 
 # On pixels, further directions name no more people, and each costs every search its time.
 _HIGHEST_CHOSEN_RANK = 60
-_FACES_TO_CHOOSE_BY = 500
+# So many faces show a gallery's noise and a basis's error as well as all of them would.
+_FACES_TO_JUDGE_BY = 500
 
 
 @dataclass(frozen=True)
@@ -27,43 +29,60 @@ class Factorized:
     stop: str = ""
 
 
+@dataclass(frozen=True)
+class Plan:
+    """An NMF starts from `previous` where it is given, and reports each step's number."""
+
+    settings: GallerySettings
+    extractor: Extractor
+    previous: Factors | None = None
+    on_step: Callable[[int], None] = lambda step: None
+
+    def for_folds(self, whole: Factorized) -> "Plan":
+        """The same method at the same rank. It starts afresh, having seen none who are held out."""
+        rank = max(len(whole.factors.strengths), 1)
+        return replace(self, settings=replace(self.settings, rank=rank), previous=None)
+
+
+def of(X: Floats, people: int, plan: Plan) -> Factorized:
+    """An NMF of the rows X (n, d) if that is the plan's method, and otherwise their SVD."""
+    if not len(X):
+        nothing = np.zeros((1, X.shape[1]), np.float32)
+        return Factorized(Factors(nothing[0], nothing[:0], nothing[0, :0]), 0)
+    rank = min(plan.settings.rank or chosen_rank(X, people), *X.shape)
+    return _parts(X, rank, plan) if plan.settings.method is Method.NMF else eigenfaces(X, rank)
+
+
 def chosen_rank(X: Floats, people: int) -> int:
     """The directions of X (n, d) that stand above its noise, and at least one for each person."""
-    some = X[:: math.ceil(len(X) / _FACES_TO_CHOOSE_BY)]
+    some = X[:: math.ceil(len(X) / _FACES_TO_JUDGE_BY)]
     return min(max(optimal_rank(some - some.mean(axis=0)), people), _HIGHEST_CHOSEN_RANK)
 
 
-def of_centroids(centroids: Centroids, sample: Sample) -> Factorized:
-    """The error is that of the faces under the metric. The views hold the bases themselves."""
-    X = sample.features[:_FACES_TO_CHOOSE_BY].astype(np.float32)
-    bands = sum(len(view.mean) for view in centroids.views)
-    kept = float(squares(centroids.probes(X).coding).mean()) / bands if len(X) else 1
-    factors = Factors(X[:0], X[:0], centroids.views[-1 if centroids.embedding else 0].strengths)
-    return Factorized(factors, math.sqrt(max(1 - kept, 0)))
+def under_metric(X: Floats, code: Callable[[Floats], Floats], strengths: Floats) -> Factorized:
+    """For a recognizer that holds its own basis. With no loss, it would `code` X at length 1."""
+    some = X[:_FACES_TO_JUDGE_BY].astype(np.float32)
+    kept = float(squares(code(some)).mean()) if len(X) else 1
+    return Factorized(Factors(some[:0], some[:0], strengths), math.sqrt(max(1 - kept, 0)))
 
 
 def eigenfaces(X: Floats, rank: int) -> Factorized:
     mean = X.mean(axis=0)
-    svd = truncated_svd((X - mean).T, min(rank, *X.shape))
+    svd = truncated_svd((X - mean).T, rank)
     error = svd.relative_error * math.sqrt(svd.total / max(float(squares(X).sum()), 1e-30))
     return Factorized(Factors(mean, np.ascontiguousarray(svd.U.T), svd.s), error)
 
 
-def parts(
-    X: Floats,
-    rank: int,
-    solver: Solver,
-    previous: Factors | None,
-    on_step: Callable[[int, float], None],
-) -> Factorized:
+def _parts(X: Floats, rank: int, plan: Plan) -> Factorized:
     """`mean` in the result is only the mean face: an NMF subtracts nothing."""
-    rank, start, mean = min(rank, *X.shape), None, X.mean(axis=0)
+    start, mean = None, X.mean(axis=0)
     X = X - np.minimum(X.min(axis=0), 0)  # Texture and embeddings have signs; pixels stay put.
-    if previous:
+    if plan.previous:
         # New parts, if the rank has grown, begin as the newest faces.
-        Wt = np.vstack([previous.basis, unit(X[::-1][:rank])])[:rank]
+        Wt = np.vstack([plan.previous.basis, unit(X[::-1][:rank])])[:rank]
         start = Wt.T, np.maximum(np.linalg.lstsq(Wt @ Wt.T, Wt @ X.T, rcond=1e-5)[0], 0)
-    result = nmf(X.T, rank, solver=solver, start=start, on_step=on_step)
+    solver = plan.settings.solver
+    result = nmf(X.T, rank, solver=solver, start=start, on_step=lambda step, _: plan.on_step(step))
     strengths = np.sqrt(squares(result.W.T) * squares(result.H)).ravel()
     order = np.argsort(-strengths)
     factors = Factors(mean, unit(result.W.T[order]), strengths[order])

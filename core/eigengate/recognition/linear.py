@@ -1,14 +1,11 @@
 """Small array operations that the recognizers share."""
 
 import functools
-from collections.abc import Callable
 
 import numpy as np
 from scipy import special
 
 from eigengate.recognition.sample import Floats
-
-_BATCH = 2048
 
 
 def squares(rows: Floats) -> Floats:
@@ -25,12 +22,6 @@ def unit(rows: Floats) -> Floats:
 def stretch(cosines: Floats) -> Floats:
     """Fisher's transform, which makes cosines near to normal. It stays finite at 1."""
     return np.arctanh(cosines * np.float32(0.999))
-
-
-def in_batches(function: Callable[[Floats], Floats], features: Floats) -> Floats:
-    """`function` of all rows, without ever widening all of them to float32."""
-    starts = range(0, max(len(features), 1), _BATCH)
-    return np.concatenate([function(features[i : i + _BATCH].astype(np.float32)) for i in starts])
 
 
 @functools.lru_cache(1024)

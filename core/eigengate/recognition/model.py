@@ -7,24 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigengate.recognition.calibration.impostors import Calibration
-from eigengate.recognition.sample import Floats
-from eigengate.recognition.scoring.metric import Centroids
-from eigengate.recognition.scoring.recognizer import Recognizer, Templates
+from eigengate.recognition.scoring.recognizer import Factors, Recognizer, Templates
 from eigengate.recognition.search.index import Index
 from eigengate.recognition.summary import Summary
-
-
-@dataclass(frozen=True)
-class Factors:
-    """The factorization as users see it: features ≈ mean + coding @ basis, with basis (k, d).
-
-    `strengths` (k,) falls, and says how much of the data each basis vector carries. Under a
-    metric the recognizer holds the basis, and `mean` and `basis` are empty.
-    """
-
-    mean: Floats
-    basis: Floats
-    strengths: Floats
 
 
 @dataclass(frozen=True)
@@ -66,15 +51,3 @@ class FittedModel(Learned):
             return sum(map(size, part)) if isinstance(part, list) and part is not self.names else 0
 
         return size(self)
-
-    def code(self, features: Floats) -> Floats:
-        """(m, d) to (m, k): coordinates along the axes whose strengths `factors` gives."""
-        if len(self.factors.basis):
-            codings: Floats = (features - self.factors.mean) @ self.factors.basis.T
-            return codings
-        if not isinstance(self.recognizer, Centroids):
-            return features[:, :0]
-        view = self.recognizer.views[-1 if self.recognizer.embedding else 0]
-        # Each band has axes of its own; the one across the eyes stands for them.
-        coding: Floats = view.probes(self.recognizer.prepared(features))[0]
-        return coding[(len(coding) - 1) // 2, ...]

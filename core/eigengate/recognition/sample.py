@@ -26,7 +26,7 @@ def runs(
 
 
 @dataclass(frozen=True)
-class Population(ABC):
+class Enrolled(ABC):
     """p people with n faces, each person's in consecutive rows. Their features may be too many to
     hold, so they are asked for in parts.
 
@@ -56,7 +56,7 @@ class Population(ABC):
         """(p,) how many faces each person has."""
         return np.diff(self.starts, append=self.faces)
 
-    def in_parts(self, faces: int) -> Iterator["Sample"]:
+    def in_parts(self, faces: int = 500) -> Iterator["Sample"]:
         """Runs of whole people with about so many faces; at least one, even if it is empty."""
         cuts = np.flatnonzero(np.diff(self.starts // faces)) + 1
         return map(self.of, np.split(np.arange(self.people), cuts))
@@ -72,10 +72,14 @@ class Population(ABC):
 
 
 @dataclass(frozen=True)
-class Sample(Population):
-    """People whose `features` (n, d) are in memory, in half precision as stored."""
+class Sample(Enrolled):
+    """People whose `features` (n, d) are in memory, in half precision as stored.
+
+    ids: (n,) those of the faces, where a caller has a use for them.
+    """
 
     features: NDArray[np.float16]
+    ids: NDArray[np.int64] | None = None
 
     @classmethod
     def of_one(cls, features: Floats) -> "Sample":
@@ -104,8 +108,27 @@ class Sample(Population):
         """The first row and the number of faces of each person."""
         return zip(self.starts.tolist(), self.counts.tolist(), strict=True)
 
+    @property
+    def freedom(self) -> int:
+        """Of the scatter within people. A lone person's is not told from what sets them apart."""
+        return self.faces - self.people if self.people > 1 else 0
+
+    def means(self, X: Floats | None = None) -> Floats:
+        """(p, d) each person's mean of their features, or of their rows in X (n, d)."""
+        rows = self.features.astype(np.float32) if X is None else X
+        if self.faces == self.people:
+            return rows.copy()
+        return np.array([rows[start : start + count].mean(axis=0) for start, count in self.spans()])
+
+    def mean_of_others(self, centroids: Floats) -> Floats:
+        """(1, d) the mean of its people. One person has nobody to differ from, and gets 0."""
+        # In double precision, so that people who are all alike differ from it by nothing at all.
+        total = centroids.sum(axis=0, keepdims=True, dtype=np.float64)
+        return np.asarray(total / self.people if self.people > 1 else 0 * total, np.float32)
+
     def keeping(self, faces: NDArray[np.bool_]) -> "Sample":
         """The sample of some faces, and of the people who have any of them."""
         people, starts = np.unique(self.owners[faces], return_index=True)
         names = [self.names[person] for person in people]
-        return Sample(self.keys[people], names, starts, self.features[faces])
+        ids = None if self.ids is None else self.ids[faces]
+        return Sample(self.keys[people], names, starts, self.features[faces], ids)

@@ -1,17 +1,15 @@
 """The thesis's update step: people who join a large gallery are coded in the basis that it has."""
 
-import json
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from eigengate.recognition import verdicts
 from eigengate.recognition.coding import Coding
 from eigengate.recognition.model import Increment, Learned
-from eigengate.recognition.sample import Population
-from eigengate.recognition.scoring.metric import Centroids
+from eigengate.recognition.sample import Enrolled
 from eigengate.recognition.search.matcher import MOST_WITH_WHOLE
 from eigengate.recognition.summary import Summary
-from eigengate.vision.extractor import Embedding, Extractor
+from eigengate.vision.extractor import Extractor
 
 # A starting server fetches the increments one by one.
 _MOST_INCREMENTS = 250
@@ -29,7 +27,7 @@ class Drift:
     people: int
     faces: int
 
-    def after(self, changed: Population) -> "Drift":
+    def after(self, changed: Enrolled) -> "Drift":
         return Drift(self.increments + 1, self.people + changed.people, self.faces + changed.faces)
 
 
@@ -40,13 +38,11 @@ def is_large(model: Summary) -> bool:
 
 def may_update(learned: Learned, extractor: Extractor, drift: Drift) -> bool:
     """Whether a model may drift so far from its full fit. If not, it is fitted anew."""
-    fitted, recognizer = learned.summary, learned.recognizer
-    embedding = recognizer.embedding if isinstance(recognizer, Centroids) else None
+    fitted = learned.summary
     return (
         is_large(fitted)
         and fitted.extractor == extractor.name
-        # An embedder that was calibrated again keeps its name.
-        and _figures(embedding) == _figures(extractor.embedding)
+        and learned.recognizer.is_current(extractor)
         and drift.increments <= _MOST_INCREMENTS
         and drift.people <= _MOST_PEOPLE
         and drift.faces <= _MOST_SHARE_OF_FACES * fitted.faces
@@ -54,7 +50,7 @@ def may_update(learned: Learned, extractor: Extractor, drift: Drift) -> bool:
 
 
 def update(
-    learned: Learned, changed: Population, *, revision: int, people: int, faces: int
+    learned: Learned, changed: Enrolled, *, revision: int, people: int, faces: int
 ) -> tuple[Summary, Increment]:
     """Codes the `changed` people of a gallery that now has so many `people` and `faces`."""
     began, coding = time.perf_counter(), Coding(learned.recognizer, changed)
@@ -71,8 +67,3 @@ def update(
         expected_miss_rate=learned.calibration.miss_rate(threshold),
     )
     return summary, Increment(coding.keys, coding.names, templates)
-
-
-def _figures(embedding: Embedding | None) -> str:
-    """As JSON, in which a tuple equals the list that an archive makes of it."""
-    return json.dumps(embedding and asdict(embedding))

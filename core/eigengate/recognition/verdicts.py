@@ -17,7 +17,6 @@ from eigengate.recognition.sample import Floats, Sample
 from eigengate.recognition.scoring.recognizer import Probes
 from eigengate.recognition.search.matcher import Candidate, Matcher
 from eigengate.recognition.settings import GallerySettings, Threshold
-from eigengate.vision.extractor import Features
 
 # A rate holds on average over galleries. In a tiny one, a single look-alike would exceed it.
 _FEWEST_SEARCHED = 12
@@ -32,9 +31,6 @@ _USABLE = 0.5
 _MOST_LOOKALIKES = 10
 # Two frames of one track show one person if they match at this false accept rate.
 _ALIKE = 0.01
-# Placing a face anew and averaging in its mirror image seldom adds more than this to a score,
-# or takes more than this from it.
-_GAIN, _LOSS = 1.2, 0.4
 # The mean chance of life, over a probe's frames, from which it passes.
 _LIVE = 0.7
 
@@ -45,6 +41,7 @@ class Verdict(StrEnum):
     NO_FACE = "no_face"
     POOR_QUALITY = "poor_quality"
     NOT_LIVE = "not_live"
+    SEVERAL_FACES = "several_faces"
 
 
 class Liveness(StrEnum):
@@ -81,11 +78,6 @@ class Finding:
 def is_match(score: Any, rival: Any, threshold: float, lead: float = 0) -> Any:
     """Whether a score reaches the threshold, and has the `lead` over a rival that does too."""
     return (score >= threshold) & ((rival < threshold) | (score - rival >= lead))
-
-
-def is_close_call(score: float | None, threshold: float) -> bool:
-    """Whether a more careful measurement of the probe might change its verdict."""
-    return score is not None and -_GAIN < score - threshold < _LOSS
 
 
 def usable(qualities: Sequence[float]) -> list[int]:
@@ -179,6 +171,12 @@ class Judge:
         score = self._matcher.against(self._matcher.probe(features), person)
         return bool(is_match(score, -math.inf, self.pair_threshold)), score
 
+    def outsiders(self, enrolled: Floats, new: Floats) -> list[int]:
+        """The rows of `new` that do not show the person of the `enrolled` faces, or with none of
+        those, whoever most of them show. A gallery's own rate neither loosens nor tightens this."""
+        threshold = self._calibration.passed_at(GallerySettings.false_accept_rate, 1)
+        return self._matcher.model.recognizer.outsiders(enrolled, new, threshold)
+
     def vouches(self, features: Floats, person: Sample) -> bool:
         """Whether a probe matches these faces of one person surely enough to join them."""
         threshold = self._searching(_SURE * self._settings.false_accept_rate)
@@ -190,10 +188,7 @@ class Judge:
 
         Their mean is one probe, so more frames are no more chances for an impostor.
         """
-        mean = frames.mean(axis=0)
-        if self._settings.features is Features.PIXELS:
-            # Pixels average to a double exposure, so the frame nearest to it stands in.
-            mean = frames[np.square(frames - mean).sum(axis=1).argmin()]
+        mean = self._matcher.model.recognizer.fused(frames)
         answer = self.identify(mean, 1) if holder is None else self.verify(mean, holder)
         best = answer.candidates[0] if answer.candidates else None
         score = answer.score

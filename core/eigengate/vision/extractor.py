@@ -1,9 +1,7 @@
 """What recognition needs to know about the features that it is given."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +9,6 @@ from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
-
-QUALITY_FEATURES = 2
-LEAST_CLARITY = 0.45
-"""A face that is blurred or half hidden is still about half a face."""
 
 
 class Framing(StrEnum):
@@ -29,56 +23,52 @@ class Features(StrEnum):
     NEURAL = "neural"
 
 
-@dataclass(frozen=True)
-class Embedding:
-    """An embedder's output, as `eigengate models calibrate` measures it.
+@dataclass(frozen=True, eq=False)
+class Population:
+    """How an embedder's d numbers vary over all faces, as `eigengate models calibrate` fits it.
 
-    median_cosine, rare_cosine: half of all impostor pairs pass the first, and 1 in 10,000 the
-        second, once the nuisance is damped.
-    poor_length, good_length: the output's length at quality 0 and 1. Both are 0 for an embedder
-        whose lengths say nothing.
-    nuisance: (r, size) rows D for which x − xDᵀD damps what all faces or all poor faces share.
+    It is a mixture of K components, which `recognition.neural.population` fits and applies.
+
+    weights, biases: (d, K) and (K,) give the logarithms of the components' posteriors.
+    means: (K, d).
+    axes, floors: (K, r, d) and (K,) give each component's covariance, axesᵀ axes + floor · I.
+    centre, spread: those of impostors' scores, before they are scaled to 0 and 1.
+    poor_length, good_length: an embedding's length at quality 0 and 1, or 0 if it says nothing.
+    nuisance: (n, d) rows D that a manifest may give. An embedding x is first damped to x − xDᵀD.
     """
 
-    size: int
-    median_cosine: float
-    rare_cosine: float
+    weights: Vector
+    biases: Vector
+    means: Vector
+    axes: Vector
+    floors: Vector
+    centre: float
+    spread: float
     poor_length: float = 0.0
     good_length: float = 0.0
-    nuisance: Sequence[Sequence[float]] = ()
+    nuisance: Vector | None = None
 
-    def quality_of(self, length: NDArray[Any]) -> NDArray[Any]:
-        if self.good_length <= self.poor_length:
-            return np.ones_like(length)
-        return np.asarray(
-            np.interp(length, (self.poor_length, self.good_length), (0, 1)), np.float32
+    def quality(self, features: NDArray[Any]) -> NDArray[Any]:
+        """From 0 to 1, for neural features (…, d + 2): the lesser of clarity and strength."""
+        clarity: NDArray[Any] = features[..., -2].clip(0, 1)
+        if not self.good_length:
+            return clarity
+        strength = np.interp(
+            np.exp(features[..., -1]), (self.poor_length, self.good_length), (0, 1)
         )
-
-    def damped(self, vectors: NDArray[Any]) -> NDArray[Any]:
-        rest: NDArray[Any] = vectors - vectors @ self._nuisance.T @ self._nuisance
-        return rest
-
-    @cached_property
-    def _nuisance(self) -> NDArray[np.float32]:
-        return np.array(self.nuisance, np.float32).reshape(-1, self.size)
+        return np.asarray(np.minimum(clarity, strength), np.float32)
 
 
 @dataclass(frozen=True)
 class Extractor:
     """`name` changes whenever features would.
 
-    Except for pixels, they are the embedding at length 1 if there is one, then texture, and last
-    the face's clarity and the logarithm of the embedding's length.
+    earlier: the names of extractors whose features also hold texture, before their last two
+        numbers. Without it they serve as this one's, until their faces are measured again.
     """
 
     name: str
     features: Features
     size: int
-    embedding: Embedding | None = None
-
-
-def qualities_of(features: NDArray[Any], embedding: Embedding | None) -> NDArray[Any]:
-    """(…, d) features other than pixels to (…, 2) measures from 0 to 1: the face's clarity, and
-    the strength of its embedding. Its quality is the lesser."""
-    clarity, length = features[..., -2], np.exp(features[..., -1])
-    return np.stack([clarity, embedding.quality_of(length) if embedding else clarity], axis=-1)
+    population: Population | None = None
+    earlier: tuple[str, ...] = ()

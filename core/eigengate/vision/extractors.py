@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.networks import runtime
-from eigengate.vision.networks.catalog import YUNET, Network
+from eigengate.vision.networks.catalog import Network
+from eigengate.vision.networks.embedder import Embedder
 from eigengate.vision.networks.weights import survey
 
 if TYPE_CHECKING:
-    from eigengate.vision.liveness import AttackDetector
+    from eigengate.vision.liveness.network import AttackDetector
     from eigengate.vision.pipeline import Pipeline
 
 _ADVICE = "run `eigengate models pull`, or start with `--models DIR`"
@@ -28,7 +29,10 @@ class Vision:
     def _pipelines(self) -> dict[str, "Pipeline"]:
         from eigengate.vision.pipeline import every  # OpenCV is slow to load.
 
-        return {each.extractor.name: each for each in every(self._weights, self.cores)}
+        pipelines: dict[str, Pipeline] = {}
+        for each in every(self._weights, self.cores):
+            pipelines.setdefault(each.extractor.name, each)
+        return pipelines
 
     def choose(self, framing: Framing, features: Features) -> "Pipeline":
         """The strongest pipeline with these settings."""
@@ -44,29 +48,32 @@ class Vision:
 
     @cached_property
     def attack_detector(self) -> "AttackDetector | None":
-        from eigengate.vision.liveness import AttackDetector  # OpenCV is slow to load.
+        from eigengate.vision.liveness.network import AttackDetector  # OpenCV is slow to load.
 
         return AttackDetector(self._weights.liveness) if self._weights.liveness else None
 
     @property
-    def is_neural(self) -> bool:
-        return bool(self._weights.yunet and self._weights.embedders)
+    def embedder(self) -> Embedder | None:
+        """That of new galleries."""
+        return next(iter(self._weights.embedders), None) if self._weights.yunet else None
 
     def warm_up(self) -> None:
-        """Loads the networks of new galleries."""
-        if self.is_neural:
-            self.choose(Framing.DETECT, Features.NEURAL).warm_up()
+        """Loads the networks of new galleries, which would cost the first call a second."""
+        self.choose(Framing.DETECT, Features.AUTO)  # It settles how many threads they may use.
+        if self.embedder and self._weights.yunet:
+            runtime.load(self.embedder.network)
+            runtime.load(Network(self._weights.yunet, is_yunet=True))
         if self._weights.liveness:
             runtime.load(Network(self._weights.liveness))
 
     def named(self, name: str) -> "Pipeline":
-        """The pipeline of an extractor. A model of version 1 is served by its successor."""
-        if pipeline := self._pipelines.get(re.sub(r"/(texture|neural)-1\b", r"/\1-2", name)):
+        """The pipeline of an extractor. A texture model of version 1 is served by version 2."""
+        if pipeline := self._pipelines.get(re.sub(r"/texture-1$", "/texture-2", name)):
             return pipeline
         raise ExtractorMissing(f"this server lacks the extractor {name!r}: {self._lack(name)}")
 
     def _lack(self, name: str) -> str:
-        if f"/{YUNET.name}/" in name and not self._weights.yunet:
+        if "/yunet/" in name and not self._weights.yunet:
             return f"it has no YuNet detector; {_ADVICE}"
         fingerprint = name.rpartition("-")[2]
         if f"/{Features.NEURAL}-" in name and all(

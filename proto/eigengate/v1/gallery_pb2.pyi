@@ -58,9 +58,9 @@ class _FeaturesEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumT
     FEATURES_PIXELS: _Features.ValueType  # 2
     """Grey levels."""
     FEATURES_TEXTURE: _Features.ValueType  # 3
-    """Gabor magnitudes and local binary patterns; needs no weights."""
+    """Gabor magnitudes and phases, and local contrast; needs no weights."""
     FEATURES_NEURAL: _Features.ValueType  # 4
-    """An ONNX embedder, joined with texture."""
+    """The embedding of an ONNX network."""
 
 class Features(_Features, metaclass=_FeaturesEnumTypeWrapper):
     """What is measured on a face."""
@@ -72,9 +72,9 @@ FEATURES_AUTO: Features.ValueType  # 1
 FEATURES_PIXELS: Features.ValueType  # 2
 """Grey levels."""
 FEATURES_TEXTURE: Features.ValueType  # 3
-"""Gabor magnitudes and local binary patterns; needs no weights."""
+"""Gabor magnitudes and phases, and local contrast; needs no weights."""
 FEATURES_NEURAL: Features.ValueType  # 4
-"""An ONNX embedder, joined with texture."""
+"""The embedding of an ONNX network."""
 Global___Features: typing_extensions.TypeAlias = Features
 
 class _Method:
@@ -352,7 +352,7 @@ class Gallery(google.protobuf.message.Message):
     erasure_pending: builtins.bool
     """Whether a later deletion is still being erased."""
     extractor: builtins.str
-    """Names the feature extractor and its weights, such as "detect/cascade/texture-1". It is set
+    """Names the feature extractor and its weights, such as "detect/cascade/texture-2". It is set
     before the first fit, and shows which features "auto" chose.
     """
     version: builtins.str
@@ -1723,6 +1723,83 @@ class FindDuplicatesResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___FindDuplicatesResponse: typing_extensions.TypeAlias = FindDuplicatesResponse
+
+@typing.final
+class FindMixedPeopleRequest(google.protobuf.message.Message):
+    """Request of FindMixedPeople."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    page_size: builtins.int
+    """How many people to check: 100 if 0, and never over 1,000."""
+    page_token: builtins.str
+    """The previous reply's next_page_token; empty for the first page."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "page_size", b"page_size", "page_token", b"page_token"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___FindMixedPeopleRequest: typing_extensions.TypeAlias = FindMixedPeopleRequest
+
+@typing.final
+class MixedPerson(google.protobuf.message.Message):
+    """Someone whose faces seem to show more than one person."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    FACE_IDS_FIELD_NUMBER: builtins.int
+    person_id: builtins.str
+    """Their id."""
+    @property
+    def face_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The faces that do not match most of the others; all of them if no face does."""
+
+    def __init__(
+        self,
+        *,
+        person_id: builtins.str = ...,
+        face_ids: collections.abc.Iterable[builtins.int] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["face_ids", b"face_ids", "person_id", b"person_id"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___MixedPerson: typing_extensions.TypeAlias = MixedPerson
+
+@typing.final
+class FindMixedPeopleResponse(google.protobuf.message.Message):
+    """Reply of FindMixedPeople."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PEOPLE_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def people(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___MixedPerson]:
+        """Those among this page's people. A page may be empty and yet not be the last."""
+
+    def __init__(
+        self,
+        *,
+        people: collections.abc.Iterable[Global___MixedPerson] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["next_page_token", b"next_page_token", "people", b"people"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___FindMixedPeopleResponse: typing_extensions.TypeAlias = FindMixedPeopleResponse
 
 @typing.final
 class MergePeopleRequest(google.protobuf.message.Message):

@@ -103,6 +103,11 @@ class GalleryServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesResponse.FromString,
                 _registered_method=True)
+        self.FindMixedPeople = channel.unary_unary(
+                '/eigengate.v1.GalleryService/FindMixedPeople',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.FindMixedPeopleRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.FindMixedPeopleResponse.FromString,
+                _registered_method=True)
         self.MergePeople = channel.unary_unary(
                 '/eigengate.v1.GalleryService/MergePeople',
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.MergePeopleRequest.SerializeToString,
@@ -243,6 +248,13 @@ class GalleryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindMixedPeople(self, request, context):
+        """Lists the people whose own faces do not match each other.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def MergePeople(self, request, context):
         """Gives one person's faces and events to another, and deletes the first.
         """
@@ -366,6 +378,11 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     servicer.FindDuplicates,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesResponse.SerializeToString,
+            ),
+            'FindMixedPeople': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindMixedPeople,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.FindMixedPeopleRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.FindMixedPeopleResponse.SerializeToString,
             ),
             'MergePeople': grpc.unary_unary_rpc_method_handler(
                     servicer.MergePeople,
@@ -763,6 +780,33 @@ class GalleryService(object):
             '/eigengate.v1.GalleryService/FindDuplicates',
             eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesRequest.SerializeToString,
             eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindMixedPeople(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/FindMixedPeople',
+            eigengate_dot_v1_dot_gallery__pb2.FindMixedPeopleRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.FindMixedPeopleResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,6 +57,8 @@ class GalleryServiceStub:
     """Deletes a person and their faces. No later call names them."""
     FindDuplicates: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindDuplicatesRequest, eigengate.v1.gallery_pb2.FindDuplicatesResponse]
     """Lists pairs of people whom a search takes for each other."""
+    FindMixedPeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindMixedPeopleRequest, eigengate.v1.gallery_pb2.FindMixedPeopleResponse]
+    """Lists the people whose own faces do not match each other."""
     MergePeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MergePeopleRequest, eigengate.v1.gallery_pb2.MergePeopleResponse]
     """Gives one person's faces and events to another, and deletes the first."""
     RenamePerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.RenamePersonRequest, eigengate.v1.gallery_pb2.RenamePersonResponse]
@@ -109,6 +111,8 @@ class GalleryServiceAsyncStub(GalleryServiceStub):
     """Deletes a person and their faces. No later call names them."""
     FindDuplicates: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindDuplicatesRequest, eigengate.v1.gallery_pb2.FindDuplicatesResponse]  # type: ignore[assignment]
     """Lists pairs of people whom a search takes for each other."""
+    FindMixedPeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindMixedPeopleRequest, eigengate.v1.gallery_pb2.FindMixedPeopleResponse]  # type: ignore[assignment]
+    """Lists the people whose own faces do not match each other."""
     MergePeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MergePeopleRequest, eigengate.v1.gallery_pb2.MergePeopleResponse]  # type: ignore[assignment]
     """Gives one person's faces and events to another, and deletes the first."""
     RenamePerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.RenamePersonRequest, eigengate.v1.gallery_pb2.RenamePersonResponse]  # type: ignore[assignment]
@@ -236,6 +240,14 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.FindDuplicatesResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.FindDuplicatesResponse]]:
         """Lists pairs of people whom a search takes for each other."""
+
+    @abc.abstractmethod
+    def FindMixedPeople(
+        self,
+        request: eigengate.v1.gallery_pb2.FindMixedPeopleRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.FindMixedPeopleResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.FindMixedPeopleResponse]]:
+        """Lists the people whose own faces do not match each other."""
 
     @abc.abstractmethod
     def MergePeople(

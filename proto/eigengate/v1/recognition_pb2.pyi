@@ -38,6 +38,8 @@ class _VerdictEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     """The face is too small, blurred or dark to judge."""
     VERDICT_NOT_LIVE: _Verdict.ValueType  # 5
     """Verify was asked for liveness, and the face did not pass as live."""
+    VERDICT_SEVERAL_FACES: _Verdict.ValueType  # 6
+    """Compare was not told which face to take, and a second is at least half as wide as the largest."""
 
 class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
     """The answer for one face."""
@@ -54,6 +56,8 @@ VERDICT_POOR_QUALITY: Verdict.ValueType  # 4
 """The face is too small, blurred or dark to judge."""
 VERDICT_NOT_LIVE: Verdict.ValueType  # 5
 """Verify was asked for liveness, and the face did not pass as live."""
+VERDICT_SEVERAL_FACES: Verdict.ValueType  # 6
+"""Compare was not told which face to take, and a second is at least half as wide as the largest."""
 Global___Verdict: typing_extensions.TypeAlias = Verdict
 
 class _Liveness:
@@ -129,7 +133,9 @@ class _RejectionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     REJECTION_REASON_ENROLLED_AS_SOMEONE_ELSE: _RejectionReason.ValueType  # 8
     """A search would take the face for another person in the gallery. `force` overrules this."""
     REJECTION_REASON_NOT_THIS_PERSON: _RejectionReason.ValueType  # 9
-    """The face is plainly unlike the person's other pictures. `force` overrules this."""
+    """The face does not match the person's other pictures, or those of a new person show several
+    people and nobody is in most of them. `force` overrules this.
+    """
 
 class RejectionReason(_RejectionReason, metaclass=_RejectionReasonEnumTypeWrapper):
     """Why a picture was not enrolled."""
@@ -153,7 +159,9 @@ REJECTION_REASON_TOO_DARK: RejectionReason.ValueType  # 7
 REJECTION_REASON_ENROLLED_AS_SOMEONE_ELSE: RejectionReason.ValueType  # 8
 """A search would take the face for another person in the gallery. `force` overrules this."""
 REJECTION_REASON_NOT_THIS_PERSON: RejectionReason.ValueType  # 9
-"""The face is plainly unlike the person's other pictures. `force` overrules this."""
+"""The face does not match the person's other pictures, or those of a new person show several
+people and nobody is in most of them. `force` overrules this.
+"""
 Global___RejectionReason: typing_extensions.TypeAlias = RejectionReason
 
 @typing.final
@@ -609,6 +617,7 @@ class VerifyResponse(google.protobuf.message.Message):
     REVISION_FIELD_NUMBER: builtins.int
     QUALITY_FIELD_NUMBER: builtins.int
     LIVENESS_FIELD_NUMBER: builtins.int
+    OTHER_FACES_FIELD_NUMBER: builtins.int
     verdict: Global___Verdict.ValueType
     """A match if the face is that person's."""
     score: builtins.float
@@ -621,6 +630,8 @@ class VerifyResponse(google.protobuf.message.Message):
     """How well the face shows, from 0 to 1; unset if none was found."""
     liveness: Global___Liveness.ValueType
     """Whether the face passed as live."""
+    other_faces: builtins.int
+    """How many other faces are at least half as wide as the one that was compared."""
     @property
     def box(self) -> Global___Box:
         """Where the face is; unset if none was found."""
@@ -635,10 +646,11 @@ class VerifyResponse(google.protobuf.message.Message):
         revision: builtins.int = ...,
         quality: builtins.float | None = ...,
         liveness: Global___Liveness.ValueType = ...,
+        other_faces: builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_quality", b"_quality", "_score", b"_score", "box", b"box", "quality", b"quality", "score", b"score"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_quality", b"_quality", "_score", b"_score", "box", b"box", "liveness", b"liveness", "quality", b"quality", "revision", b"revision", "score", b"score", "threshold", b"threshold", "verdict", b"verdict"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_quality", b"_quality", "_score", b"_score", "box", b"box", "liveness", b"liveness", "other_faces", b"other_faces", "quality", b"quality", "revision", b"revision", "score", b"score", "threshold", b"threshold", "verdict", b"verdict"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__quality: typing_extensions.TypeAlias = typing.Literal["quality"]
     _WhichOneofArgType__quality: typing_extensions.TypeAlias = typing.Literal["_quality", b"_quality"]
@@ -951,26 +963,43 @@ class CompareRequest(google.protobuf.message.Message):
     FIRST_FIELD_NUMBER: builtins.int
     SECOND_FIELD_NUMBER: builtins.int
     FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
+    FIRST_FACE_FIELD_NUMBER: builtins.int
+    SECOND_FACE_FIELD_NUMBER: builtins.int
     first: builtins.bytes
     """One picture."""
     second: builtins.bytes
     """The other."""
     false_accept_rate: builtins.float
     """This call's own false accept rate, from 1e-9 to 0.5; unset for 0.003."""
+    first_face: builtins.int
+    """Which face of the first picture to take, from 0, in Detect's order; unset for its only near one."""
+    second_face: builtins.int
+    """The same for the second."""
     def __init__(
         self,
         *,
         first: builtins.bytes = ...,
         second: builtins.bytes = ...,
         false_accept_rate: builtins.float | None = ...,
+        first_face: builtins.int | None = ...,
+        second_face: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate", "_first_face", b"_first_face", "_second_face", b"_second_face", "false_accept_rate", b"false_accept_rate", "first_face", b"first_face", "second_face", b"second_face"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate", "first", b"first", "second", b"second"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate", "_first_face", b"_first_face", "_second_face", b"_second_face", "false_accept_rate", b"false_accept_rate", "first", b"first", "first_face", b"first_face", "second", b"second", "second_face", b"second_face"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__false_accept_rate: typing_extensions.TypeAlias = typing.Literal["false_accept_rate"]
     _WhichOneofArgType__false_accept_rate: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate"]
+    _WhichOneofReturnType__first_face: typing_extensions.TypeAlias = typing.Literal["first_face"]
+    _WhichOneofArgType__first_face: typing_extensions.TypeAlias = typing.Literal["_first_face", b"_first_face"]
+    _WhichOneofReturnType__second_face: typing_extensions.TypeAlias = typing.Literal["second_face"]
+    _WhichOneofArgType__second_face: typing_extensions.TypeAlias = typing.Literal["_second_face", b"_second_face"]
+    @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__false_accept_rate) -> _WhichOneofReturnType__false_accept_rate | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__first_face) -> _WhichOneofReturnType__first_face | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__second_face) -> _WhichOneofReturnType__second_face | None: ...
 
 Global___CompareRequest: typing_extensions.TypeAlias = CompareRequest
 
@@ -985,18 +1014,30 @@ class CompareResponse(google.protobuf.message.Message):
     THRESHOLD_FIELD_NUMBER: builtins.int
     FIRST_FIELD_NUMBER: builtins.int
     SECOND_FIELD_NUMBER: builtins.int
+    FIRST_FACES_FIELD_NUMBER: builtins.int
+    SECOND_FACES_FIELD_NUMBER: builtins.int
     verdict: Global___Verdict.ValueType
-    """A match if both faces are one person's. It is no face or poor quality if either one is."""
+    """A match if both faces are one person's. It is no face, several faces or poor quality if either
+    picture is, in that order.
+    """
     score: builtins.float
     """Their likeness; unset if they could not be compared."""
     threshold: builtins.float
     """The score from which they are a match."""
     @property
     def first(self) -> Global___DetectedFace:
-        """The face that was taken from the first picture; unset if it has none."""
+        """The face that was taken from the first picture; unset if it has none, or several."""
 
     @property
     def second(self) -> Global___DetectedFace:
+        """The same for the second."""
+
+    @property
+    def first_faces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Box]:
+        """If the first picture has several faces, where they are, in the order that `first_face` counts."""
+
+    @property
+    def second_faces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Box]:
         """The same for the second."""
 
     def __init__(
@@ -1007,10 +1048,12 @@ class CompareResponse(google.protobuf.message.Message):
         threshold: builtins.float = ...,
         first: Global___DetectedFace | None = ...,
         second: Global___DetectedFace | None = ...,
+        first_faces: collections.abc.Iterable[Global___Box] | None = ...,
+        second_faces: collections.abc.Iterable[Global___Box] | None = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_score", b"_score", "first", b"first", "score", b"score", "second", b"second"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_score", b"_score", "first", b"first", "score", b"score", "second", b"second", "threshold", b"threshold", "verdict", b"verdict"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_score", b"_score", "first", b"first", "first_faces", b"first_faces", "score", b"score", "second", b"second", "second_faces", b"second_faces", "threshold", b"threshold", "verdict", b"verdict"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__score: typing_extensions.TypeAlias = typing.Literal["score"]
     _WhichOneofArgType__score: typing_extensions.TypeAlias = typing.Literal["_score", b"_score"]

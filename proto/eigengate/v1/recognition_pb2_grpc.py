@@ -131,7 +131,7 @@ class RecognitionServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Compare(self, request, context):
-        """Compares the largest faces of two pictures as Verify would, with no gallery. Nothing is stored.
+        """Compares the faces of two pictures as Verify would, with no gallery. Nothing is stored.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

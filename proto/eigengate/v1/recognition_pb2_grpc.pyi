@@ -42,7 +42,7 @@ class RecognitionServiceStub:
     Verify: grpc.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.VerifyRequest, eigengate.v1.recognition_pb2.VerifyResponse]
     """Compares the largest face in a picture with one person."""
     Compare: grpc.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.CompareRequest, eigengate.v1.recognition_pb2.CompareResponse]
-    """Compares the largest faces of two pictures as Verify would, with no gallery. Nothing is stored."""
+    """Compares the faces of two pictures as Verify would, with no gallery. Nothing is stored."""
     Detect: grpc.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.DetectRequest, eigengate.v1.recognition_pb2.DetectResponse]
     """Finds the faces in a picture. Nothing is stored."""
     Track: grpc.StreamStreamMultiCallable[eigengate.v1.recognition_pb2.TrackRequest, eigengate.v1.recognition_pb2.TrackResponse]
@@ -70,7 +70,7 @@ class RecognitionServiceAsyncStub(RecognitionServiceStub):
     Verify: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.VerifyRequest, eigengate.v1.recognition_pb2.VerifyResponse]  # type: ignore[assignment]
     """Compares the largest face in a picture with one person."""
     Compare: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.CompareRequest, eigengate.v1.recognition_pb2.CompareResponse]  # type: ignore[assignment]
-    """Compares the largest faces of two pictures as Verify would, with no gallery. Nothing is stored."""
+    """Compares the faces of two pictures as Verify would, with no gallery. Nothing is stored."""
     Detect: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.recognition_pb2.DetectRequest, eigengate.v1.recognition_pb2.DetectResponse]  # type: ignore[assignment]
     """Finds the faces in a picture. Nothing is stored."""
     Track: grpc.aio.StreamStreamMultiCallable[eigengate.v1.recognition_pb2.TrackRequest, eigengate.v1.recognition_pb2.TrackResponse]  # type: ignore[assignment]
@@ -137,7 +137,7 @@ class RecognitionServiceServicer(metaclass=abc.ABCMeta):
         request: eigengate.v1.recognition_pb2.CompareRequest,
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.recognition_pb2.CompareResponse, collections.abc.Awaitable[eigengate.v1.recognition_pb2.CompareResponse]]:
-        """Compares the largest faces of two pictures as Verify would, with no gallery. Nothing is stored."""
+        """Compares the faces of two pictures as Verify would, with no gallery. Nothing is stored."""
 
     @abc.abstractmethod
     def Detect(

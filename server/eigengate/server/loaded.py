@@ -141,17 +141,17 @@ class LoadedGalleries:
             since, extended = loaded.gallery.revision, _is_extended(loaded, gallery)
             if since >= gallery.revision and not extended:
                 return loaded
-            increments = []
+            increments = None
             # Otherwise this process has already coded everyone who is in them.
             if extended and since < gallery.model_revision:
                 increments = published.increments(
                     self._database, self._cache, connection, gallery, since
                 )
-                since = gallery.model_revision
+                since = since if increments is None else gallery.model_revision
             changed = people.changed_since(connection, gallery, since)
             stored = faces.load(connection, gallery, loaded.pipeline.extractor, since)
         present = self._measured(stored, loaded.pipeline)
-        matcher = loaded.matcher.updated(changed, present, increments)
+        matcher = loaded.matcher.updated(changed, present, increments or ())
         if extended:
             loaded = replace(loaded, fits=gallery.fits, published=gallery.model_revision)
             # A fit on the spot may be newer.

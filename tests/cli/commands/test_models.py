@@ -20,7 +20,7 @@ WEIGHTS = bytes(range(256)) * 1000
 
 def record(name, repository):
     digest = hashlib.sha256(WEIGHTS).hexdigest()
-    real = next(iter(catalog.KNOWN_MODELS))
+    real = next(iter(catalog.KNOWN_MODELS.values()))
     return dataclasses.replace(real, file=f"{name}.onnx", repository=repository, sha256=digest)
 
 
@@ -32,7 +32,7 @@ def known_models(hub, monkeypatch, tmp_path):
     monkeypatch.delenv("EIGENGATE_MODELS", raising=False)
     monkeypatch.delenv("EIGENGATE_DATA", raising=False)
     monkeypatch.setattr(
-        catalog, "KNOWN_MODELS", (record("good", "maker/good"), record("own", None))
+        catalog, "KNOWN_MODELS", {"good": record("good", "maker/good"), "own": record("own", None)}
     )
     monkeypatch.chdir(tmp_path)
 

@@ -6,9 +6,12 @@ import subprocess
 
 import pytest
 
-from eigengate.vision.networks.catalog import DLIB, YUNET
+from eigengate.vision.networks.catalog import KNOWN_MODELS
 from eigengate.vision.networks.weights import survey
-from tests.support.server import EIGENGATE, clean_env
+from tests.conftest import running
+from tests.support.server import EIGENGATE, ServerProcess, clean_env
+
+SFACE, YUNET = KNOWN_MODELS["sface"], KNOWN_MODELS["yunet"]
 
 
 @pytest.fixture
@@ -16,9 +19,8 @@ def own(tmp_path, shared):
     folder = tmp_path / "models"
     folder.mkdir()
     (folder / YUNET.file).symlink_to(shared / "models" / YUNET.file)
-    (folder / "own.onnx").symlink_to(shared / "models" / DLIB.file)
-    guess = {"median_cosine": 0, "rare_cosine": 0.999, "nuisance": []}
-    (folder / "own.json").write_text(json.dumps(dataclasses.asdict(DLIB.recipe) | guess))
+    (folder / "own.onnx").symlink_to(shared / "models" / SFACE.file)
+    (folder / "own.json").write_text(json.dumps(dataclasses.asdict(SFACE.recipe)))
     return folder
 
 
@@ -27,22 +29,26 @@ def calibrate(faces, models):
     return subprocess.run(command, env=clean_env(), capture_output=True, text=True)
 
 
-def test_it_updates_the_manifest_and_keeps_the_extractor(own, shared, tmp_path):
+def test_it_fits_faces_with_and_without_identities(own, shared, london, tmp_path):
     (faces := tmp_path / "faces").mkdir()
-    for person in (
-        sorted((shared / "data/lfw").glob("B*"))[:100]
-        + sorted((shared / "data/lfw").glob("C*"))[:50]
-    ):
-        (faces / person.name).symlink_to(person)
+    for path in [
+        *sorted(shared.glob("data/lfw/B*"))[:60],
+        *sorted(shared.glob("data/fairface/*.jpg"))[:90],
+    ]:
+        (faces / path.name).symlink_to(path)
+    (faces / "notes.txt").write_text("no picture")
     (before,) = survey(own).embedders
-    assert calibrate(faces, own).returncode == 0
+    done = calibrate(faces, own)
+    assert done.returncode == 0 and "skipped" in done.stdout
     (after,) = survey(own).embedders
-    assert after.fingerprint == before.fingerprint and len(after.recipe.nuisance) == 16
-    assert after.recipe.rare_cosine == pytest.approx(DLIB.recipe.rare_cosine, abs=0.15)
+    assert after.fingerprint == before.fingerprint and len(after.population.means) > 1
+
+    with running(ServerProcess(tmp_path, "--models", own)) as server, server.client() as client:
+        assert all(client.compare(*pair).verdict == "match" for pair in london[:5])
+        assert all(client.compare(london[0][0], x).verdict == "unknown" for x, _ in london[1:6])
 
 
 def test_too_few_people_change_nothing(own, tmp_path):
-    before = (own / "own.json").read_bytes()
     done = calibrate(tmp_path / "models", own)
     assert done.returncode == 2 and "at least 100" in done.stderr
-    assert (own / "own.json").read_bytes() == before
+    assert not (own / "own.npz").exists()

@@ -3,9 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eigengate.recognition.calibration import embedders
 from eigengate.recognition.calibration.impostors import ImpostorScores, calibrate
-from eigengate.recognition.linear import unit
 
 PRIOR = ImpostorScores(0, 1, 60)
 
@@ -28,21 +26,3 @@ def test_a_gallerys_impostors_only_raise_the_threshold():
 
 def test_few_comparisons_count_as_the_fewest():
     assert replace(PRIOR, fewest=40).passed_at(0.003, 1) == PRIOR.passed_at(0.003, 40)
-
-
-def test_an_embedder_is_measured_with_what_faces_share_damped():
-    rng = np.random.default_rng(0)
-    common, inverted = 6 * unit(rng.normal(size=(2, 64)))
-    clean, unseen = rng.normal(size=(2, 1200, 64)) + common
-    upside_down = 0.4 * (rng.normal(size=(100, 64)) + inverted)
-    embedding = embedders.measure(clean, {"upside down": upside_down})
-
-    def cosines(outputs):
-        vectors = unit(embedding.damped(outputs))
-        return (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
-
-    assert np.mean(cosines(unseen) > embedding.rare_cosine) == pytest.approx(1e-4, rel=0.7)
-    assert max(np.median(cosines(unseen)), np.median(cosines(upside_down))) < 0.05
-    lengths = [np.median(np.linalg.norm(x, axis=1)) for x in (upside_down, clean)]
-    assert embedding.quality_of(np.array(lengths)) == pytest.approx([0, 1], abs=0.01)
-    assert embedders.measure(unit(clean), {"upside down": unit(upside_down)}).good_length == 0

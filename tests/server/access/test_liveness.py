@@ -48,6 +48,25 @@ def test_what_cannot_be_judged_is_no_way_round(neural, samples, gallery_name):
     assert not door.decide([tight, samples["live"], printed], card="1").allowed
 
 
+def test_the_frames_that_pass_as_live_must_match_by_themselves(neural, samples, gallery_name):
+    """A lax door stands in for a stranger who looks a little like the holder."""
+    gallery = neural.create_gallery(gallery_name, adopt=True)
+    gallery.enroll("holder", samples["print"], pick="largest")
+    gallery.update_person("holder", card="1")
+    live = [samples["live"].rotate(degrees) for degrees in (0, 1, -1, 2)]
+    alone = gallery.verify("holder", live[0])
+    rates = [0.5 * 0.8**step for step in range(40)]
+    rate = next(
+        x
+        for x in rates
+        if gallery.verify("holder", live[0], false_accept_rate=x).verdict != "match"
+    )
+    print(alone, rate)
+    door = neural.create_door(gallery_name, gallery_name, everyone=True, false_accept_rate=rate)
+    assert not door.decide([samples["print"], *live], card="1").allowed
+    assert [face.adopted for face in gallery.faces("holder")] == [False]
+
+
 def test_without_the_model_only_required_denies(client, orl, gallery_name):
     gallery, door = door_of(client, gallery_name, face := orl["s5"][0])
     assert door.info().rules.liveness == "auto" and door.decide(face, card="1").allowed

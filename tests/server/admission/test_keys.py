@@ -23,7 +23,15 @@ ALLOWED = {
     },
     "enrol": {"Enroll", "EnrollStream", "CreatePerson", "GetPerson", "ListPeople", "DeletePerson"}
     | {"UpdatePerson", "ImportPeople", "GetFace", "ListFaces", "DeleteFace", "DeleteAdoptedFaces"}
-    | {"Detect", "FindDuplicates", "MergePeople", "RenamePerson", "ListGroups", "ReadRoster"}
+    | {
+        "Detect",
+        "FindDuplicates",
+        "FindMixedPeople",
+        "MergePeople",
+        "RenamePerson",
+        "ListGroups",
+        "ReadRoster",
+    }
     | READS
     | CODEC,
     # Track too, if it names a door, as test_tracking.py checks.

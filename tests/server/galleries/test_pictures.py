@@ -34,6 +34,37 @@ def test_compare_needs_only_an_identify_key_and_stores_nothing(neural_server, ne
     assert len(list(neural.events())) == before
 
 
+def test_compare_does_not_guess_whose_face_is_meant(neural, london, gallery_name):
+    """A stranger holds up someone's identity card, whose photo is then the larger face."""
+    (owner, _), (_, stranger) = london[:2]
+    held = Image.new("RGB", (1280, 960), "grey")
+    held.paste(stranger.resize((420, 420)), (100, 0))
+    held.paste(owner.resize((560, 560)), (600, 400))
+    for first, second in ((owner, held), (held, owner)):
+        asked = neural.compare(first, second)
+        assert (asked.verdict, asked.score) == ("several_faces", None)
+        assert [len(asked.first_faces), len(asked.second_faces)] == [
+            2 * (x is held) for x in (first, second)
+        ]
+    assert [box.x > 600 for box in neural.compare(owner, held).second_faces] == [True, False]
+    assert neural.compare(owner, held, pick=(None, 1)).verdict == "unknown"
+    assert neural.compare(owner, held, pick="largest").verdict == "match"
+    for pick, cause in (((0, 2), "second picture.*no face 2"), ((-1, 0), "from 0"), (1, "pick")):
+        with pytest.raises(InvalidRequestError, match=cause):
+            neural.compare(owner, held, pick=pick)
+
+    gallery = neural.create_gallery(gallery_name)
+    gallery.enroll("owner", owner)
+    assert [gallery.verify("owner", x).other_faces for x in (held, owner)] == [1, 0]
+
+
+def test_compare_passes_over_a_bystander(neural, london):
+    frame = Image.new("RGB", (960, 640), "white")
+    frame.paste(london[0][1], (0, 0))
+    frame.paste(london[1][1].resize((260, 260)), (680, 100))
+    assert neural.compare(london[0][0], frame).verdict == "match"
+
+
 def test_detect_places_landmarks_in_the_full_picture(neural, pair):
     found = neural.detect(pair.resize((3300, 1920)))
     assert found.total == 2 and found.faces[0].box.x < 1900 < found.faces[1].box.x

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from eigengate.recognition.verdicts import is_close_call
 from tests.support.london import ODD
 
 
@@ -37,18 +36,16 @@ def test_whom_a_search_names_gets_no_second_id(neural, london, gallery_name):
     assert {no.reason for one in done for no in one.rejected} == {"enrolled_as_someone_else"}
 
 
-def test_a_close_call_is_measured_as_an_enrolment_would_be(neural, shared, gallery_name):
+def test_every_call_gives_one_probe_one_score(neural, shared, gallery_name):
     gallery, folder = neural.create_gallery(gallery_name), shared / "data/lfw/Angela_Bassett"
     gallery.enroll("angela", folder / "Angela_Bassett_0004.jpg", pick="largest")
-    gallery.train()
-    probe = folder / "Angela_Bassett_0002.jpg"
-    plain = gallery.verify("angela", probe, false_accept_rate=0.5).score
-    close = 0
-    for rate in np.geomspace(1e-9, 0.5, 12).tolist():
+    gallery.update_person("angela", card="1")
+    door = neural.create_door(gallery_name, gallery_name, everyone=True, liveness="off")
+    probe, scores = folder / "Angela_Bassett_0002.jpg", []
+    for rate in np.geomspace(1e-9, 0.5, 6).tolist():
         check = gallery.verify("angela", probe, false_accept_rate=rate)
-        search = gallery.identify(probe, false_accept_rate=rate)
-        assert (check.score != plain) == is_close_call(plain, check.threshold)
-        assert search.candidates[0].score == pytest.approx(check.score, abs=1e-3)
         assert (check.verdict == "match") == (check.score >= check.threshold)
-        close += check.score != plain
-    assert 0 < close < 12
+        scores += [check.score, gallery.identify(probe, false_accept_rate=rate).candidates[0].score]
+    door.decide(probe, card="1")
+    scores += [event.score for event in neural.events(door=door.name, kinds="decision")]
+    assert scores == pytest.approx([scores[0]] * 13, abs=1e-3)

@@ -19,7 +19,7 @@ def from_crops(crops):
 
 def listed(database, gallery):
     with database.read() as connection:
-        return streaming.population(database, connection, gallery, PIXELS, from_crops)
+        return streaming.enrolled(database, connection, gallery, PIXELS, from_crops)
 
 
 @pytest.fixture

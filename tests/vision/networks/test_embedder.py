@@ -8,12 +8,16 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from eigengate.vision.errors import ExtractorMissing
-from eigengate.vision.extractor import Embedding, Features, Framing
+from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
-from eigengate.vision.networks import graphs, runtime
-from eigengate.vision.networks.catalog import DLIB, SFACE, YUNET, Network
-from eigengate.vision.networks.embedder import Embedder
+from eigengate.vision.features.chip import Chip
+from eigengate.vision.features.embeddings import Embeddings
+from eigengate.vision.features.measurer import Framed
+from eigengate.vision.networks import graphs, population_files, runtime
+from eigengate.vision.networks.catalog import KNOWN_MODELS, Network
 from eigengate.vision.networks.weights import survey
+
+DLIB, SFACE, YUNET, MBF = (KNOWN_MODELS[name] for name in ("dlib", "sface", "yunet", "w600k_mbf"))
 
 
 @pytest.fixture
@@ -36,12 +40,19 @@ def network(tmp_path):
 
 
 def with_manifest(network, **changes):
-    manifest = dataclasses.asdict(SFACE.recipe) | changes
-    # As a manifest that was written by hand, and not calibrated.
-    for measured in {"poor_length", "good_length", "nuisance"} - changes.keys():
-        del manifest[measured]
+    manifest = (
+        dataclasses.asdict(SFACE.recipe) | {"median_cosine": 0, "rare_cosine": 0.35} | changes
+    )
     network.with_suffix(".json").write_text(json.dumps(manifest), "utf-8-sig")
     return network.parent
+
+
+def embedded(embedder, pixels, landmarks):
+    grey = pixels if pixels.ndim == 2 else pixels[..., 0]
+    features = Embeddings(embedder).features(
+        Framed(pixels, [landmarks], grey, Chip(grey)), to_store=False
+    )
+    return features[:-2], np.exp(features[-1])
 
 
 def test_sface_is_fed_as_opencv_feeds_it(network):
@@ -50,7 +61,7 @@ def test_sface_is_fed_as_opencv_feeds_it(network):
     peer = cv2.FaceRecognizerSF.create(str(network), "")
     row = np.array([[50, 50, 100, 100, *landmarks.ravel(), 1]], np.float32)
     expected = peer.feature(peer.alignCrop(rgb[..., ::-1].copy(), row)).ravel()
-    ours, _ = Embedder(network, "", SFACE.recipe).embed(rgb, [landmarks])
+    ours, _ = embedded(*survey(with_manifest(network)).embedders, rgb, landmarks)
     assert ours == pytest.approx(expected / np.linalg.norm(expected), abs=1e-3)
 
 
@@ -70,8 +81,8 @@ def test_an_own_embedder_wins_and_the_known_one_stays(network, shared, weighted)
     vision = Vision(folder)
     own = vision.choose(Framing.DETECT, Features.AUTO).extractor
     known = weighted.choose(Framing.DETECT, Features.AUTO).extractor
-    assert own.embedding == Embedding(128, SFACE.recipe.median_cosine, 0.4)
-    assert vision.named(known.name).extractor == known
+    assert len(own.population.means) == 1 < len(known.population.means)
+    assert vision.named(known.name).extractor.name == known.name
     with pytest.raises(ExtractorMissing, match="no embedder with the fingerprint"):
         weighted.named(own.name)
 
@@ -94,7 +105,7 @@ def test_a_wrong_manifest_is_named(network, changes, cause):
         Vision(with_manifest(network, **changes))
 
 
-@pytest.mark.parametrize("file", ["own.onnx", "own.json", YUNET.file, SFACE.file])
+@pytest.mark.parametrize("file", ["own.onnx", "own.json", "own.npz", YUNET.file, SFACE.file])
 def test_a_damaged_file_is_named(network, file):
     folder = with_manifest(network)
     (folder / file).write_bytes(b"\xff<html>")
@@ -119,18 +130,38 @@ def test_the_rewritten_network_gives_what_the_file_does(shared):
 @pytest.mark.parametrize("folder", ["lfw", "london", "yaleb"])
 def test_integers_give_nearly_the_embedding_of_floats(shared, weighted, folder):
     pipeline = weighted.choose(Framing.DETECT, Features.AUTO)
-    floats = dataclasses.replace(pipeline.embedder, in_integers=False)
+    floats = dataclasses.replace(weighted.embedder, network=Network(weighted.embedder.network.file))
     files = sorted(shared.glob(f"data/{folder}/*/*"))
     faces = [
-        face for file in files[:: len(files) // 6] for face in pipeline.find(file.read_bytes())
+        face
+        for file in files[:: len(files) // 6]
+        for face in pipeline.find(file.read_bytes()).faces
     ]
-    assert pipeline.embedder.in_integers and len(faces) > 4
+    assert weighted.embedder.network.in_integers and len(faces) > 4
     for face in faces:
         (ours, length), (exact, true_length) = (
-            one.embed(face.crop, [face.landmarks]) for one in (pipeline.embedder, floats)
+            embedded(one, face.crop, face.landmarks) for one in (weighted.embedder, floats)
         )
         assert ours @ exact > 0.97 and length == pytest.approx(true_length, abs=0.75)
 
 
 def test_a_gallery_of_dlibs_keeps_its_extractor(weighted):
-    assert weighted.named("detect/yunet/neural-1-a47a3f0a01").embedder.weights.name == DLIB.file
+    earlier = weighted.named("detect/yunet/neural-3-a47a3f0a01").extractor.earlier
+    assert "detect/yunet/neural-1-a47a3f0a01" in earlier
+
+
+def test_insightfaces_embedder_needs_no_manifest_and_wins(shared, tmp_path):
+    for file in (YUNET.file, SFACE.file, f"other/{MBF.file}"):
+        (tmp_path / file.rpartition("/")[2]).symlink_to(shared / "models" / file)
+    extractor = Vision(tmp_path).choose(Framing.DETECT, Features.AUTO).extractor
+    assert extractor.population.means.shape == (32, 512)
+
+
+def test_a_population_model_that_does_not_belong_is_named(network):
+    folder = with_manifest(network)
+    with (folder / "own.npz").open("wb") as file:
+        population_files.write(
+            file, population_files.read(population_files.shipped("sface"))[0], "another"
+        )
+    with pytest.raises(ExtractorMissing, match=r"own\.npz was fitted for other weights"):
+        Vision(folder)

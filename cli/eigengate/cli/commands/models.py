@@ -24,7 +24,7 @@ def list_models(
     headers = ["file", "role", "state", "repository", "licence"]
     rows = [
         (one.file, one.role, weights.state(one, folder), one.repository, one.licence)
-        for one in KNOWN_MODELS
+        for one in KNOWN_MODELS.values()
     ]
     if json:
         output.print_json([dict(zip(headers, row, strict=True)) for row in rows])

@@ -160,6 +160,16 @@ def duplicates(gallery: options.GalleryName, *, link: options.Link) -> None:
 
 @app.command()
 @options.grouped
+def mixed(gallery: options.GalleryName, *, link: options.Link) -> None:
+    """List the people whose own faces do not match each other."""
+    with connect(link) as client:
+        found = client.gallery(gallery).mixed_people()
+    rows = [(one.person_id, " ".join(map(str, one.face_ids))) for one in found]
+    output.listing(link.json, found, ["person", "faces in doubt"], rows, "No mixed people.")
+
+
+@app.command()
+@options.grouped
 def merge(
     gallery: options.GalleryName,
     person: options.PersonId,

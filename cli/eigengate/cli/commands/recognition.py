@@ -10,7 +10,12 @@ from eigengate.cli.commands.galleries import describe_model
 from eigengate.cli.session import Exit, connect
 
 if TYPE_CHECKING:
-    from eigengate.client import Comparison, Verification
+    from eigengate.client import Box, Comparison, Verification
+
+_Face = Annotated[
+    int | None,
+    typer.Option(min=0, metavar="N", help="Which of that picture's faces, as `detect` lists them."),
+]
 
 
 @options.grouped
@@ -45,8 +50,7 @@ def identify(
     else:
         for face in seen.faces:
             answer = face.verdict if face.person_id is None else f"match: {face.person_id}"
-            place = f"{face.box.width}x{face.box.height} at {face.box.x},{face.box.y}"
-            output.say(f"{answer} (face {place}, threshold {seen.threshold:.3f})")
+            output.say(f"{answer} (face {_place(face.box)}, threshold {seen.threshold:.3f})")
             output.table(
                 ["candidate", "score", "name"],
                 [(one.person_id, f"{one.score:.3f}", one.display_name) for one in face.candidates],
@@ -70,21 +74,31 @@ def verify(
         check = client.gallery(gallery).verify(
             person, picture, liveness=liveness, false_accept_rate=false_accept_rate
         )
-    _report(check, link)
+    others = output.count(check.other_faces, "other face")
+    _report(check, link, [f"The picture also has {others} nearby."] if check.other_faces else [])
 
 
 @options.grouped
 def compare(
     first: Annotated[Path, typer.Argument(help="An image file.", readable=False)],
     second: Annotated[Path, typer.Argument(help="Another.", readable=False)],
+    first_face: _Face = None,
+    second_face: _Face = None,
     false_accept_rate: options.FalseAcceptRate = None,
     *,
     link: options.Link,
 ) -> None:
     """Say whether two pictures show one person. Exits with 1 unless they do."""
     with connect(link) as client:
-        check = client.compare(first, second, false_accept_rate=false_accept_rate)
-    _report(check, link)
+        check = client.compare(
+            first, second, pick=(first_face, second_face), false_accept_rate=false_accept_rate
+        )
+    choices = [
+        f"--{which}-face {place} takes the face {_place(box)}"
+        for which, boxes in (("first", check.first_faces), ("second", check.second_faces))
+        for place, box in enumerate(boxes)
+    ]
+    _report(check, link, choices)
 
 
 @options.grouped
@@ -109,11 +123,17 @@ def _say_unlisted(faces: int) -> None:
         output.say(f"The picture also has {output.count(faces, 'smaller face')}.")
 
 
-def _report(check: "Verification | Comparison", link: options.Link) -> None:
+def _place(box: "Box") -> str:
+    return f"{box.width}x{box.height} at {box.x},{box.y}"
+
+
+def _report(check: "Verification | Comparison", link: options.Link, notes: list[str]) -> None:
     line = str(check.verdict)
     if check.score is not None:
         line += f" (score {check.score:.3f}, threshold {check.threshold:.3f})"
     output.report(link.json, check, line)
+    for note in () if link.json else notes:
+        output.say(note)
     _exit_by(check.verdict)
 
 

@@ -33,7 +33,9 @@ def serve(
     with _lasting():
         from eigengate.cli import logs, weights, wiring
 
-    if pulling.pull:
+    # A mistyped folder is to be reported, and not created.
+    is_mistyped = folders.models and not folders.models.is_dir()
+    if pulling.pull or (pulling.pull is None and not is_mistyped):
         weights.pull(folders)
     logs.configure(logging.log_level)
     wiring.serve(folders, listening, serving, backing, refits, publishing)

@@ -21,7 +21,10 @@ from eigengate.client._requests.rpc import (
     message,
     nothing,
 )
+from eigengate.client.errors import InvalidRequestError
 from eigengate.v1 import gallery_pb2, recognition_pb2
+
+Picks = str | tuple[int | None, int | None] | None
 
 
 def settings(
@@ -172,9 +175,21 @@ def verify(
     return Request("Verify", request, partial(read, results.Verification), retry_safe=True)
 
 
-def compare(first: Picture, second: Picture, rate: float | None) -> Request[results.Comparison]:
-    pictures = {"first": encode(first), "second": encode(second)}
-    request = message(recognition_pb2.CompareRequest, **pictures, false_accept_rate=rate)
+def compare(
+    first: Picture, second: Picture, pick: Picks, rate: float | None
+) -> Request[results.Comparison]:
+    places = (None, None) if pick is None else (0, 0) if pick == results.Pick.LARGEST else pick
+    if not isinstance(places, tuple | list) or len(places) != 2:
+        expected = 'pick must be "largest", or a place for each picture such as (0, 1)'
+        raise InvalidRequestError(f"{expected}; got {pick!r}", "INVALID_REQUEST")
+    request = message(
+        recognition_pb2.CompareRequest,
+        first=encode(first),
+        second=encode(second),
+        first_face=places[0],
+        second_face=places[1],
+        false_accept_rate=rate,
+    )
     return Request("Compare", request, partial(read, results.Comparison), retry_safe=True)
 
 

@@ -113,6 +113,16 @@ def import_people(
     return Request("ImportPeople", request, parse, retry_safe=request.dry_run)
 
 
+def find_mixed_people(gallery: str, token: str) -> Request[Page[results.MixedPerson]]:
+    return listing(
+        "FindMixedPeople",
+        gallery_pb2.FindMixedPeopleRequest,
+        lambda reply: [read(results.MixedPerson, one) for one in reply.people],
+        token,
+        gallery=gallery,
+    )
+
+
 def find_duplicates(gallery: str, token: str) -> Request[Page[results.Duplicate]]:
     return listing(
         "FindDuplicates",

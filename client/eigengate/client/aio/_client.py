@@ -8,6 +8,7 @@ from eigengate.client import results
 from eigengate.client._connection import Tls
 from eigengate.client._pictures import Picture
 from eigengate.client._requests import compression, doors, events, galleries, keys
+from eigengate.client._requests.galleries import Picks
 from eigengate.client.aio._door import AsyncDoor
 from eigengate.client.aio._gallery import AsyncGallery
 from eigengate.client.aio._transport import AsyncTransport
@@ -63,11 +64,16 @@ class AsyncClient:
         await self._transport.run(galleries.delete_gallery(name))
 
     async def compare(
-        self, first: Picture, second: Picture, *, false_accept_rate: float | None = None
+        self,
+        first: Picture,
+        second: Picture,
+        *,
+        pick: Picks = None,
+        false_accept_rate: float | None = None,
     ) -> results.Comparison:
         """See `Client.compare`."""
         return await self._transport.load(
-            partial(galleries.compare, first, second, false_accept_rate)
+            partial(galleries.compare, first, second, pick, false_accept_rate)
         )
 
     async def detect(self, picture: Picture) -> results.Detections:

@@ -153,6 +153,11 @@ class AsyncGallery:
         pages = self._transport.pages(partial(people.find_duplicates, self.name))
         return sorted([pair async for pair in pages], key=lambda pair: -pair.score)
 
+    async def mixed_people(self) -> list[results.MixedPerson]:
+        """See `Gallery.mixed_people`."""
+        pages = self._transport.pages(partial(people.find_mixed_people, self.name))
+        return [person async for person in pages]
+
     async def merge_people(self, person_id: str, *, into: str) -> results.Person:
         """See `Gallery.merge_people`."""
         return await self._transport.run(people.merge_people(self.name, person_id, into))

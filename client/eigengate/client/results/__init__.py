@@ -35,7 +35,14 @@ from eigengate.client.results._galleries import (
     Threshold,
 )
 from eigengate.client.results._keys import Key, NewKey, Scope
-from eigengate.client.results._people import Duplicate, Import, ImportProblem, Person, PersonOptions
+from eigengate.client.results._people import (
+    Duplicate,
+    Import,
+    ImportProblem,
+    MixedPerson,
+    Person,
+    PersonOptions,
+)
 from eigengate.client.results._pictures import Comparison, DetectedFace, Detections, Point
 from eigengate.client.results._recognition import (
     Acceptance,
@@ -88,6 +95,7 @@ __all__ = [
     "Liveness",
     "LivenessRule",
     "Method",
+    "MixedPerson",
     "Model",
     "ModelPictures",
     "NewKey",

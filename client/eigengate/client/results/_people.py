@@ -64,3 +64,11 @@ class Duplicate:
 
     def __iter__(self) -> Iterator[str]:
         return iter((self.first, self.second))
+
+
+@dataclass(frozen=True, slots=True)
+class MixedPerson:
+    """Someone whose faces seem to show several people. `face_ids` do not match most of the rest."""
+
+    person_id: str
+    face_ids: list[int]

@@ -1,7 +1,7 @@
 """What is said of pictures with no gallery."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from eigengate.client.results._recognition import Box, Verdict
 
@@ -36,10 +36,15 @@ class Detections:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """Two pictures' largest faces. `score` is None if they could not be compared."""
+    """A face of each of two pictures. `score` is None if they could not be compared.
+
+    With the verdict `several_faces`, `first_faces` and `second_faces` hold those to pick from.
+    """
 
     verdict: Verdict
     score: float | None
     threshold: float
     first: DetectedFace | None
     second: DetectedFace | None
+    first_faces: list[Box] = field(default_factory=list)
+    second_faces: list[Box] = field(default_factory=list)

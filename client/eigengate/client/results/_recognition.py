@@ -18,6 +18,7 @@ class Verdict(StrEnum):
     NO_FACE = auto()
     POOR_QUALITY = auto()
     NOT_LIVE = auto()
+    SEVERAL_FACES = auto()
 
 
 class Liveness(StrEnum):
@@ -116,7 +117,10 @@ class Identification:
 
 @dataclass(frozen=True, slots=True)
 class Verification:
-    """One face against one person. `score` is None if nothing could be compared."""
+    """The nearest face against one person. `score` is None if nothing could be compared.
+
+    `other_faces` counts those that are at least half as wide.
+    """
 
     verdict: Verdict
     score: float | None
@@ -125,6 +129,7 @@ class Verification:
     revision: int
     quality: float | None = None
     liveness: Liveness = Liveness.NOT_CHECKED
+    other_faces: int = 0
 
 
 @dataclass(frozen=True, slots=True)

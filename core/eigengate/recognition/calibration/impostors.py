@@ -8,8 +8,7 @@ import numpy as np
 
 from eigengate.recognition.linear import standard_quantile
 from eigengate.recognition.sample import Floats
-from eigengate.recognition.scoring.formula import EMBEDDING_FREEDOM
-from eigengate.recognition.scoring.metric import Centroids
+from eigengate.recognition.settings import GallerySettings
 
 
 @dataclass(frozen=True)
@@ -35,19 +34,13 @@ class ImpostorScores:
         return self.centre + self.spread * standard_quantile(each, self.freedom)
 
 
+# What holds for each recognizer before a gallery has shown any impostor.
 CORRELATION = ImpostorScores(0.8, 0.23, 1000, fewest=12)
-# An embedder is measured on single pictures, and a mean of several resembles impostors a bit more.
-_NEURAL = ImpostorScores(0, 1.05, EMBEDDING_FREEDOM, fewest=16, worth=15)
+# A population model scales its scores to this.
+EMBEDDINGS = ImpostorScores(0, 1, 60, fewest=20, worth=15)
 # Texture's spread depends on the camera, and a large gallery shows it better than any constant.
-_TEXTURE = ImpostorScores(0, 1.05, 30, fewest=12, most=12)
-_PLAIN_TEXTURE = ImpostorScores(-1, 1.15, 30, fewest=12)
-
-
-def built_in(centroids: Centroids) -> ImpostorScores:
-    """What holds for texture or an embedding before a gallery has shown any impostor."""
-    if centroids.embedding:
-        return _NEURAL
-    return _TEXTURE if centroids.is_centred else _PLAIN_TEXTURE
+TEXTURE = ImpostorScores(0, 1.05, 30, fewest=12, most=12)
+PLAIN_TEXTURE = ImpostorScores(-1, 1.15, 30, fewest=12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,23 +72,22 @@ def calibrate(
 ) -> Calibration:
     """Fits the upper tail of held-out impostor scores."""
     centre = float(np.median(impostor))
-    spread = math.sqrt(2 * float(np.mean(np.maximum(impostor - centre, 0) ** 2)))
     pairs = people * (people - 1) // 2
     freedom = prior.freedom if prior else min(pairs, 300)
-    spread = max(spread, tail_spread(impostor, pairs, freedom), 0.05)
+    # The spread fits the highest quantile that at least ten pairs of people exceed.
+    rate = min(10 / min(pairs, len(impostor)), 0.1)
+    spread = float(np.quantile(impostor, 1 - rate) - centre) / standard_quantile(rate, freedom)
+    if (
+        rate > GallerySettings.false_accept_rate
+    ):  # That is far from the tail, so the bulk counts too.
+        spread = max(spread, math.sqrt(2 * float(np.mean(np.maximum(impostor - centre, 0) ** 2))))
+    spread = max(spread, 0.05)
     if prior:
         trust = people / (people + prior.worth)
         centre += (1 - trust) * (prior.centre - centre)
         spread += (1 - trust) * (prior.spread - spread)
     distributions = [ImpostorScores(centre, spread, freedom), *([prior] if prior else [])]
     return Calibration(distributions, _quantiles(genuine), _quantiles(impostor))
-
-
-def tail_spread(scores: Floats, pairs: int, freedom: float, rarest: float = 0) -> float:
-    """The spread that fits the highest quantile which at least ten pairs of people exceed."""
-    rate = min(max(10 / pairs, 10 / len(scores), rarest), 0.1)
-    reach = float(np.quantile(scores, 1 - rate) - np.median(scores))
-    return reach / standard_quantile(rate, freedom)
 
 
 def _quantiles(scores: Floats) -> list[float]:

@@ -1,1 +1,1 @@
-"""From the features of a probe and a template to their score."""
+"""What the recognizers share: their interface, and the factorization under a metric."""

@@ -14,6 +14,8 @@ from eigengate.factor.metric import metric_svd, shrunk_scatter
 from eigengate.recognition.linear import squares, unit
 from eigengate.recognition.sample import Floats
 
+HIGHEST_RANK = 128
+"""Of a basis whose rank is chosen: every direction in which people differ, up to this many."""
 # More directions of within-person variation than this are each too weak to matter.
 _METRIC_RANK = 64
 
@@ -49,7 +51,10 @@ class Projection:
         prior: float,
         cells: int = 0,
     ) -> Self:
-        """A basis for `spanned` (b, p, w), under the scatter of `deviations` (b, n, w)."""
+        """A basis for `spanned` (b, p, w), under the scatter of `deviations` (b, n, w).
+
+        Those have so many degrees of `freedom`, and the identity is worth `prior` more.
+        """
         spanned, deviations = (_beside_mean(x, mean, cells) for x in (spanned, deviations))
         metrics = [
             shrunk_scatter(band.T, freedom, prior=prior, max_rank=_METRIC_RANK)
@@ -76,10 +81,7 @@ class Projection:
 
     def probes(self, features: Floats) -> tuple[Floats, Floats]:
         """Codings (b, m, k) and centred bands (b, m, w), each over its band's length under M⁻¹."""
-        bands = self.bands(features)
-        if not bands.any():  # They were not measured.
-            return np.zeros((*bands.shape[:2], self.rank), np.float32), bands
-        centred = _beside_mean(bands - self.mean[:, None], self.mean, self.cells)
+        centred = _beside_mean(self.bands(features) - self.mean[:, None], self.mean, self.cells)
         along = centred @ self.axes.mT
         length = squares(centred) - np.vecdot(along[..., self.rank :] ** 2, self.damping)[..., None]
         scale = 1 / np.sqrt(np.maximum(length, np.float32(1e-8)))

@@ -42,8 +42,11 @@ def load(
 
 def increments(
     database: Database, cache: Cache | None, connection: sa.Connection, gallery: Gallery, since: int
-) -> list[Increment]:
-    """Those that bring the model from revision `since` to `gallery.model_revision`, in order."""
+) -> list[Increment] | None:
+    """Those that bring the model from revision `since` to `gallery.model_revision`, in order.
+
+    None if any is of an earlier format. Its people are then to be coded anew.
+    """
     table = tables.increments
     query = sa.select(table.c.token, table.c.digest).order_by(table.c.token)
     query = query.where(table.c.gallery_id == gallery.id, table.c.revision > since)
@@ -51,7 +54,8 @@ def increments(
     blobs, source = _fetched(database, cache, connection, gallery, wanted)
     details = {"count": len(blobs), "bytes": sum(len(blob.data) for blob in blobs)}
     log.info("increments loaded", extra={"gallery": gallery.name, "source": source, **details})
-    return [archive.loads_increment(blob.data) for blob in blobs]
+    found = [archive.loads_increment(blob.data) for blob in blobs]
+    return list(filter(None, found)) if all(found) else None
 
 
 def _fetched(

@@ -244,17 +244,24 @@ def _loaded(rows: Iterable[Row], count: int, extractor: Extractor) -> StoredFeat
     keys: list[int] = []
     names: list[str] = []
     starts: list[int] = []
+    ids: list[int] = []
     outdated: dict[int, int] = {}
     for at, (key, name, face_id, measured_by, stored) in enumerate(rows):
+        ids.append(face_id)
         if not keys or keys[-1] != key:
             keys.append(key)
             names.append(name)
             starts.append(at)
         if measured_by == extractor.name:
             features[at] = np.frombuffer(stored, _STORED)
+        elif measured_by in extractor.earlier:
+            earlier = np.frombuffer(stored, _STORED)
+            features[at, :-2], features[at, -2:] = earlier[: extractor.size - 2], earlier[-2:]
         else:
             outdated[face_id] = at
-    sample = Sample(np.array(keys, np.int64), names, np.array(starts, np.intp), features)
+    sample = Sample(
+        np.array(keys, np.int64), names, np.array(starts, np.intp), features, np.array(ids)
+    )
     return StoredFeatures(sample, outdated)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from eigengate.recognition.sample import Indices, Population, Sample, runs
+from eigengate.recognition.sample import Enrolled, Indices, Sample, runs
 from eigengate.store.database import Database
 from eigengate.store.records import faces
 from eigengate.store.records.galleries import Gallery
@@ -36,7 +36,7 @@ _LISTING = (
 
 
 @dataclass(frozen=True)
-class StoredPopulation(Population):
+class StoredPeople(Enrolled):
     """`ids` (n,) are those of the faces. `measure` gets any that another extractor measured."""
 
     ids: NDArray[np.int64]
@@ -63,14 +63,14 @@ class StoredPopulation(Population):
         return faces.StoredFeatures(sample, outdated).completed(measured)
 
 
-def population(
+def enrolled(
     database: Database,
     connection: sa.Connection,
     gallery: Gallery,
     extractor: Extractor,
     measure: Measure,
     since: int = 0,
-) -> StoredPopulation:
+) -> StoredPeople:
     """Lists the faces of the people who changed after revision `since`, and reads no features."""
     keys, starts, ids = array("q"), array("q"), array("q")
     names = []
@@ -81,4 +81,4 @@ def population(
             starts.append(len(ids))
         ids.append(face_id)
     listed = np.array(keys, np.int64), names, np.array(starts, np.intp), np.array(ids, np.int64)
-    return StoredPopulation(*listed, database, extractor, measure)
+    return StoredPeople(*listed, database, extractor, measure)

@@ -1,14 +1,16 @@
 """What a folder of models holds."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from eigengate.vision.errors import ExtractorMissing
-from eigengate.vision.networks.catalog import KNOWN_MODELS, Recipe
+from eigengate.vision.networks import population_files
+from eigengate.vision.networks.catalog import KNOWN_MODELS, Network
 from eigengate.vision.networks.embedder import Embedder
+from eigengate.vision.networks.manifest import Manifest
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def _survey(folder: Path) -> Weights:
         if path.suffix == ".onnx" and path.with_suffix(".json") in files and path.name[0] != "."
     ]
     others: dict[str, Path] = {}
-    for model in KNOWN_MODELS:
+    for model in KNOWN_MODELS.values():
         if (path := folder / model.file) not in files:
             continue
         if (actual := _sha256(path)) != model.sha256:
@@ -48,7 +50,9 @@ def _survey(folder: Path) -> Weights:
                 "delete it and get it again"
             )
         if model.recipe:
-            embedders.append(Embedder(path, actual, model.recipe, model.in_integers))
+            population, _ = population_files.read(population_files.shipped(model.population))
+            network = Network(path, in_integers=model.in_integers)
+            embedders.append(Embedder(network, actual, model.recipe, population))
         else:
             others[model.role] = path
     return Weights(others.get("detector"), tuple(embedders), others.get("liveness"))
@@ -56,15 +60,8 @@ def _survey(folder: Path) -> Weights:
 
 def _own(path: Path) -> Embedder:
     """No checksum vouches for a user's own network, so it is tried once."""
-    from pydantic import TypeAdapter, ValidationError
-
-    manifest = path.with_suffix(".json")
-    try:
-        recipe = TypeAdapter(Recipe).validate_json(manifest.read_text("utf-8-sig", "replace"))
-    except ValidationError as error:
-        causes = (" ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
-        raise ExtractorMissing(f"{manifest} is no valid manifest: {'; '.join(causes)}") from None
-    embedder = Embedder(path, _sha256(path), recipe)
+    recipe = Manifest.read(manifest := path.with_suffix(".json"))
+    embedder = Embedder(Network(path), _sha256(path), recipe, recipe.population)
     try:
         output = embedder.run(np.full((recipe.input_size, recipe.input_size, 3), 128, np.uint8))
     except ExtractorMissing:
@@ -77,7 +74,15 @@ def _own(path: Path) -> Embedder:
         )
     if not np.isfinite(output).all():
         raise ExtractorMissing(f"{path} gives numbers that are not finite")
-    return embedder
+    if not (fitted := population_files.beside(path)).exists():
+        return embedder
+    population, fingerprint = population_files.read(fitted)
+    if fingerprint != embedder.fingerprint:
+        raise ExtractorMissing(
+            f"{fitted} was fitted for other weights or another manifest; "
+            "delete it and run `eigengate models calibrate`"
+        )
+    return replace(embedder, population=population)
 
 
 def _sha256(path: Path) -> str:

@@ -33,6 +33,10 @@ class Picture:
     width: int
     height: int
 
+    @staticmethod
+    def of(pixels: Pixels) -> "Picture":
+        return Picture(pixels, pixels.shape[1], pixels.shape[0])
+
 
 def decode(
     data: bytes, longest: int | None = None, *, halving: bool = False, flatten: bool = True

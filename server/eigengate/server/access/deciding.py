@@ -12,7 +12,7 @@ from eigengate.recognition.verdicts import Liveness
 from eigengate.server import metrics
 from eigengate.server.access import frames as camera
 from eigengate.server.access.doors import reachable
-from eigengate.server.access.frames import Seen
+from eigengate.server.access.frames import Comparison
 from eigengate.server.access.rules import Attempt, Mode, Reason, Rules, failures_after, judge
 from eigengate.server.call import Call
 from eigengate.server.errors import (
@@ -117,7 +117,7 @@ def _holder(connection: sa.Connection, door: Door, card: str) -> Person | None:
 
 def _look(
     call: Call, door: Door, frames: Sequence[bytes], card: str, holder: Person | None
-) -> Seen | None:
+) -> Comparison | None:
     """What the frames show, unless the answer is the same whatever they show."""
     unseen = Attempt(time.time(), bool(card), holder, Reason.NO_FACE, door.failures)
     if judge(rules := Rules.parse(door.rules), unseen) is not Reason.NO_FACE:
@@ -128,11 +128,15 @@ def _look(
         raise
     except Exception:
         log.exception("faces not compared", extra={"door": door.name})
-        return Seen(Reason.FAULT)
+        return Comparison(Reason.FAULT)
 
 
 def _record(
-    call: Call, connection: sa.Connection, looked_at: Door, request: _Request, seen: Seen | None
+    call: Call,
+    connection: sa.Connection,
+    looked_at: Door,
+    request: _Request,
+    seen: Comparison | None,
 ) -> Decision | None:
     """Decides on the door and the person as they now are. None if `seen` no longer holds."""
     door = reachable(call, connection, looked_at.name, lock=True)

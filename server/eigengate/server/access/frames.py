@@ -7,29 +7,27 @@ from functools import partial
 import numpy as np
 
 from eigengate.recognition import verdicts
-from eigengate.recognition.verdicts import Judge, Liveness
+from eigengate.recognition.verdicts import Finding, Judge, Liveness
 from eigengate.server.access.rules import LivenessRule, Reason, Rules
 from eigengate.server.call import Call
 from eigengate.server.galleries import adoption
 from eigengate.store.records.people import Person
 from eigengate.vision.errors import PictureError
-from eigengate.vision.extractor import Vector
-from eigengate.vision.face import FaceCrop
-from eigengate.vision.liveness import AttackDetector
+from eigengate.vision.liveness.network import AttackDetector
 from eigengate.vision.networks import threads
-from eigengate.vision.pipeline import Pipeline
+from eigengate.vision.pipeline import MeasuredFace, Pipeline
 
 # From the least to the most telling: of several frames, the best one's is given.
 _FLAWS = (Reason.UNREADABLE, Reason.NO_FACE, Reason.POOR_QUALITY)
 
 
 @dataclass(frozen=True)
-class Seen:
+class Comparison:
     """What the frames show, as of the gallery's `revision`.
 
     key: whoever was recognized. With no `doubt` there is one, and it is the card's holder if there
         is a card. Unlike an id, a key never passes to another person.
-    adopt: adds the best frame to that person's faces, if the match is sure enough.
+    adopt: adds the best live frame to that person's faces, if the match is sure enough.
     """
 
     doubt: Reason | None
@@ -44,43 +42,37 @@ class Seen:
 
 @dataclass(frozen=True)
 class _Frame:
-    face: FaceCrop
-    features: Vector
-    quality: float
-
-
-@dataclass(frozen=True)
-class _Shown:
-    """A frame's largest face if it is usable, or else the `flaw`, and the `others` near it."""
+    """Its largest face if that is usable, or else the `flaw`, and how many `others` are near."""
 
     flaw: Reason
     others: int = 0
-    frame: _Frame | None = None
+    face: MeasuredFace | None = None
 
 
 def look(
     call: Call, gallery: str, frames: Sequence[bytes], holder: Person | None, rules: Rules
-) -> Seen:
+) -> Comparison:
     """Whether the frames show `holder`, or with no holder, whom they show."""
     loaded = call.services.loaded.current(gallery, urgent=True)
     summary = loaded.matcher.model.summary
     usable, flaw, others = _faces(call, loaded.pipeline, frames)
     model = f"{summary.extractor}@{summary.revision}"
-    seen = Seen(flaw, model=model, revision=loaded.gallery.revision, other_faces=others)
+    seen = Comparison(flaw, model=model, revision=loaded.gallery.revision, other_faces=others)
     if not usable:
         return seen
     detector = None if rules.liveness is LivenessRule.OFF else call.services.vision.attack_detector
-    usable, liveness = _judged(usable, detector)
+    usable, live, liveness = _judged(usable, detector)
     # A door keeps to the rate even where the gallery's threshold is at the equal error.
     judge = Judge(
         loaded.matcher, rules.false_accept_rate or loaded.gallery.settings.false_accept_rate
     )
     claimed = holder.person_id if holder else None
-    found = judge.at_door(np.array([one.features for one in usable]), claimed)
-    threshold = judge.pair_threshold if holder else judge.threshold
-    if loaded.pipeline.embedder and verdicts.is_close_call(found.score, threshold):
-        again = [loaded.pipeline.second_look(one.face) for one in usable]
-        found = judge.at_door(np.array(again), claimed)
+    found = _whom(judge, usable, claimed)
+    # Or a live stranger could lend their liveness to a photograph of someone who may enter.
+    if found.person and 0 < len(live) < len(usable):
+        alone = _whom(judge, live, claimed)
+        if not alone.person or alone.person.key != found.person.key:
+            found, liveness = alone, Liveness.FAILED
     seen = replace(seen, score=found.score, liveness=liveness)
 
     if liveness is Liveness.FAILED:
@@ -91,45 +83,48 @@ def look(
         return replace(seen, doubt=doubt, key=found.other.key if found.other else None)
     if liveness is Liveness.NOT_CHECKED and (detector or rules.liveness is LivenessRule.REQUIRED):
         return replace(seen, doubt=Reason.NOT_LIVE)
-    best, adopt = max(usable, key=lambda one: one.quality), None
+    best, adopt = max(live, key=lambda face: face.quality), None
     if holder and loaded.gallery.settings.adopt:
-        adopt = partial(adoption.adopt, call, loaded, holder.person_id, best.face, best.features)
+        adopt = partial(adoption.adopt, call, loaded, holder.person_id, best)
     return replace(seen, doubt=None, key=found.person.key, adopt=adopt)
 
 
+def _whom(judge: Judge, faces: list[MeasuredFace], holder: str | None) -> Finding:
+    return judge.at_door(np.array([face.features for face in faces]), holder)
+
+
 def _faces(
-    call: Call, pipeline: Pipeline, frames: Sequence[bytes]
-) -> tuple[list[_Frame], Reason, int]:
+    call: Call, pipeline: Pipeline, pictures: Sequence[bytes]
+) -> tuple[list[MeasuredFace], Reason, int]:
     """Each frame's largest face, what to say if there are none, and how many others were near."""
-    shown = threads.together(partial(_shown, call, pipeline), list(dict.fromkeys(frames)))
-    usable = [one.frame for one in shown if one.frame]
-    worst = max((one.flaw for one in shown), key=_FLAWS.index, default=Reason.NO_FACE)
-    others = max((one.others for one in shown), default=0)
-    kept = verdicts.usable([one.quality for one in usable])
-    return [usable[at] for at in kept], worst, others
+    frames = threads.together(partial(_frame, call, pipeline), list(dict.fromkeys(pictures)))
+    faces = [frame.face for frame in frames if frame.face]
+    worst = max((frame.flaw for frame in frames), key=_FLAWS.index, default=Reason.NO_FACE)
+    others = max((frame.others for frame in frames), default=0)
+    return [faces[at] for at in verdicts.usable([face.quality for face in faces])], worst, others
 
 
-def _shown(call: Call, pipeline: Pipeline, frame: bytes) -> _Shown:
+def _frame(call: Call, pipeline: Pipeline, picture: bytes) -> _Frame:
     call.checkpoint()
     try:
-        found = pipeline.survey(frame, nearest=True).faces
+        near = pipeline.find(picture, nearest=True).near
     except PictureError:
-        return _Shown(Reason.UNREADABLE)
-    if not found:
-        return _Shown(Reason.NO_FACE)
-    others = sum(2 * face.box.width >= found[0].box.width for face in found[1:])
-    if found[0].flaw or not pipeline.is_recognizable(features := pipeline.measure(found[0])):
-        return _Shown(Reason.POOR_QUALITY, others)
-    return _Shown(
-        Reason.POOR_QUALITY, others, _Frame(found[0], features, pipeline.quality(features))
-    )
+        return _Frame(Reason.UNREADABLE)
+    if not near:
+        return _Frame(Reason.NO_FACE)
+    face = pipeline.measure(near[0])
+    return _Frame(Reason.POOR_QUALITY, len(near) - 1, face if face.is_recognizable else None)
 
 
-def _judged(frames: list[_Frame], detector: AttackDetector | None) -> tuple[list[_Frame], Liveness]:
-    """The frames to match, and their liveness. If any can be judged, the others take no part."""
-    views = [(one, detector.view(one.face)) for one in frames] if detector else []
-    judged = [(one, view) for one, view in views if view is not None]
-    if not (detector and judged):
-        return frames, Liveness.NOT_CHECKED
-    chances = [detector.chance_of_life(view) for _, view in judged]
-    return [one for one, _ in judged], verdicts.liveness(chances)
+def _judged(
+    faces: list[MeasuredFace], detector: AttackDetector | None
+) -> tuple[list[MeasuredFace], list[MeasuredFace], Liveness]:
+    """The faces to match, those of them that do not fail by themselves, and the liveness of all.
+
+    If any can be judged, the others take no part.
+    """
+    chances = [(face, detector.chance_of_life(face.crop)) for face in faces] if detector else []
+    if not (judged := [(face, chance) for face, chance in chances if chance is not None]):
+        return faces, faces, Liveness.NOT_CHECKED
+    live = [face for face, chance in judged if verdicts.liveness([chance]) is Liveness.PASSED]
+    return [face for face, _ in judged], live, verdicts.liveness([chance for _, chance in judged])

@@ -103,6 +103,13 @@ def find_duplicates(call: Call, request: pb.FindDuplicatesRequest) -> pb.FindDup
     return pb.FindDuplicatesResponse(duplicates=pairs, next_page_token=page.next_token)
 
 
+@service.rpc(Scope.ENROL, work=Work.ENROLLING)
+def find_mixed_people(call: Call, request: pb.FindMixedPeopleRequest) -> pb.FindMixedPeopleResponse:
+    page = identities.mixed(call, request.gallery, convert.paging(request))
+    found = [pb.MixedPerson(**vars(person)) for person in page.items]
+    return pb.FindMixedPeopleResponse(people=found, next_page_token=page.next_token)
+
+
 @service.rpc(Scope.ENROL)
 def merge_people(call: Call, request: pb.MergePeopleRequest) -> pb.MergePeopleResponse:
     person = identities.merge(call, request.gallery, request.person_id, request.into)

@@ -42,7 +42,7 @@ def get_own_key(call: Call, request: pb.GetOwnKeyRequest) -> pb.GetOwnKeyRespons
     return pb.GetOwnKeyResponse(
         key=_key(call.key),
         methods=[rpc.path[1:] for rpc in api.RPCS if rpc.is_open_to(call.key)],
-        neural_models=call.services.vision.is_neural,
+        neural_models=call.services.vision.embedder is not None,
         liveness_model=call.services.vision.attack_detector is not None,
     )
 

@@ -20,6 +20,7 @@ from eigengate.store import text
 from eigengate.store.records.galleries import Progress
 from eigengate.store.records.keys import Scope
 from eigengate.v1 import recognition_pb2 as pb
+from eigengate.vision.pipeline import MeasuredFace
 
 service = Service(pb.DESCRIPTOR)
 
@@ -31,14 +32,13 @@ VERDICTS = convert.Enumeration(Verdict, pb.Verdict.DESCRIPTOR)
 def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
     if request.pick not in pb.Pick.values():
         raise invalid("pick must be largest, or left unset")
-    if request.face < 0:
-        raise invalid(f"face counts from 0, so it cannot be {request.face}")
+    face = _place(request, "face")
     done = enrolment.enroll(
         call,
         request.gallery,
         request.person_id,
         request.images,
-        pick=request.face if request.pick or request.HasField("face") else None,
+        pick=face or 0 if request.pick else face,
         force=request.force,
     )
     return pb.EnrollResponse(
@@ -101,19 +101,23 @@ def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
         revision=search.revision,
         quality=face.quality if face else None,
         liveness=convert.LIVENESS.number(face.liveness if face else Liveness.NOT_CHECKED),
+        other_faces=search.other_faces,
     )
 
 
 @service.rpc(Scope.IDENTIFY, work=Work.MATCHING, confines_itself=True)
 def compare(call: Call, request: pb.CompareRequest) -> pb.CompareResponse:
-    likeness = pictures.compare(call, request.first, request.second, _rate(request))
-    first, second = (_detected(face) if face else None for face in likeness.faces)
+    picks = _place(request, "first_face"), _place(request, "second_face")
+    likeness = pictures.compare(call, (request.first, request.second), picks, _rate(request))
+    first, second = likeness.sides
     return pb.CompareResponse(
         verdict=VERDICTS.number(likeness.verdict),
         score=likeness.score,
         threshold=likeness.threshold,
-        first=first,
-        second=second,
+        first=_detected(first.face) if first.face else None,
+        second=_detected(second.face) if second.face else None,
+        first_faces=[pb.Box(**vars(box)) for box in first.several],
+        second_faces=[pb.Box(**vars(box)) for box in second.several],
     )
 
 
@@ -165,13 +169,21 @@ def _fill(
         )
 
 
+def _place(request: Message, field: str) -> int | None:
+    """Which of a picture's faces a field picks, if it is set."""
+    place: int | None = getattr(request, field) if request.HasField(field) else None
+    if place and place < 0:
+        raise invalid(f"{field} counts from 0, so it cannot be {place}")
+    return place
+
+
 def _rate(request: pb.IdentifyRequest | pb.VerifyRequest | pb.CompareRequest) -> float | None:
     return (
         checked_rate(request.false_accept_rate) if request.HasField("false_accept_rate") else None
     )
 
 
-def _detected(face: pictures.MeasuredFace) -> pb.DetectedFace:
+def _detected(face: MeasuredFace) -> pb.DetectedFace:
     points = face.crop.scene.landmarks.round(1).tolist() if face.crop.scene else []
     landmarks = [pb.Point(x=x, y=y) for x, y in points]
     return pb.DetectedFace(

@@ -12,8 +12,7 @@ from eigengate.server.loaded import LoadedGallery
 from eigengate.store.errors import StoreError
 from eigengate.store.records import faces, galleries, people
 from eigengate.store.records.audit import Kind
-from eigengate.vision.extractor import Vector
-from eigengate.vision.face import FaceCrop
+from eigengate.vision.pipeline import MeasuredFace
 
 log = logging.getLogger(__name__)
 
@@ -22,12 +21,10 @@ MAX_ADOPTED = 10
 _LEAST_QUALITY = 0.75
 
 
-def adopt(
-    call: Call, loaded: LoadedGallery, person_id: str, face: FaceCrop, features: Vector
-) -> bool:
+def adopt(call: Call, loaded: LoadedGallery, person_id: str, face: MeasuredFace) -> bool:
     """Returns whether the face was stored. A failure here never fails the call."""
     database = call.services.database
-    if loaded.pipeline.quality(features) < _LEAST_QUALITY:
+    if face.features is None or face.quality < _LEAST_QUALITY:
         return False
     try:
         with database.read() as connection:
@@ -35,9 +32,14 @@ def adopt(
             if faces.count_adopted(connection, person) >= MAX_ADOPTED:
                 return False
         enrolled = call.services.loaded.enrolled(loaded, person)
-        if not (enrolled.faces and loaded.judge.vouches(features, enrolled)):
+        if not (enrolled.faces and loaded.judge.vouches(face.features, enrolled)):
             return False
-        new = new_face(face, loaded.pipeline, features, adopted=True)
+        new = new_face(
+            face.crop,
+            loaded.pipeline,
+            loaded.pipeline.features(face.crop, to_store=True),
+            adopted=True,
+        )
         with database.write() as connection:
             gallery = galleries.again(connection, loaded.gallery, lock=True)
             if (

@@ -109,23 +109,18 @@ def _face_in(
     index: int, picture: bytes, pipeline: Pipeline, pick: int | None, force: bool
 ) -> NewFace | Rejection:
     found = pipeline.find(picture)
-    if not found:
-        raise PictureError(Flaw.NO_FACE, "the picture shows no face")
-    if len(found) > 1 and pick is None:
-        message = f"this picture has {len(found)} faces; choose the one to enrol"
-        return Rejection(index, Flaw.SEVERAL_FACES, message, faces=[face.box for face in found])
-    if pick and pick >= len(found):
-        raise PictureError(
-            Flaw.NO_FACE, f"this picture has faces 0 to {len(found) - 1}, and no face {pick}"
-        )
-    if (face := found[pick or 0]).flaw:
+    if len(found.faces) > 1 and pick is None:
+        message = f"this picture has {len(found.faces)} faces; choose the one to enrol"
+        return Rejection(index, Flaw.SEVERAL_FACES, message, faces=[x.box for x in found.faces])
+    face = pipeline.measure(found.picked(pick or 0), to_store=True)
+    if face.flaw:
         raise face.flaw
-    features = pipeline.template(face)
-    if not (force or pipeline.is_recognizable(features)):
+    assert face.features is not None
+    if not (force or face.is_recognizable):
         message = "too little of the face shows to recognize it; use a sharp, well lit picture"
         message += " from the front, with nothing covering it"
         return Rejection(index, Flaw.NO_FACE, message, forcible=True)
-    return new_face(face, pipeline, features)
+    return new_face(face.crop, pipeline, face.features)
 
 
 def new_face(

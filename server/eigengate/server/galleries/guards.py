@@ -5,13 +5,13 @@ from enum import StrEnum
 
 import numpy as np
 
-from eigengate.recognition import consistency
 from eigengate.recognition.sample import Sample
 from eigengate.recognition.verdicts import Judge
 from eigengate.server.call import Call
 from eigengate.server.loaded import LoadedGallery
 from eigengate.store.records import faces, people
 from eigengate.store.records.faces import NewFace
+from eigengate.store.records.people import Person
 from eigengate.vision.extractor import Features, Vector
 
 
@@ -52,24 +52,34 @@ def doubts(
         if other := owners.get(face.digest) or (rival and rival.person_id):
             others[index] = other
 
-    strange = []
-    if rest := [index for index in new if index not in others]:
-        features = np.array([new[index].features for index in rest])
-        enrolled = features[:0]
-        if person and own:
-            enrolled = call.services.loaded.enrolled(loaded, person).features.astype(np.float32)
-        strange = [rest[row] for row in consistency.outsiders(extractor, enrolled, features)]
-        if not own:
-            alike = {index: new[index].features for index in rest if index not in strange}
-            named = [(new[index].features, other) for index, other in others.items()]
-            others |= _by_association(loaded.judge, person_id, alike, named)
+    if not new:
+        return {}
 
-    unlike = f"this face is unlike {person_id!r}'s other pictures; force enrols it anyway"
+    features = np.array([face.features for face in new.values()])
+    enrolled = _faces_of(call, loaded, person) if person and own else features[:0]
+    strange = [list(new)[row] for row in loaded.judge.outsiders(enrolled, features)]
+    if not own:
+        alike = {i: face.features for i, face in new.items() if i not in {*strange, *others}}
+        named = [(new[index].features, other) for index, other in others.items()]
+        others |= _by_association(loaded.judge, person_id, alike, named) if alike else {}
+
+    unlike = f"this face does not match {person_id!r}'s other pictures; force enrols it anyway"
+    if not own and len(strange) == len(new):
+        unlike = "these pictures seem to show different people, and nobody is in most of them; "
+        unlike += f"send only those of {person_id!r}, or force them all"
     found = dict.fromkeys(strange, Objection(Doubt.NOT_THIS_PERSON, unlike))
     for index, other in others.items():
         message = f"this face is enrolled as {other!r}; force enrols it anyway"
         found[index] = Objection(Doubt.ENROLLED_AS_SOMEONE_ELSE, message, other)
     return found
+
+
+def _faces_of(call: Call, loaded: LoadedGallery, person: Person) -> Vector:
+    """Those that someone enrolled, or with none left, the adopted ones."""
+    sample = call.services.loaded.enrolled(loaded, person)
+    if not sample.faces:
+        sample = call.services.loaded.faces_of(loaded, [person.key])
+    return sample.features.astype(np.float32)
 
 
 def _by_association(

@@ -1,4 +1,4 @@
-"""Putting right who is who: finding duplicates, merging two people, and changing an id."""
+"""Putting right who is who: finding duplicates and mixed people, merging, and changing an id."""
 
 from dataclasses import dataclass, replace
 
@@ -20,6 +20,28 @@ class Pair:
     first: str
     second: str
     score: float
+
+
+@dataclass(frozen=True)
+class Mixed:
+    person_id: str
+    face_ids: list[int]
+
+
+def mixed(call: Call, name: str, paging: Paging) -> Page[Mixed]:
+    """Judges the faces of one page of people as if each person's were enrolled in one call."""
+    with call.reading(name) as (connection, gallery):
+        page = people.page(connection, gallery, paging)
+    loaded, found = call.services.loaded.current(name), []
+    several = [person.key for person in page.items if person.faces > 1]
+    sample = call.services.loaded.faces_of(loaded, several)
+    assert sample.ids is not None
+    for person_id, (start, count) in zip(sample.names, sample.spans(), strict=True):
+        call.checkpoint()
+        own = sample.features[start : start + count].astype(np.float32)
+        if rows := loaded.judge.outsiders(own[:0], own):
+            found.append(Mixed(person_id, sorted(sample.ids[start:][rows].tolist())))
+    return Page(sorted(found, key=lambda person: person.person_id), page.next_token)
 
 
 def duplicates(call: Call, name: str, paging: Paging) -> Page[Pair]:

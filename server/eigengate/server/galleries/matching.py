@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from eigengate.recognition import verdicts
-from eigengate.recognition.scoring.formula import needs_texture
 from eigengate.recognition.verdicts import Answer, Judge, Liveness, Verdict
 from eigengate.server import metrics
 from eigengate.server.call import Call
@@ -14,6 +13,8 @@ from eigengate.store.records import people
 from eigengate.store.records.keys import Scope
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.face import Box
+from eigengate.vision.liveness.network import AttackDetector
+from eigengate.vision.pipeline import MeasuredFace
 
 DEFAULT_TOP = 3
 MAX_TOP = 100
@@ -33,37 +34,33 @@ class AnsweredFace:
 
 @dataclass(frozen=True)
 class Search:
-    """`faces` are largest first, and may be fewer than the `total`. Names are by people's keys."""
+    """`faces` are largest first, and may be fewer than the `total`. Names are by people's keys.
+
+    Verify answers for the nearest face alone, and counts the `other_faces` that are near.
+    """
 
     faces: list[AnsweredFace]
     threshold: float
     revision: int
     total: int = 0
     display_names: Mapping[int, str] = field(default_factory=dict)
+    other_faces: int = 0
 
 
 def identify(call: Call, name: str, picture: bytes, top: int, rate: float | None) -> Search:
     if not 0 <= top <= MAX_TOP:
         raise invalid(f"top must be from 1 to {MAX_TOP}, not {top}")
     loaded = call.services.loaded.current(name)
-    # A face that may be adopted is placed and measured in full.
-    quick = not loaded.gallery.settings.adopt
-    judge, faces = Judge(loaded.matcher, rate), []
-    found, rule = loaded.pipeline.survey(picture, quick=quick), needs_texture if quick else None
+    judge, found, faces = Judge(loaded.matcher, rate), loaded.pipeline.find(picture), []
     call.checkpoint()
-    for face, features in zip(
-        found.faces, loaded.pipeline.measure_all(found.faces, rule), strict=True
-    ):
-        if features is None:
-            faces.append(AnsweredFace(face.box, _POOR))
-            continue
-        answer = judge.identify(features, top or DEFAULT_TOP)
-        if loaded.pipeline.embedder and verdicts.is_close_call(answer.score, judge.threshold):
-            answer = judge.identify(loaded.pipeline.second_look(face), top or DEFAULT_TOP)
+    for face in loaded.pipeline.measure_all(found):
+        answer = (
+            _POOR if face.features is None else judge.identify(face.features, top or DEFAULT_TOP)
+        )
         adopted = False
         if answer.person_id and loaded.gallery.settings.adopt:
-            adopted = adoption.adopt(call, loaded, answer.person_id, face, features)
-        faces.append(AnsweredFace(face.box, answer, loaded.pipeline.quality(features), adopted))
+            adopted = adoption.adopt(call, loaded, answer.person_id, face)
+        faces.append(AnsweredFace(face.crop.box, answer, face.quality, adopted))
     names = {}
     keys = {candidate.key for face in faces for candidate in face.answer.candidates}
     if keys and call.key.scopes & _SEE_NAMES:
@@ -81,24 +78,26 @@ def verify(
     with call.reading(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
     loaded = call.services.loaded.current(name)
-    judge, faces = Judge(loaded.matcher, rate), []
-    for face in loaded.pipeline.survey(picture, quick=True, nearest=True).faces[:1]:
-        if face.flaw:
-            faces.append(AnsweredFace(face.box, _POOR))
-            continue
-        features = loaded.pipeline.measure(face, needs_texture)
-        answer = judge.verify(features, person.person_id)
-        if loaded.pipeline.embedder and verdicts.is_close_call(answer.score, judge.pair_threshold):
-            answer = judge.verify(loaded.pipeline.second_look(face), person.person_id)
-        liveness = Liveness.NOT_CHECKED
-        if detector:
-            view = detector.view(face)
-            liveness = verdicts.liveness([] if view is None else [detector.chance_of_life(view)])
-            if liveness is Liveness.FAILED or (view is None and answer.person_id):
-                answer = Answer(Verdict.NOT_LIVE, answer.candidates)
-        quality = loaded.pipeline.quality(features)
-        faces.append(AnsweredFace(face.box, answer, quality, liveness=liveness))
-    return _counted(Search(faces, judge.pair_threshold, loaded.gallery.revision))
+    judge, near = Judge(loaded.matcher, rate), loaded.pipeline.find(picture, nearest=True).near
+    faces = [
+        _verified(judge, loaded.pipeline.measure(x), person.person_id, detector) for x in near[:1]
+    ]
+    revision, others = loaded.gallery.revision, len(near[1:])
+    return _counted(Search(faces, judge.pair_threshold, revision, other_faces=others))
+
+
+def _verified(
+    judge: Judge, face: MeasuredFace, person_id: str, detector: AttackDetector | None
+) -> AnsweredFace:
+    if face.features is None:
+        return AnsweredFace(face.crop.box, _POOR)
+    answer, liveness = judge.verify(face.features, person_id), Liveness.NOT_CHECKED
+    if detector:
+        chance = detector.chance_of_life(face.crop)
+        liveness = verdicts.liveness([] if chance is None else [chance])
+        if liveness is Liveness.FAILED or (chance is None and answer.person_id):
+            answer = Answer(Verdict.NOT_LIVE, answer.candidates)
+    return AnsweredFace(face.crop.box, answer, face.quality, liveness=liveness)
 
 
 def _counted(search: Search) -> Search:

@@ -57,9 +57,9 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
         raise WrongState("NO_FACES", f"the gallery {name!r} has no fitted faces to draw")
     probe = None
     if picture:
-        if not (found := pipeline.find(picture)):
+        if not (found := pipeline.find(picture).faces):
             raise invalid("the picture shows no face", "NO_FACE")
-        probe = pipeline.measure(found[0])
+        probe = pipeline.features(found[0])
 
     if (
         pipeline.extractor.features is Features.PIXELS
@@ -68,7 +68,7 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
         drawn = drawing.draw_factors(model, probe)
     else:
         examples = [pipeline.restore(crop) for crop in crops]
-        features = np.array([pipeline.measure(face) for face in examples])
+        features = np.array([pipeline.features(face) for face in examples])
         portraits = np.array([pipeline.portrait(face) for face in examples])
         drawn = drawing.draw_by_example(model, features, portraits, probe)
     rates = {*_RATES, model.summary.settings.false_accept_rate}

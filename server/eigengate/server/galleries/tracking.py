@@ -14,8 +14,8 @@ from eigengate.server.errors import WrongState, invalid
 from eigengate.server.loaded import LoadedGallery
 from eigengate.vision.extractor import Framing, Vector
 from eigengate.vision.pipeline import Pipeline
-from eigengate.vision.shots import Shot
-from eigengate.vision.tracking import Track, Tracker
+from eigengate.vision.video.observations import Observation
+from eigengate.vision.video.tracking import Track, Tracker
 
 # Someone who stays near for this long is reported without waiting for them to leave.
 _LINGERING_SECONDS = 10
@@ -49,7 +49,7 @@ class Video:
             raise invalid(f"seconds must not fall, but {seconds} came after {self._seconds}")
         if image:
             same = partial(_same_person, call, loaded)
-            ended = self.tracker.see(loaded.pipeline.shots(image), frame, seconds, same)
+            ended = self.tracker.see(loaded.pipeline.observe(image), frame, seconds, same)
         else:
             ended = self.tracker.wait(frame, seconds)
         self._seconds = seconds
@@ -85,7 +85,7 @@ class Video:
 def _judged(call: Call, loaded: LoadedGallery, track: Track) -> Passage | None:
     pipeline = loaded.pipeline
     if not (frames := _measured(call, pipeline, track.best)):
-        is_face = any(pipeline.face_in(shot) for shot in track.best)
+        is_face = any(pipeline.face_in(seen) for seen in track.best)
         return Passage(track, Verdict.POOR_QUALITY) if is_face else None
     kept = verdicts.usable([pipeline.quality(features) for features in frames])
     found = loaded.judge.of_passage(np.array(frames)[kept])
@@ -94,24 +94,24 @@ def _judged(call: Call, loaded: LoadedGallery, track: Track) -> Passage | None:
     return Passage(track, Verdict.MATCH, found.person.person_id, found.score)
 
 
-def _same_person(call: Call, loaded: LoadedGallery, best: list[Shot], shot: Shot) -> bool | None:
-    if not (new := _measured(call, loaded.pipeline, [shot])):
+def _same_person(
+    call: Call, loaded: LoadedGallery, best: list[Observation], seen: Observation
+) -> bool | None:
+    if not (new := _measured(call, loaded.pipeline, [seen])):
         return None
-    # Any shot that was measured for an earlier doubt saves measuring another.
+    # Any that was measured for an earlier doubt saves measuring another.
     for earlier in sorted(best, key=lambda one: not one.features):
         if known := _measured(call, loaded.pipeline, [earlier]):
             return loaded.judge.alike(new[0], known[0])
     return True  # The track has no usable face that this one could be mixed with.
 
 
-def _measured(call: Call, pipeline: Pipeline, shots: list[Shot]) -> list[Vector]:
-    """The features of those shots that are good enough. Each is measured only once."""
+def _measured(call: Call, pipeline: Pipeline, observations: list[Observation]) -> list[Vector]:
+    """The features of those that are good enough. Each is measured only once."""
     name = pipeline.extractor.name
-    for shot in shots:
-        if name not in shot.features:
+    for seen in observations:
+        if name not in seen.features:
             call.checkpoint()
-            face = pipeline.face_in(shot)
-            features = pipeline.measure(face) if face and not face.flaw else None
-            is_usable = features is not None and pipeline.is_recognizable(features)
-            shot.features[name] = features if is_usable else None
-    return [features for shot in shots if (features := shot.features[name]) is not None]
+            face = pipeline.measure(crop) if (crop := pipeline.face_in(seen)) else None
+            seen.features[name] = face.features if face and face.is_recognizable else None
+    return [features for seen in observations if (features := seen.features[name]) is not None]

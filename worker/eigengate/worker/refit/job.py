@@ -61,23 +61,23 @@ def refit(database: Database, vision: Vision, gallery: Gallery, send: Send) -> F
         gallery = galleries.again(connection, gallery)
         pipeline = vision.named(gallery.extractor)
         measure, extractor = partial(_remeasured, pipeline, send), pipeline.extractor
-        listed = partial(streaming.population, database, connection, gallery, extractor, measure)
+        listed = partial(streaming.enrolled, database, connection, gallery, extractor, measure)
         previous, kept = _previous(connection, gallery), None
         if previous:
-            population = listed(since=gallery.model_revision)
-            drift = fits.drift(connection, gallery).after(population)
-            if population.people and updating.may_update(previous, extractor, drift):
+            enrolled = listed(since=gallery.model_revision)
+            drift = fits.drift(connection, gallery).after(enrolled)
+            if enrolled.people and updating.may_update(previous, extractor, drift):
                 kept, total = previous, people.count_with_faces(connection, gallery)
         if not kept:
-            population = listed()
+            enrolled = listed()
 
     if kept:
         summary, increment = updating.update(
-            kept, population, revision=gallery.revision, people=total, faces=gallery.faces
+            kept, enrolled, revision=gallery.revision, people=total, faces=gallery.faces
         )
-        return Fitted(summary, *_sent(increment, send), (population.people, population.faces))
+        return Fitted(summary, *_sent(increment, send), (enrolled.people, enrolled.faces))
     model = fit(
-        population,
+        enrolled,
         gallery.settings,
         extractor,
         gallery.revision,

@@ -1,0 +1,117 @@
+"""A neural gallery's score: the population's codings, under the gallery's own factorization."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigengate.factor.rank import optimal_rank
+from eigengate.factor.svd import truncated_svd
+from eigengate.recognition import factorizing
+from eigengate.recognition.calibration import holdout, impostors
+from eigengate.recognition.factorizing import Plan
+from eigengate.recognition.learning import Learning
+from eigengate.recognition.neural import population
+from eigengate.recognition.sample import Floats, Sample
+from eigengate.recognition.scoring.recognizer import Factors, Probes, Recognizer, Templates
+from eigengate.vision.extractor import Extractor, Population
+
+# The population model is worth this many of a gallery's people.
+_PRIOR_PEOPLE = 15
+
+
+@dataclass(frozen=True)
+class NeuralProbes(Probes):
+    """A score is `whole` · template − `offsets` (m, 1)."""
+
+    offsets: Floats
+
+
+@dataclass(frozen=True)
+class Neural(Recognizer):
+    """score = (a − mean)ᵀ (I − axesᵀ diag(damping) axes) (b − mean), for codings a and b.
+
+    The population does not know a site's cameras. What they add to every face shows in the
+    gallery's `mean` (d,) and its strongest `axes` (k, d). All of that is applied to the probe, so a
+    template depends on nobody else.
+    """
+
+    population: Population
+    mean: Floats
+    axes: Floats
+    damping: Floats
+
+    def probes(self, features: Floats) -> NeuralProbes:
+        coded = population.codings(self.population, features)
+        rows, offset = population.dual(self.population, coded)
+        centred = rows[:, :-1] - self.mean
+        rows[:, :-1] = centred - (centred @ self.axes.T * self.damping) @ self.axes
+        return NeuralProbes(coded, rows, rows[:, :-1] @ self.mean[:, None] + np.float32(offset))
+
+    def templates(self, sample: Sample, *, whole: bool) -> Templates:
+        rows = population.codings(self.population, sample.means())
+        return Templates(rows, np.arange(sample.people), whole)
+
+    def scores(self, probes: NeuralProbes, templates: Templates) -> Floats:
+        scores: Floats = probes.whole @ templates.rows.T - probes.offsets
+        return scores
+
+    def sketched(self) -> list[slice]:
+        return [slice(0, len(self.mean))]
+
+    def coordinates(self, features: Floats, factors: Factors) -> Floats:
+        return factors.code(population.codings(self.population, features)[:, :-1])
+
+    def is_current(self, extractor: Extractor) -> bool:
+        """An embedder that was calibrated again keeps its name."""
+        now = extractor.population
+        return all(
+            np.array_equal(x, getattr(now, name)) for name, x in vars(self.population).items()
+        )
+
+    def outsiders(self, enrolled: Floats, new: Floats, threshold: float) -> list[int]:
+        """New faces join the person one by one, the best match first, so none vouches for another
+        unless it has matched by itself.
+
+        With none enrolled, the person is whoever most of the new faces show.
+        """
+        faces, known = np.vstack([enrolled, new]), len(enrolled)
+        rest = list(range(known, len(faces)))
+        group = list(range(known)) or [rest.pop(self._most_typical(new))]
+        while rest:
+            person = self.templates(Sample.of_one(faces[group]), whole=True)
+            scores = self.scores(self.probes(faces[rest]), person)[:, 0]
+            if scores.max() < threshold:
+                break
+            group.append(rest.pop(int(scores.argmax())))
+        if not known and len(group) <= len(rest):
+            return list(range(len(new)))
+        return [row - known for row in rest]
+
+    def _most_typical(self, faces: Floats) -> int:
+        """The face that scores best against half of the others, and so belongs to any majority."""
+        each = Templates(population.codings(self.population, faces), np.arange(len(faces)), True)
+        scores = np.sort(self.scores(self.probes(faces), each), axis=1)
+        return int(scores[:, (len(faces) - 1) // 2].argmax())
+
+
+def learn(sample: Sample, plan: Plan) -> Learning:
+    recognizer, factorized = _fitted(sample, plan)
+    again = plan.for_folds(factorized)
+    folds = holdout.folds(sample, lambda known: _fitted(known, again)[0])
+    return Learning(recognizer, factorized, impostors.EMBEDDINGS, folds, sample.people)
+
+
+def _fitted(sample: Sample, plan: Plan) -> tuple[Neural, factorizing.Factorized]:
+    """The embedder has learned what varies within a person, so `metric` is a plain SVD here."""
+    assert plan.extractor.population
+    X = population.codings(plan.extractor.population, sample.means())[:, :-1]
+    factorized = factorizing.of(X, sample.people, plan)
+    factors, trust = factorized.factors, (len(X) - 1) / (len(X) - 1 + _PRIOR_PEOPLE)
+    axes, damping = X[:0], np.zeros(0, np.float32)
+    if len(factors.basis) > 1 and (centred := X - factors.mean).any():
+        span = truncated_svd(factors.basis).Vt
+        svd = truncated_svd(centred @ span.T)
+        # The directions that stand above the noise are levelled with the strongest that does not.
+        count = min(optimal_rank(centred), len(svd.s) - 1)
+        axes, damping = svd.Vt[:count] @ span, trust * (1 - (svd.s[count] / svd.s[:count]) ** 2)
+    return Neural(plan.extractor.population, trust * factors.mean, axes, damping), factorized

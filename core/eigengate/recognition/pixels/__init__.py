@@ -1,0 +1,1 @@
+"""Recognition by grey levels, as in the thesis."""

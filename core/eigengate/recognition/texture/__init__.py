@@ -1,0 +1,1 @@
+"""Recognition by texture, which needs no weights."""

@@ -1,1 +1,0 @@
-"""The thesis's two recognizers, which compare pixels."""

@@ -1,0 +1,1 @@
+"""What is measured on a face. Each kind of features has its own measure of quality."""

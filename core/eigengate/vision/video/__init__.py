@@ -1,0 +1,1 @@
+"""Faces followed from frame to frame, and the frames to keep of each."""

@@ -1,0 +1,62 @@
+"""The rates that docs/accuracy.md promises, at default settings with the default models."""
+
+import numpy as np
+import pytest
+
+from benchmarks import accuracy, guards, in_process, pairs, protocols
+
+MOST_MISSED = {
+    "lfw": 0.01,
+    "badge": 0.04,
+    "london": 0.02,
+    "turned": 0.02,
+    "orl": 0.02,
+    "yaleb": 0.08,
+}
+
+
+@pytest.fixture(scope="module")
+def data(shared):
+    return shared / "data"
+
+
+@pytest.mark.parametrize("name", MOST_MISSED)
+def test_misses_and_strangers(neural, data, name):
+    protocol = protocols.protocol(data, name)
+    # The population model was fitted to the other strangers of `lfw`.
+    probes = [
+        (person, file)
+        for person, file in accuracy.everyone(protocol)
+        if file.parents[1].name != "lfw"
+        or person in protocol.enrolled
+        or protocols.is_held_out(person)
+    ]
+    seen, _, _ = accuracy.searched(
+        neural, protocols.framing(name), protocol.enrolled, probes, train=True
+    )
+    found = accuracy.summary(seen, protocol.enrolled)
+    assert 1 - found.known_matched.rate <= MOST_MISSED[name]
+    assert found.misnamed.count == 0
+    assert found.strangers_admitted.count <= np.ceil(0.003 * found.strangers_admitted.total)
+
+
+def test_pairs_in_every_group(neural, shared, data):
+    measurements = in_process.Measurements(shared / "models")
+    extractor, groups = measurements.pipeline().extractor, pairs.fairface_groups(data)
+    shares = {
+        name: pairs.passed(measurements, extractor, x).mean(axis=1) for name, x in groups.items()
+    }
+    assert len(shares) == 9 + 14
+    assert {name: share for name, share in shares.items() if share.max() > 0.005} == {}
+    assert pairs.true_pairs_passed(measurements, extractor, pairs.lfw_people(data))[0].min() >= 0.98
+
+    # The server gives the scores that were counted.
+    files = groups["aged 0-2"][:2]
+    score = in_process.pair_scores(extractor, *measurements.usable(files)[:, None]).item()
+    assert neural.compare(*files, pick="largest").score == pytest.approx(score, abs=0.01)
+
+
+def test_wrong_pictures_and_second_ids(neural, data):
+    enrolled, refused = guards.wrong_pictures(neural, data, "badge")
+    assert np.mean(enrolled) <= 0.02 and np.mean(refused) <= 0.03
+    assert guards.second_ids(neural, "badge", protocols.protocol(data, "badge")) <= 9
