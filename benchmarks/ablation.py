@@ -18,13 +18,13 @@ from unittest import mock
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks import in_process, pairs, protocols
+from benchmarks import accuracy, in_process, pairs, protocols
 from eigengate.recognition.calibration import impostors
 from eigengate.recognition.neural import population
 from eigengate.recognition.neural import recognizer as neural
 from eigengate.recognition.scoring import projection
 from eigengate.recognition.texture import formula, shared
-from eigengate.recognition.verdicts import Judge
+from eigengate.recognition.verdicts import Answer, Judge, Verdict
 
 NAMES = ("badge", "lfw", "orl", "yaleb")
 NEURAL = neural.Neural
@@ -44,13 +44,17 @@ def _no_axes(model, mean, axes, damping):
 
 def plain_cosine(measurements, data, model):
     """One component at the mean of all faces, scaled as a population model is."""
-    files = [
+    lfw = protocols.protocol(data, "lfw")
+    strangers = (
+        p for p in sorted(lfw.probes.keys() - lfw.enrolled.keys()) if not protocols.is_held_out(p)
+    )
+    faces = [
         x
         for name, files in pairs.fairface_groups(data, False).items()
         if "aged" in name
         for x in files
     ]
-    features = measurements.usable(files[::4])
+    features = measurements.usable([*faces, *(lfw.probes[person][0] for person in strangers)][::4])
     zeros = np.zeros((1, features.shape[1] - 2), np.float32)
     one = {
         "weights": zeros.T,
@@ -85,22 +89,27 @@ def variants(measurements, data):
 
 
 def searches(measurements, extractor, data, name, is_counted):
-    """The shares missed and admitted, and the best score that 1 stranger's search in 10 reaches."""
+    """The shares missed, admitted, and missed in hindsight at 1%. Then the score that 1 stranger's
+    search in 10 reaches."""
     protocol, framing = protocols.protocol(data, name), protocols.framing(name)
     enrolled = {
         person: measurements.usable(files, framing, to_store=True)
         for person, files in protocol.enrolled.items()
     }
-    judge, missed, strangers = Judge(in_process.matcher(enrolled, extractor)), [], []
-    for person in filter(is_counted, protocol.probes):
-        for features in measurements.of(protocol.probes[person], framing):
-            answer = None if features is None else judge.identify(features, 1)
-            if person in enrolled:
-                missed.append(not answer or answer.person_id != person)
-            elif answer:
-                strangers.append((answer.person_id is not None, answer.score))
-    admitted, scores = np.transpose(strangers)
-    return f"{np.mean(missed):.1%} / {admitted.mean():.2%} / {np.quantile(scores, 0.9):.1f}"
+    judge = Judge(in_process.matcher(enrolled, extractor))
+    seen = [
+        (person, Answer(Verdict.NO_FACE, []) if features is None else judge.identify(features, 1))
+        for person in filter(is_counted, protocol.probes)
+        for features in measurements.of(protocol.probes[person], framing)
+    ]
+    found = accuracy.summary(seen, enrolled)
+    shares = (
+        1 - found.known_matched.rate,
+        found.strangers_admitted.rate,
+        found.miss_rates[0].missed.rate,
+    )
+    best = [answer.score for person, answer in seen if person not in enrolled and answer.candidates]
+    return " / ".join([*(f"{share:.1%}" for share in shares), f"{np.quantile(best, 0.9):.1f}"])
 
 
 def odd_admitted(measurements, extractor, data, is_counted, clear):

@@ -17,8 +17,8 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1]))  # It also runs as a script.
 
 from benchmarks import protocols
+from eigengate.cli.evaluate.figures import Outcomes, figures
 from eigengate.cli.temporary import temporary_server
-from eigengate.recognition.calibration.evaluation import Outcomes, figures
 
 STRANGERS_A_SMALL_GALLERY = 100
 

@@ -16,7 +16,7 @@ from PIL import Image
 
 from benchmarks import accuracy, protocols
 from benchmarks.opencv import OpenCV
-from eigengate.recognition.calibration.evaluation import Outcomes, figures
+from eigengate.cli.evaluate.figures import Outcomes, figures
 from eigengate.recognition.linear import unit
 from eigengate.vision.face import Box
 

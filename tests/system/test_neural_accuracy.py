@@ -23,14 +23,7 @@ def data(shared):
 @pytest.mark.parametrize("name", MOST_MISSED)
 def test_misses_and_strangers(neural, data, name):
     protocol = protocols.protocol(data, name)
-    # The population model was fitted to the other strangers of `lfw`.
-    probes = [
-        (person, file)
-        for person, file in accuracy.everyone(protocol)
-        if file.parents[1].name != "lfw"
-        or person in protocol.enrolled
-        or protocols.is_held_out(person)
-    ]
+    probes = accuracy.everyone(protocol)
     seen, _, _ = accuracy.searched(
         neural, protocols.framing(name), protocol.enrolled, probes, train=True
     )

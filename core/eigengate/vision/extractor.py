@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
+"""Height × width for grey, height × width × 3 for RGB."""
 Vector = NDArray[np.float32]
 
 

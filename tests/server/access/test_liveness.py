@@ -49,22 +49,22 @@ def test_what_cannot_be_judged_is_no_way_round(neural, samples, gallery_name):
 
 
 def test_the_frames_that_pass_as_live_must_match_by_themselves(neural, samples, gallery_name):
-    """A lax door stands in for a stranger who looks a little like the holder."""
+    """The stranger is made to look a little like the holder, and just fails to match alone."""
     gallery = neural.create_gallery(gallery_name, adopt=True)
-    gallery.enroll("holder", samples["print"], pick="largest")
+    prints, live = ([samples[x].rotate(turn) for turn in (0, 1, -1, 2)] for x in ("print", "live"))
+    gallery.enroll("holder", [*prints[1:], live[0]], pick="largest", force=True)
     gallery.update_person("holder", card="1")
-    live = [samples["live"].rotate(degrees) for degrees in (0, 1, -1, 2)]
-    alone = gallery.verify("holder", live[0])
-    rates = [0.5 * 0.8**step for step in range(40)]
-    rate = next(
-        x
-        for x in rates
-        if gallery.verify("holder", live[0], false_accept_rate=x).verdict != "match"
-    )
-    print(alone, rate)
-    door = neural.create_door(gallery_name, gallery_name, everyone=True, false_accept_rate=rate)
-    assert not door.decide([samples["print"], *live], card="1").allowed
-    assert [face.adopted for face in gallery.faces("holder")] == [False]
+    door = neural.create_door(gallery_name, gallery_name, everyone=True, card_failures=99)
+    for rate in (0.5**step for step in range(1, 30)):
+        door.update(false_accept_rate=rate)
+        if not door.decide(live, card="1").allowed:
+            break
+    gallery.delete_adopted_faces()
+    frames = [prints[0], *live]
+    assert door.decide(frames, card="1").reason == "not_live"
+    assert not any(face.adopted for face in gallery.faces("holder"))
+    door.update(liveness="off")
+    assert door.decide(frames, card="1").allowed  # So it is liveness that keeps them out.
 
 
 def test_without_the_model_only_required_denies(client, orl, gallery_name):

@@ -12,13 +12,13 @@ from typing import TypeVar
 import numpy as np
 
 from eigengate.cli import output
+from eigengate.cli.evaluate.figures import Figures, Outcomes, figures
 from eigengate.cli.evaluate.protocol import Protocol
 from eigengate.cli.options import Settings
 from eigengate.cli.parsing.folders import Skipped
 from eigengate.cli.session import bad_input
 from eigengate.client import Client, Gallery, InvalidRequestError
 from eigengate.client.results import Model, Verdict
-from eigengate.recognition.calibration.evaluation import Figures, Outcomes, figures
 
 _CALLS_AT_ONCE = 2
 _Job = TypeVar("_Job")

@@ -19,7 +19,7 @@ from eigengate.vision.extractor import Population
 FEWEST_PEOPLE = 100
 # Strangers who are blurred or covered in the very same way resemble each other more than any crowd
 # of the mixture does. At the least clarity, `benchmarks.ablation` finds that worth 3 of a score.
-_POOR_PAIR = 3 / 0.55**2
+_POOR_PAIR = 3 / 0.55
 
 
 @dataclass(frozen=True)
@@ -57,19 +57,18 @@ class Portraits:
 
 
 def codings(population: Population, features: Floats) -> Floats:
-    """(m, d + 2) to (m, d + 1). Last comes the face's poorness, which is 1 − its quality."""
+    """(m, d + 2) to (m, d + 1). Last comes the face's quality."""
     p, a = _residuals(population, features[:, :-2])
     along = np.tensordot(a, population.axes, (1, 2))
     spread = np.sqrt(np.vecdot(p, np.vecdot(along, along) + population.floors))
     scaled = a / (spread[:, None] * np.float32(math.sqrt(population.spread)))
-    return np.column_stack([scaled, 1 - population.quality(features)]).astype(np.float32)
+    return np.column_stack([scaled, population.quality(features)]).astype(np.float32)
 
 
-def dual(population: Population, coded: Floats) -> tuple[Floats, float]:
-    """Rows z and an offset such that a score is z · (the other face's coding) − offset."""
-    return np.column_stack(
-        [coded[:, :-1], -_POOR_PAIR * coded[:, -1]]
-    ), population.centre / population.spread
+def offsets(population: Population, first: Floats, second: Floats) -> Floats:
+    """(m, n) what to take from the product of two faces' codings, given their qualities."""
+    poor: Floats = _POOR_PAIR * (1 - np.maximum.outer(first, second))
+    return poor + np.float32(population.centre / population.spread)
 
 
 def fit(portraits: Portraits, shape: Shape | None = None) -> Population:

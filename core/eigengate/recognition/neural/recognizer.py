@@ -10,6 +10,7 @@ from eigengate.recognition import factorizing
 from eigengate.recognition.calibration import holdout, impostors
 from eigengate.recognition.factorizing import Plan
 from eigengate.recognition.learning import Learning
+from eigengate.recognition.linear import squares
 from eigengate.recognition.neural import population
 from eigengate.recognition.sample import Floats, Sample
 from eigengate.recognition.scoring.recognizer import Factors, Probes, Recognizer, Templates
@@ -17,13 +18,6 @@ from eigengate.vision.extractor import Extractor, Population
 
 # The population model is worth this many of a gallery's people.
 _PRIOR_PEOPLE = 15
-
-
-@dataclass(frozen=True)
-class NeuralProbes(Probes):
-    """A score is `whole` · template − `offsets` (m, 1)."""
-
-    offsets: Floats
 
 
 @dataclass(frozen=True)
@@ -40,20 +34,20 @@ class Neural(Recognizer):
     axes: Floats
     damping: Floats
 
-    def probes(self, features: Floats) -> NeuralProbes:
+    def probes(self, features: Floats) -> Probes:
+        """`whole` holds the probe as the gallery sees it."""
         coded = population.codings(self.population, features)
-        rows, offset = population.dual(self.population, coded)
-        centred = rows[:, :-1] - self.mean
-        rows[:, :-1] = centred - (centred @ self.axes.T * self.damping) @ self.axes
-        return NeuralProbes(coded, rows, rows[:, :-1] @ self.mean[:, None] + np.float32(offset))
+        centred = coded[:, :-1] - self.mean
+        return Probes(coded, centred - (centred @ self.axes.T * self.damping) @ self.axes)
 
     def templates(self, sample: Sample, *, whole: bool) -> Templates:
         rows = population.codings(self.population, sample.means())
         return Templates(rows, np.arange(sample.people), whole)
 
-    def scores(self, probes: NeuralProbes, templates: Templates) -> Floats:
-        scores: Floats = probes.whole @ templates.rows.T - probes.offsets
-        return scores
+    def scores(self, probes: Probes, templates: Templates) -> Floats:
+        z, rows = probes.whole, templates.rows
+        products: Floats = z @ rows[:, :-1].T - z @ self.mean[:, None]
+        return products - population.offsets(self.population, probes.coding[:, -1], rows[:, -1])
 
     def sketched(self) -> list[slice]:
         return [slice(0, len(self.mean))]
@@ -113,5 +107,6 @@ def _fitted(sample: Sample, plan: Plan) -> tuple[Neural, factorizing.Factorized]
         svd = truncated_svd(centred @ span.T)
         # The directions that stand above the noise are levelled with the strongest that does not.
         count = min(optimal_rank(centred), len(svd.s) - 1)
-        axes, damping = svd.Vt[:count] @ span, trust * (1 - (svd.s[count] / svd.s[:count]) ** 2)
+        level = max(svd.s[count] ** 2, squares(X).mean())  # One person alone gives that much.
+        axes, damping = svd.Vt[:count] @ span, trust * (1 - level / svd.s[:count] ** 2).clip(0)
     return Neural(plan.extractor.population, trust * factors.mean, axes, damping), factorized

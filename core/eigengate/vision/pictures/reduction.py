@@ -7,8 +7,6 @@ from PIL import Image, TiffImagePlugin
 
 from eigengate.vision.extractor import Pixels
 
-"""Height × width for grey, height × width × 3 for RGB."""
-
 _BAND = 1 << 22
 # Bicubic resampling reads this many of the result's rows beyond either end of a band.
 _REACH = 2

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from eigengate.cli.evaluate.figures import det_curve
 from eigengate.cli.evaluate.run import Evaluation, outcomes
 from eigengate.cli.studies import report
 from eigengate.cli.studies.evaluation import summary
-from eigengate.recognition.calibration.evaluation import det_curve
 
 
 def build(done: Evaluation) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from eigengate.cli import output
+from eigengate.cli.evaluate.figures import Figures, Share
 from eigengate.cli.evaluate.run import Evaluation
-from eigengate.recognition.calibration.evaluation import Figures, Share
 
 _SHARE = ("Rate", "95% interval", "Probes")
 

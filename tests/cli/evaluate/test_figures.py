@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigengate.recognition.calibration.evaluation import Confusion, Outcomes, det_curve, figures
+from eigengate.cli.evaluate.figures import Confusion, Outcomes, det_curve, figures
 
 
 def outcomes(rows, threshold=5):
