@@ -15,6 +15,7 @@ from eigengate.vision.networks import catalog
 from tests.support.process import free_port
 from tests.support.server import EIGENGATE, clean_env
 
+YUNET = catalog.KNOWN_MODELS["yunet"]
 WEIGHTS = bytes(range(256)) * 1000
 
 
@@ -96,7 +97,7 @@ def test_a_bad_download_changes_nothing(hub, monkeypatch, tmp_path, body, size, 
 @pytest.mark.parametrize("status", [401, 403, 404, 429, 503])
 def test_a_refusal_is_not_retried_and_says_what_to_do(hub, monkeypatch, tmp_path, status):
     hub.refusal = status
-    table = (record("shut", "maker/shut"), *catalog.KNOWN_MODELS)
+    table = {"shut": record("shut", "maker/shut"), **catalog.KNOWN_MODELS}
     monkeypatch.setattr(catalog, "KNOWN_MODELS", table)
     result = run("pull", "--models", ".")
     assert result.exit_code == 1
@@ -109,7 +110,7 @@ def test_a_refusal_is_not_retried_and_says_what_to_do(hub, monkeypatch, tmp_path
 
 
 def test_a_hub_that_is_down_is_tried_for_one_model_only(monkeypatch):
-    monkeypatch.setattr(catalog, "KNOWN_MODELS", (record("a", "maker/a"), record("b", "maker/b")))
+    monkeypatch.setattr(catalog, "KNOWN_MODELS", {x: record(x, f"maker/{x}") for x in "ab"})
     said = run("pull", HF_ENDPOINT=f"http://127.0.0.1:{free_port()}").stderr
     assert said.count("connection to the hub failed") == 1
     assert "main/a.onnx" in said and "main/b.onnx" in said
@@ -132,7 +133,7 @@ def test_a_silent_hub_is_given_up(tmp_path):
 
 
 def test_a_pull_sends_no_token_or_telemetry_and_keeps_no_cache(hub, tmp_path):
-    hub.files[catalog.YUNET.file] = WEIGHTS
+    hub.files[YUNET.file] = WEIGHTS
     result = pull_in_a_new_process(tmp_path, HF_TOKEN="hf_made_up", AI_AGENT="made-up")
     assert "SHA-256" in result.stderr
     for path, headers in hub.asked:

@@ -71,9 +71,10 @@ class Neural(Recognizer):
         faces, known = np.vstack([enrolled, new]), len(enrolled)
         rest = list(range(known, len(faces)))
         group = list(range(known)) or [rest.pop(self._most_typical(new))]
+        probes = self.probes(faces)
         while rest:
             person = self.templates(Sample.of_one(faces[group]), whole=True)
-            scores = self.scores(self.probes(faces[rest]), person)[:, 0]
+            scores = self.scores(probes, person)[rest, 0]
             if scores.max() < threshold:
                 break
             group.append(rest.pop(int(scores.argmax())))

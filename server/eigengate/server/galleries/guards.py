@@ -5,8 +5,6 @@ from enum import StrEnum
 
 import numpy as np
 
-from eigengate.recognition.sample import Sample
-from eigengate.recognition.verdicts import Judge
 from eigengate.server.call import Call
 from eigengate.server.loaded import LoadedGallery
 from eigengate.store.records import faces, people
@@ -58,10 +56,14 @@ def doubts(
     features = np.array([face.features for face in new.values()])
     enrolled = _faces_of(call, loaded, person) if person and own else features[:0]
     strange = [list(new)[row] for row in loaded.judge.outsiders(enrolled, features)]
-    if not own:
-        alike = {i: face.features for i, face in new.items() if i not in {*strange, *others}}
-        named = [(new[index].features, other) for index, other in others.items()]
-        others |= _by_association(loaded.judge, person_id, alike, named) if alike else {}
+    alike = [row for row, index in enumerate(new) if index not in strange]
+    # A picture that a search alone would miss must not found a second id.
+    if (
+        not own
+        and alike
+        and (rival := loaded.judge.someone_else(features[alike].mean(0), person_id))
+    ):
+        others = {list(new)[row]: rival.person_id for row in alike} | others
 
     unlike = f"this face does not match {person_id!r}'s other pictures; force enrols it anyway"
     if not own and len(strange) == len(new):
@@ -80,20 +82,3 @@ def _faces_of(call: Call, loaded: LoadedGallery, person: Person) -> Vector:
     if not sample.faces:
         sample = call.services.loaded.faces_of(loaded, [person.key])
     return sample.features.astype(np.float32)
-
-
-def _by_association(
-    judge: Judge, person_id: str, unnamed: dict[int, Vector], named: list[tuple[Vector, str]]
-) -> dict[int, str]:
-    """A picture that a search alone would miss must not found a second id.
-
-    It goes with the call's pictures that were named, if it matches one, or with all the rest.
-    """
-    if rival := judge.someone_else(np.mean(list(unnamed.values()), axis=0), person_id):
-        return dict.fromkeys(unnamed, rival.person_id)
-    return {
-        index: other
-        for index, features in unnamed.items()
-        for theirs, other in named
-        if judge.matches(features, Sample.of_one(theirs[None]))
-    }
