@@ -57,6 +57,7 @@ def plain_cosine(measurements, data, model):
     features = measurements.usable([*faces, *(lfw.probes[person][0] for person in strangers)][::4])
     zeros = np.zeros((1, features.shape[1] - 2), np.float32)
     one = {
+        "nuisance": zeros[:0],
         "weights": zeros.T,
         "biases": zeros[:, 0],
         "axes": zeros[None],

@@ -30,14 +30,15 @@ class Population:
 
     It is a mixture of K components, which `recognition.neural.population` fits and applies.
 
+    nuisance: (n, d) rows D by which an embedding x is first levelled, to x − xDᵀD.
     weights, biases: (d, K) and (K,) give the logarithms of the components' posteriors.
     means: (K, d).
     axes, floors: (K, r, d) and (K,) give each component's covariance, axesᵀ axes + floor · I.
     centre, spread: those of impostors' scores, before they are scaled to 0 and 1.
     poor_length, good_length: an embedding's length at quality 0 and 1, or 0 if it says nothing.
-    nuisance: (n, d) rows D that a manifest may give. An embedding x is first damped to x − xDᵀD.
     """
 
+    nuisance: Vector
     weights: Vector
     biases: Vector
     means: Vector
@@ -47,7 +48,6 @@ class Population:
     spread: float
     poor_length: float = 0.0
     good_length: float = 0.0
-    nuisance: Vector | None = None
 
     def quality(self, features: NDArray[Any]) -> NDArray[Any]:
         """From 0 to 1, for neural features (…, d + 2): the lesser of clarity and strength."""

@@ -37,7 +37,7 @@ class ImpostorScores:
 # What holds for each recognizer before a gallery has shown any impostor.
 CORRELATION = ImpostorScores(0.8, 0.23, 1000, fewest=12)
 # A population model scales its scores to this.
-EMBEDDINGS = ImpostorScores(0, 1, 60, fewest=32, worth=15)
+EMBEDDINGS = ImpostorScores(0, 1, 40, fewest=32, worth=15)
 # Texture's spread depends on the camera, and a large gallery shows it better than any constant.
 TEXTURE = ImpostorScores(0, 1.05, 30, fewest=12, most=12)
 PLAIN_TEXTURE = ImpostorScores(-1, 1.15, 30, fewest=12)

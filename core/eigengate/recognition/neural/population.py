@@ -24,8 +24,10 @@ _POOR_PAIR = 3 / 0.55
 
 @dataclass(frozen=True)
 class Shape:
-    """The size of a mixture. In trials, halving or doubling any of these changed little.
+    """The size of a mixture. With SFace, halving or doubling any of these changes little.
 
+    loudest: no direction keeps more than this many times the mean variance. A few would otherwise
+        outweigh the rest in an embedder such as dlib's.
     faces_a_component: fewer faces get fewer components.
     rank: how many directions of a component's covariance are its own.
     prior: how many faces the covariance of all is worth in that of each component.
@@ -34,9 +36,10 @@ class Shape:
 
     components: int = 32
     faces_a_component: int = 200
-    rank: int = 16
+    rank: int = 32
     prior: float = 20
-    temperature: float = 3
+    temperature: float = 4
+    loudest: float = 3
     rounds: int = 30
 
 
@@ -97,16 +100,24 @@ def calibrated(population: Population, features: Floats, people: Floats) -> Popu
 def _residuals(population: Population, embeddings: Floats) -> tuple[Floats, Floats]:
     """The posteriors (m, K), and each embedding less the mean that they give, at length 1."""
     x = unit(embeddings)
-    if population.nuisance is not None:
-        x = x - x @ population.nuisance.T @ population.nuisance
+    x = x - x @ population.nuisance.T @ population.nuisance
     logits = x @ population.weights + population.biases
     p = np.exp(logits - logits.max(axis=1, keepdims=True))
     p /= p.sum(axis=1, keepdims=True)
     return p, unit(x - p @ population.means)
 
 
-def _mixture(x: Floats, shape: Shape) -> Population:
+def _nuisance(x: Floats, loudest: float) -> Floats:
+    variances, directions = np.linalg.eigh(np.cov(x.T))
+    is_loud = variances > (most := loudest * variances.mean())
+    damping = 1 - np.sqrt(most / variances[is_loud])
+    return np.asarray((directions[:, is_loud] * np.sqrt(damping)).T, np.float32)
+
+
+def _mixture(embeddings: Floats, shape: Shape) -> Population:
     """Expectation maximization with one covariance, and then each component's residuals."""
+    nuisance = _nuisance(embeddings, shape.loudest)
+    x = embeddings - embeddings @ nuisance.T @ nuisance
     count = min(max(len(x) // shape.faces_a_component, 1), shape.components)
     centred, identity = x - x.mean(axis=0), np.eye(x.shape[1], dtype=np.float32)
     seeds = unit(centred[np.random.default_rng(0).choice(len(x), count, replace=False)])
@@ -123,9 +134,9 @@ def _mixture(x: Floats, shape: Shape) -> Population:
         shares = special.softmax(centred @ weights + biases, axis=1)
     biases, means = biases - x.mean(axis=0) @ weights, means + x.mean(axis=0)
     softened: tuple[Floats, Floats] = weights / shape.temperature, biases / shape.temperature
-    draft = Population(*softened, means, means[:, None], sizes, centre=0, spread=1)
+    draft = Population(nuisance, *softened, means, means[:, None], sizes, centre=0, spread=1)
 
-    p, a = _residuals(draft, x)
+    p, a = _residuals(draft, embeddings)
     usual = shape.prior * a.T @ a / len(a)
     values, vectors = np.linalg.eigh(
         [((a.T * q) @ a + usual) / (q.sum() + shape.prior) for q in p.T]

@@ -56,8 +56,8 @@ class Manifest(Recipe):
             floors=zeros[:, 0] + 1,
             centre=self.median_cosine,
             # 1 impostor in 10,000 lies so many spreads above the centre.
-            spread=(self.rare_cosine - self.median_cosine) / 3.96,
+            spread=(self.rare_cosine - self.median_cosine) / 4.09,
             poor_length=self.poor_length,
             good_length=self.good_length,
-            nuisance=np.array(self.nuisance, np.float32) if self.nuisance else None,
+            nuisance=np.array(self.nuisance, np.float32).reshape(-1, self.output_size),
         )

@@ -23,8 +23,10 @@ def beside(weights: Path) -> Path:
 def write(file: IO[bytes], population: Population, fingerprint: str) -> None:
     """The axes are most of it, and a byte holds each of their numbers closely enough."""
     step = np.abs(population.axes).max(axis=2, keepdims=True) / 127 + np.float32(1e-12)
-    parts = {name: x for name, x in vars(population).items() if x is not None}
-    parts |= {"axes": np.rint(population.axes / step).astype(np.int8), "step": step}
+    parts = vars(population) | {
+        "axes": np.rint(population.axes / step).astype(np.int8),
+        "step": step,
+    }
     np.savez_compressed(file, fingerprint=fingerprint, **parts)
 
 
