@@ -26,7 +26,8 @@ STRANGERS_A_SMALL_GALLERY = 100
 def enrol(client, gallery, people):
     """Each person's `Enrollment`, from the labelled face of each of their files."""
     pictures = {p: [protocols.alone(client, file) for file in files] for p, files in people.items()}
-    return [one.enrollment for one in gallery.enroll_many(pictures, pick="largest")]
+    # One by one, since their order decides whom a calibration holds out.
+    return [gallery.enroll(person, own, pick="largest") for person, own in pictures.items()]
 
 
 def identified(gallery, file):

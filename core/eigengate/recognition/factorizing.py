@@ -37,11 +37,15 @@ class Plan:
     extractor: Extractor
     previous: Factors | None = None
     on_step: Callable[[int], None] = lambda step: None
+    tolerance: float = 0.05
 
     def for_folds(self, whole: Factorized) -> "Plan":
-        """The same method at the same rank. It starts afresh, having seen none who are held out."""
-        rank = max(len(whole.factors.strengths), 1)
-        return replace(self, settings=replace(self.settings, rank=rank), previous=None)
+        """The same method at the same rank. It starts afresh, having seen none who are held out.
+
+        An NMF's last iterations change its error, but hardly whom it matches.
+        """
+        settings = replace(self.settings, rank=max(len(whole.factors.strengths), 1))
+        return replace(self, settings=settings, previous=None, tolerance=10 * self.tolerance)
 
 
 def of(X: Floats, people: int, plan: Plan) -> Factorized:
@@ -81,8 +85,14 @@ def _parts(X: Floats, rank: int, plan: Plan) -> Factorized:
         # New parts, if the rank has grown, begin as the newest faces.
         Wt = np.vstack([plan.previous.basis, unit(X[::-1][:rank])])[:rank]
         start = Wt.T, np.maximum(np.linalg.lstsq(Wt @ Wt.T, Wt @ X.T, rcond=1e-5)[0], 0)
-    solver = plan.settings.solver
-    result = nmf(X.T, rank, solver=solver, start=start, on_step=lambda step, _: plan.on_step(step))
+    result = nmf(
+        X.T,
+        rank,
+        solver=plan.settings.solver,
+        start=start,
+        tolerance=plan.tolerance,
+        on_step=lambda step, _: plan.on_step(step),
+    )
     strengths = np.sqrt(squares(result.W.T) * squares(result.H)).ravel()
     order = np.argsort(-strengths)
     factors = Factors(mean, unit(result.W.T[order]), strengths[order])

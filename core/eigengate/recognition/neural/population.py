@@ -38,8 +38,8 @@ class Shape:
     faces_a_component: int = 200
     rank: int = 32
     prior: float = 20
-    temperature: float = 4
-    loudest: float = 3
+    temperature: float = 6
+    loudest: float = 2
     rounds: int = 30
 
 
@@ -72,6 +72,13 @@ def offsets(population: Population, first: Floats, second: Floats) -> Floats:
     """(m, n) what to take from the product of two faces' codings, given their qualities."""
     poor: Floats = _POOR_PAIR * (1 - np.maximum.outer(first, second))
     return poor + np.float32(population.centre / population.spread)
+
+
+def loudest_share(population: Population) -> float:
+    """The share of a typical component's variance that lies in its strongest direction."""
+    return float(
+        np.mean(np.vecdot(population.axes, population.axes).max(axis=1) + population.floors)
+    )
 
 
 def fit(portraits: Portraits, shape: Shape | None = None) -> Population:

@@ -1,10 +1,10 @@
 """A neural gallery's score: the population's codings, under the gallery's own factorization."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from eigengate.factor.rank import optimal_rank
 from eigengate.factor.svd import truncated_svd
 from eigengate.recognition import factorizing
 from eigengate.recognition.calibration import holdout, impostors
@@ -106,8 +106,9 @@ def _fitted(sample: Sample, plan: Plan) -> tuple[Neural, factorizing.Factorized]
     if len(factors.basis) > 1 and (centred := X - factors.mean).any():
         span = truncated_svd(factors.basis).Vt
         svd = truncated_svd(centred @ span.T)
-        # The directions that stand above the noise are levelled with the strongest that does not.
-        count = min(optimal_rank(centred), len(svd.s) - 1)
-        level = max(svd.s[count] ** 2, squares(X).mean())  # One person alone gives that much.
-        axes, damping = svd.Vt[:count] @ span, trust * (1 - level / svd.s[:count] ** 2).clip(0)
+        # Directions are levelled with the strongest that so many people could give by chance.
+        share = population.loudest_share(plan.extractor.population)
+        level = squares(X).mean() * (1 + math.sqrt(len(X) * share)) ** 2
+        is_loud = svd.s**2 > level
+        axes, damping = svd.Vt[is_loud] @ span, trust * (1 - level / svd.s[is_loud] ** 2)
     return Neural(plan.extractor.population, trust * factors.mean, axes, damping), factorized
