@@ -70,6 +70,14 @@ def server(tmp_path_factory):
         yield process
 
 
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def server_on_each_database(request, tmp_path_factory):
+    url = request.param != "sqlite" and request.getfixturevalue("postgres").create_database()
+    options = ["--database", url] if url else []
+    with running(ServerProcess(tmp_path_factory.mktemp("server"), *options)) as process:
+        yield process
+
+
 @pytest.fixture(scope="session")
 def neural_server(tmp_path_factory, shared):
     """As `server`, with the default models."""

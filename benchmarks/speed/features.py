@@ -125,6 +125,18 @@ def features_of(client, gallery, person, file, listed):
             None,
             lambda _: ["people", "import", name, roster, "--dry-run"],
         ),
+        "BlockCard": (
+            lambda: gallery.add_card(doomed(), new()).card,
+            lambda card: {**own, "card": card},
+            gallery.block_card,
+            lambda card: ["people", "block-card", name, card],
+        ),
+        "ListAdmitted": (
+            str,
+            lambda _: {"door": name, "pageSize": 1000},
+            lambda _: list(door.admitted()),
+            lambda _: ["doors", "who", name, "--json"],
+        ),
         "FindDuplicates": (
             str,
             lambda _: own,

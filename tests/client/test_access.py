@@ -1,6 +1,6 @@
 """People, doors, events and webhooks on a real server, with both clients."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta, timezone
 
 import pytest
 
@@ -23,7 +23,10 @@ def test_bad_details_are_refused_by_name(team):
     for details, cause in [
         ({"card": 0}, "leading zeros"),
         ({"valid_from": 3}, "valid_from"),
-        ({"valid_until": date.max}, "out of range"),
+        (
+            {"valid_from": datetime.max.replace(tzinfo=timezone(timedelta(hours=-1)))},
+            "out of range",
+        ),
         ({"crad": "1"}, "crad"),
     ]:
         with pytest.raises(sdk.InvalidRequestError, match=cause):

@@ -89,7 +89,7 @@ def test_leases_are_cleared(database, target):
         assert fits.claim(connection, gallery.id, 3600)
     backup.restore(target, io.BytesIO(saved(database.url)))
     with Database(target, read_only=True) as restored, restored.read() as connection:
-        assert fits.due(connection, 0) == [gallery.id]
+        assert fits.due(connection, delay=0, lease=60) == [gallery.id]
 
 
 def test_changes_during_a_backup_are_left_out(database, target, monkeypatch):

@@ -29,9 +29,16 @@ def mark(number, field):
 
 def add(connection, gallery_id, numbers, each=1):
     person = {"gallery_id": gallery_id, "created_at": 0, "faces": each, "consent_until": 1}
-    texts = ("person_id", "search_text", "display_name", "card")
+    texts = ("person_id", "search_text", "display_name")
     rows = [{**person, "key": n, **{field: mark(n, field) for field in texts}} for n in numbers]
     connection.execute(tables.people.insert(), rows)
+    cards = [{"key": n, "card": mark(n, "card"), "gallery": gallery_id} for n in numbers]
+    if sa.inspect(connection).has_table("cards"):
+        connection.execute(
+            sa.text("INSERT INTO cards VALUES (:gallery, :card, :key, 0, FALSE)"), cards
+        )
+    else:
+        connection.execute(sa.text("UPDATE people SET card = :card WHERE key = :key"), cards)
     face = {"created_at": 0, "extractor": "x", "adopted": True}
     rows = [
         {
@@ -172,7 +179,11 @@ def test_a_deleted_gallery_vanishes_at_once_and_goes_in_steps(database):
             galleries.again(connection, gallery)
         assert not fits.renew(connection, claim, 60, galleries.Progress("late", 0))
         assert galleries.page(connection, Paging()).items == []
-        assert fits.due(connection, 0) == people.without_consent(connection) == []
+        assert (
+            fits.due(connection, delay=0, lease=60)
+            == people.without_consent(connection, 1e10)
+            == []
+        )
         assert fits.backlog(connection)[0] == 0
     filled(database, "staff", [100])
     saved = backup.write(database.url, io.BytesIO())

@@ -136,6 +136,14 @@ class Client:
         """Iterate over the doors by name."""
         return self._transport.pages(doors.list_doors)
 
+    def lock_down(self, names: Iterable[str] | None = None) -> results.Lockdown:
+        """Lock down these doors, or with None every door: all of them or none."""
+        return self._transport.run(doors.lock_down(names))
+
+    def end_lockdown(self, lockdown_id: str) -> list[results.DoorInfo]:
+        """End one lockdown, and return its doors. One that is in another stays shut."""
+        return self._transport.run(doors.end_lockdown(lockdown_id))
+
     def delete_door(self, name: str) -> None:
         """Delete a door, and revoke the keys bound to it."""
         self._transport.run(doors.delete_door(name))

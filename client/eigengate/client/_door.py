@@ -1,6 +1,7 @@
 """The calls that concern one door."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from functools import partial
 from typing import Unpack
 
 from eigengate.client import results
@@ -46,6 +47,10 @@ class Door:
     def track(self, frames: Iterable[VideoFrame]) -> Generator[results.Tracking, None, None]:
         """Follow the faces before the door, naming nobody, to choose the frames to decide on."""
         return self._transport.exchange(streams.Following(door=self.name), frames)
+
+    def admitted(self) -> Iterator[results.Person]:
+        """Iterate by id over the people who may pass, in their hours and outside a lockdown."""
+        return self._transport.pages(partial(doors.list_admitted, self.name))
 
     def report_camera(self, up: bool) -> None:
         """Say whether the door's camera works. A change is an event."""

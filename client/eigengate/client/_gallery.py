@@ -127,11 +127,39 @@ class Gallery:
         """
         return self._transport.run(people.update_person(self.name, person_id, details, version))
 
+    def add_card(self, person_id: str, card: str) -> results.Person:
+        """Give a person a further card."""
+        return self._transport.run(people.add_card(self.name, person_id, card))
+
+    def block_card(self, card: str) -> results.Person | None:
+        """Stop a card until it is unblocked, and return its holder unless they were erased."""
+        return self._transport.run(people.block_card(self.name, card))
+
+    def unblock_card(self, card: str) -> results.Person | None:
+        """Undo `block_card`."""
+        return self._transport.run(people.unblock_card(self.name, card))
+
+    def withdraw_consent(self, person_id: str) -> results.Person:
+        """Erase a person's faces, and refuse new ones until they get a `consent_reference`."""
+        return self._transport.run(people.withdraw_consent(self.name, person_id))
+
     def import_people(
-        self, rows: Iterable[Mapping[str, object]], *, dry_run: bool = False
+        self,
+        rows: Iterable[Mapping[str, object]],
+        *,
+        dry_run: bool = False,
+        expire_missing: bool = False,
+        confirm_leavers: int = 0,
+        restore: bool = False,
     ) -> results.Import:
-        """Create or update all rows or none. A row has `person_id` and details as keys."""
-        return self._transport.run(people.import_people(self.name, rows, dry_run))
+        """Create or update all rows or none. A row has `person_id` and details as keys.
+
+        `expire_missing` ends the access of those whom only earlier imports list. If they are
+        implausibly many, `confirm_leavers` must be their number. `restore` creates people under
+        ids that were erased, merged or renamed.
+        """
+        options = expire_missing, confirm_leavers, restore
+        return self._transport.run(people.import_people(self.name, rows, dry_run, *options))
 
     def delete_person(self, person_id: str) -> None:
         """Delete a person and their faces. No later call names them; see `wait_for_erasure`."""
@@ -145,6 +173,10 @@ class Gallery:
     def mixed_people(self) -> list[results.MixedPerson]:
         """Return the people whose own faces do not match each other."""
         return list(self._transport.pages(partial(people.find_mixed_people, self.name)))
+
+    def mark_different(self, first: str, second: str, *, undo: bool = False) -> None:
+        """Record that two people are not one: they are no duplicates, and cannot be merged."""
+        self._transport.run(people.mark_different(self.name, first, second, undo))
 
     def merge_people(self, person_id: str, *, into: str) -> results.Person:
         """Give a person's faces, events and missing details to `into`, and delete them."""

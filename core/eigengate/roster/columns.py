@@ -17,6 +17,7 @@ _OWN = {
     "valid_until": "valid(until|to)",
     "consent_reference": "consentref(erence)?",
     "consent_until": "consentuntil",
+    "status": "status",
 }
 # These count only in a table that has none of the field's own headings.
 _OF_HR = {
@@ -27,6 +28,7 @@ _OF_HR = {
     "valid_from": "(employment|contract)?start(date)?|(hire|joining)date|dateof(hire|joining)",
     "valid_until": "(employment|contract)?end(date)?|(leaving|termination|expiry)date"
     "|dateofleaving|last(working)?day",
+    "status": "(employment|employee|staff|worker|contract)status|(is)?active",
 }
 _MAX_JOINED = 100
 _FIRST_NAME = "(first|given|fore)names?"

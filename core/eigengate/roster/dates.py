@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import MAXYEAR, date, datetime
 from enum import StrEnum
 from typing import Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -57,7 +57,7 @@ class Calendar:
         if not text:
             return None
         try:
-            return to_utc(name, _parsed(self._iso(text)), self.zone)
+            moment = to_utc(name, _parsed(self._iso(text)), self.zone)
         except OverflowError as error:
             raise ValueError(f"{text!r} is out of range; leave it empty for no limit") from error
         except AmbiguousDateError:
@@ -66,6 +66,7 @@ class Calendar:
             raise ValueError(
                 f"{text!r} is no date; write YYYY-MM-DD or YYYY-MM-DD HH:MM"
             ) from error
+        return None if moment.year == MAXYEAR and name.endswith("until") else moment
 
     def _iso(self, text: str) -> str:
         if found := _YEAR_FIRST.fullmatch(text):

@@ -8,6 +8,7 @@ from typing import Any
 from eigengate.roster.columns import Columns
 from eigengate.roster.dates import AmbiguousDateError, Calendar
 from eigengate.roster.errors import Setting, TableError
+from eigengate.roster.looks import UNCOMPUTED
 from eigengate.roster.tables import NoHeaderError, Problem, Row, scan_table
 
 # The most that one import takes.
@@ -21,6 +22,14 @@ _MANGLED = re.compile(
 # The two ways in which people keep a spreadsheet from dropping leading zeros.
 _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(\d.*)""")
 _FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)")
+_STAYING = re.compile(
+    r"|active|current|employed|yes|y|true|1|probation(ary)?|(full|part).?time|permanent|temporary"
+    r"|on (\w+ )?leave|(on |serving )?notice"
+)
+_LEAVING = re.compile(
+    r"terminated|inactive|left|leaver|former|resigned|retired|dismissed|deceased|suspended"
+    r"|disabled|no|n|false|0"
+)
 _TOTAL = re.compile(r"(grand |sub)?totals?(:.*| .*)?", re.IGNORECASE)
 
 
@@ -71,7 +80,7 @@ def read_roster(
         dates = calendar.for_column(texts)
         for person, row, text in zip(people, table.rows, texts, strict=True):
             try:
-                person[field] = _value(field, text, dates)
+                person["has_left" if field == "status" else field] = _value(field, text, dates)
             except AmbiguousDateError as error:
                 problems.append(Problem(row.line, f"{field} {error}", Setting.DATE_ORDER))
             except ValueError as error:
@@ -104,11 +113,15 @@ def _value(column: str, text: str, calendar: Calendar) -> object:
         raise ValueError("holds a line break; remove it, or check the line's quotes")
     if _FAILED_FORMULA.search(text):
         raise ValueError(f"{text!r} is a formula's error; correct it in the spreadsheet")
+    if UNCOMPUTED in text:
+        raise ValueError("is a formula with no stored value; open the file and save it again")
     if column not in ("person_id", "card"):
         # A no-break space in a group looks right, and matches no door's.
         text = " ".join(text.split())
     if column.endswith(("_from", "_until")):
         return calendar.read(column, text)
+    if column == "status":
+        return _has_left(text)
     if column == "groups":
         return [name for part in re.split(r"[,;|]", text) if (name := part.strip())]
     if column in ("person_id", "card"):
@@ -120,3 +133,11 @@ def _value(column: str, text: str, calendar: Calendar) -> object:
                 "format the column as text, and enter it again"
             )
     return text or None
+
+
+def _has_left(status: str) -> bool:
+    if _STAYING.fullmatch(status.casefold()):
+        return False
+    if _LEAVING.fullmatch(status.casefold()):
+        return True
+    raise ValueError(f"{status!r} is unknown; write Active or Terminated, or leave the column out")

@@ -1,7 +1,9 @@
 """Tables in CSV files and workbooks, as spreadsheets save them."""
 
+import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,9 +16,13 @@ MAX_BYTES = 16 << 20
 _MAX_COLUMNS = 16_384
 # How many rows that are not blank are searched for the header.
 _TOP = 100
+_MAX_BLANK = 50_000
+_MARKUP = re.compile(r"\s*(<[!?a-z]|MIME-Version:)", re.IGNORECASE)
 
 # Put after the last line, where only a quote left open takes it into a cell.
 _END = "\uffff"
+
+Record = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -68,9 +74,10 @@ def scan_table(
         raise TableError(f"{file} is over the limit of {MAX_BYTES >> 20} MiB")
     is_workbook = data.startswith(workbooks.SIGNATURES)
     if is_workbook:
-        readings = {x: iter(rows) for x, rows in workbooks.sheets(file, data, sheet).items()}
+        sheets = workbooks.sheets(file, data, sheet)
+        readings = {name: iter(one.records) for name, one in sheets.items()}
     else:
-        text = f"{_decoded(file, data, encoding)}\n{_END}"
+        text = _text(file, data, encoding)
         readings = {mark: _records(file, text, mark) for mark in ",;\t"}
     tables: dict[str, Table] = {}
     widest: list[str] = []
@@ -81,9 +88,10 @@ def scan_table(
             header = [cell.casefold() or f"#{at}" for at, cell in enumerate(cells, 1)]
             if names := required(header):
                 # Exports that were joined or paged repeat their header.
-                body = (record for record in records if record[1] not in (cells, [_END]))
-                most = min(max_rows, workbooks.MAX_CELLS // len(header))
-                tables[name] = _table(file, line, header, _at_most(file, body, most), names)
+                others = (record for record in records if record[1] not in (cells, [_END]))
+                body = _at_most(file, others, min(max_rows, workbooks.MAX_CELLS // len(header)))
+                unseen = _hidden(sheets[name], line) if is_workbook else _cut(text, cells, body)
+                tables[name] = _table(file, line, header, body, names, unseen)
                 break
             if cells != [_END] and sum(map(bool, cells)) > sum(map(bool, widest)):
                 widest = [
@@ -98,7 +106,34 @@ def scan_table(
     return tables.popitem()[1]
 
 
+def _text(file: str, data: bytes, encoding: str | None) -> str:
+    """Without the blank lines at its end, of which a spreadsheet may save a million."""
+    if _MARKUP.match(data[:200].decode("ascii", "ignore").replace("\0", "")):
+        message = f"{file} is a web page (HTML or XML), whatever its name says"
+        raise TableError(f"{message}; open it in a spreadsheet, and save it as .xlsx")
+    text = _decoded(file, data, encoding)
+    if end := re.compile(r"[\r\n]").search(text, len(text.rstrip(' \t\r\n,;"'))):
+        return f"{text[: end.start()]}\n\n{_END}"
+    return f"{text}\n{_END}"
+
+
+def _cut(text: str, header: list[str], body: list[Record]) -> list[Problem]:
+    """A file that was cut off has no line end, and the cells that it lacks would clear details."""
+    if body and not text.endswith(f"\n\n{_END}") and any(header[len(body[-1][1]) :]):
+        advice = "fetch the whole file, or add the row's separators"
+        return [Problem(body[-1][0], f"the file seems to be cut off in this row; {advice}")]
+    return []
+
+
+def _hidden(sheet: workbooks.Sheet, header_line: int) -> list[Problem]:
+    """Whether such a row is meant to count, or its person to leave, cannot be told."""
+    message = "this row is hidden; clear the filter or unhide it, or else delete it"
+    return [Problem(line, message) for line in sheet.hidden if line > header_line]
+
+
 def _decoded(file: str, data: bytes, encoding: str | None) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "UTF-16"
     try:
         return data.decode(encoding or "UTF-8").removeprefix("\ufeff")
     except LookupError as error:
@@ -109,22 +144,22 @@ def _decoded(file: str, data: bytes, encoding: str | None) -> str:
         raise _error(file, line, message, Setting.ENCODING if encoding else None) from error
 
 
-def _at_most(
-    file: str, records: Iterator[tuple[int, list[str]]], most: int
-) -> Iterator[tuple[int, list[str]]]:
-    yield from islice(records, most)
-    if next(records, None):
+def _at_most(file: str, records: Iterator[Record], most: int) -> list[Record]:
+    if len(some := list(islice(records, most + 1))) > most:
         raise TableError(f"{file} has over {most:,} rows; split it")
+    return some
 
 
-def _records(file: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _records(file: str, text: str, delimiter: str) -> Iterator[Record]:
     """Yield each row that is not blank, with the line where it starts."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    line, blank = 1, 0
     try:
         for record in reader:
-            if any(cells := [cell.strip() for cell in record]):
-                yield line, cells
+            if "".join(record).strip():
+                yield line, [cell.strip() for cell in record]
+            elif (blank := blank + 1) > _MAX_BLANK:
+                raise TableError(f"{file} has over {_MAX_BLANK:,} blank lines among its rows")
             line = reader.line_num + 1
     except csv.Error as error:
         raise _error(file, line, str(error)) from error
@@ -134,16 +169,19 @@ def _table(
     file: str,
     header_line: int,
     header: list[str],
-    records: Iterator[tuple[int, list[str]]],
+    records: list[Record],
     required: Sequence[str],
+    unseen: list[Problem],
 ) -> Table:
     if twice := [name for name, times in Counter(header).items() if times > 1]:
         raise _error(file, header_line, f"two columns are named {twice[0]}")
-    rows, problems = [], []
+    rows, problems, unread = [], [], {problem.line: problem for problem in unseen}
     for line, cells in records:
         named = dict(zip(header, cells + [""] * len(header), strict=False))
         if cells[-1].endswith(_END):
             problems.append(Problem(line, "a quote is never closed"))
+        elif line in unread:
+            problems.append(unread[line])
         elif any(cells[len(header) :]):
             advice = "quote a cell that holds the separator"
             problems.append(Problem(line, f"more cells than columns; {advice}"))

@@ -10,11 +10,14 @@ import subprocess
 import sys
 import zipfile
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from eigengate.roster import looks
 from eigengate.roster.errors import Setting, TableError
+from eigengate.roster.looks import Looks
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -28,11 +31,17 @@ _MAX_MEMORY = 1 << 30
 _MAX_SECONDS = 60
 _TOO_LARGE = "it unpacks to too much; save only the sheet of people, or save it as CSV"
 
-Records = list[tuple[int, list[str]]]
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows that are not blank with their numbers, and the numbers of those that are hidden."""
+
+    records: list[tuple[int, list[str]]]
+    hidden: list[int]
 
 
-def sheets(file: str, data: bytes, only: str | None) -> dict[str, Records]:
-    """Return the numbered rows that are not blank, of the sheet `only` or of each visible one."""
+def sheets(file: str, data: bytes, only: str | None) -> dict[str, Sheet]:
+    """Return the sheet `only`, or each visible one."""
     if not find_spec("python_calamine"):
         raise TableError("reading a workbook needs the extra eigengate[server]")
     try:
@@ -51,11 +60,11 @@ def sheets(file: str, data: bytes, only: str | None) -> dict[str, Records]:
     if only and only not in reply["names"]:
         message = f"{file} has no sheet {only!r}, only {', '.join(reply['names'])}"
         raise TableError(message, Setting.SHEET, reply["names"])
-    return {name: [(line, row) for line, row in rows] for name, rows in reply["sheets"].items()}
+    return {name: Sheet(**sheet) for name, sheet in reply["sheets"].items()}
 
 
 def _read(data: bytes, only: str | None) -> dict[str, object]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
         if data.startswith(SIGNATURES[0]):
@@ -65,30 +74,39 @@ def _read(data: bytes, only: str | None) -> dict[str, object]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
         names = [x for x in book.sheet_names if x == only] if only else shown
-        read = {x: book.get_sheet_by_name(x, load_merged_cells=True) for x in names}
+        read = {x: book.get_sheet_by_name(x, load_merged_cells=False) for x in names}
         if sum((x.end[0] + 1) * (x.end[1] + 1) for x in read.values() if x.end) > MAX_CELLS:
             return {"error": _TOO_LARGE}
-        return {"names": book.sheet_names, "sheets": {x: _records(read[x]) for x in read}}
-    except (CalamineError, zipfile.BadZipFile) as error:
+        seen = looks.of_workbook(
+            data, max((x.end[0] + 1 for x in read.values() if x.end), default=0)
+        )
+        return {"names": book.sheet_names, "sheets": {x: _sheet(read[x], seen[x]) for x in read}}
+    except MemoryError:
+        return {"error": _TOO_LARGE}
+    except Exception as error:  # A damaged file makes these libraries raise anything.
         return {"error": f"{error}; save it as .xlsx with no password"}
 
 
-def _records(sheet: "CalamineSheet") -> Records:
-    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    rows = [[_text(cell) for cell in row] for row in cells]
+def _sheet(sheet: "CalamineSheet", seen: Looks) -> dict[str, object]:
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    rows = [
+        [_text(cell, (top, left), seen) for left, cell in enumerate(row)]
+        for top, row in enumerate(cells)
+    ]
     filled = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
     # A cell merged down a column stores its value once, and means it for each row.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for top, bottom, left in seen.merges:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]
-    return filled
+    return vars(Sheet(filled, [line for line, _ in filled if line - 1 in seen.hidden]))
 
 
-def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        # Excel keeps 15 digits. A longer number is written with an exponent, to be refused.
-        return f"{cell:.15G}"
+def _text(cell: object, place: looks.Place, seen: Looks) -> str:
+    if cell is None:
+        return looks.UNCOMPUTED if place in seen.formulas else ""
+    if isinstance(cell, float | int) and not isinstance(cell, bool):
+        return seen.number(place, cell)
     if isinstance(cell, date):
         return cell.isoformat()
     # An error, such as #N/A, has its text as its value.

@@ -163,7 +163,7 @@ def _drop_unused_schema(connection: sa.Connection) -> None:
         if name == tables.api_keys.name:
             # A server registers the key in its configuration again at each start.
             rows = rows.where(~table.c.configured | table.c.revoked_at.is_not(None))
-        if connection.scalar(sa.select(rows)):
+        if name != tables.clock.name and connection.scalar(sa.select(rows)):
             raise _not_empty(f"its table {name} has rows")
         table.drop(connection)
     connection.exec_driver_sql(f"DROP TABLE IF EXISTS {schema.VERSION.name}")

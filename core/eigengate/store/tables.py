@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0008"
+REVISION = "0009"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -25,9 +25,19 @@ def _counter(name: str) -> sa.Column[int]:
     return sa.Column(name, sa.BigInteger, nullable=False, server_default="0")
 
 
-def _failures() -> tuple[sa.Column[int], sa.Column[float]]:
-    """How many attempts failed in a row, and until when that counts."""
-    return _counter("failures"), sa.Column("failures_until", sa.Double)
+def _flag(name: str) -> sa.Column[bool]:
+    return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
+
+
+def _person(name: str, *, primary_key: bool = False) -> sa.Column[int]:
+    parent = sa.ForeignKey("people.key", ondelete="CASCADE")
+    return sa.Column(name, sa.BigInteger, parent, primary_key=primary_key)
+
+
+def _failures() -> tuple[sa.Column[int], sa.Column[float], sa.Column[float]]:
+    """The fields of `Failures`."""
+    times = sa.Column("failures_until", sa.Double), sa.Column("failures_since", sa.Double)
+    return _counter("failures"), *times
 
 
 galleries = sa.Table(
@@ -40,7 +50,9 @@ galleries = sa.Table(
     sa.Column("extractor", sa.Text, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     # A deleted gallery's row stays, under a name that nobody can ask for, until it has no people.
-    sa.Column("deleted", sa.Boolean, nullable=False, server_default=sa.false()),
+    _flag("deleted"),
+    # Of the hashes in `former_ids`.
+    sa.Column("hash_key", sa.Text),
     _counter("people"),
     _counter("faces"),
     _counter("revision"),
@@ -80,7 +92,6 @@ people = sa.Table(
     # The gallery revision at which their faces last changed.
     _counter("revision"),
     sa.Column("display_name", sa.Text),
-    sa.Column("card", sa.Text),
     sa.Column("groups", sa.JSON(none_as_null=True)),
     sa.Column("valid_from", sa.Double),
     sa.Column("valid_until", sa.Double),
@@ -88,11 +99,44 @@ people = sa.Table(
     sa.Column("consent_until", sa.Double),
     *_failures(),
     sa.Column("card_only", sa.Boolean),
+    _flag("suspended"),
+    _flag("consent_withdrawn"),
+    # Whether an import has listed them, and what imports gave them.
+    _flag("imported"),
+    sa.Column("imported_cards", sa.JSON(none_as_null=True)),
+    sa.Column("imported_groups", sa.JSON(none_as_null=True)),
     sa.UniqueConstraint("gallery_id", "person_id"),
-    sa.Index("people_by_card", "gallery_id", "card", unique=True),
     sa.Index("people_by_consent", "consent_until"),
     sa.Index("people_by_revision", "gallery_id", "revision"),
     sqlite_autoincrement=True,
+)
+
+cards = sa.Table(
+    "cards",
+    metadata,
+    _part_of_gallery(primary_key=True),
+    sa.Column("number", sa.Text, primary_key=True),
+    # NULL for a blocked card whose holder was erased.
+    _person("person_key"),
+    sa.Column("position", sa.Integer, nullable=False),
+    sa.Column("blocked", sa.Boolean, nullable=False),
+    sa.Index("cards_by_holder", "person_key"),
+)
+
+former_ids = sa.Table(
+    "former_ids",
+    metadata,
+    _part_of_gallery(primary_key=True),
+    sa.Column("digest", sa.Text, primary_key=True),
+)
+
+# People who were marked as different. Each pair is there in both orders.
+distinctions = sa.Table(
+    "distinctions",
+    metadata,
+    _person("person_key", primary_key=True),
+    _person("other_key", primary_key=True),
+    sa.Index("distinctions_by_other", "other_key"),
 )
 
 faces = sa.Table(
@@ -224,6 +268,14 @@ cursors = sa.Table(
     _counter("failures"),
     sa.Column("retry_at", sa.Double),
     sa.Column("last_error", sa.Text),
+)
+
+# One row: the time that workers last believed.
+clock = sa.Table(
+    "clock",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("time", sa.Double, nullable=False),
 )
 
 webhooks = sa.Table(

@@ -65,7 +65,7 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     EVENT_KIND_WEBHOOK_DELETED: _EventKind.ValueType  # 17
     """A webhook was deleted."""
     EVENT_KIND_ALARM: _EventKind.ValueType  # 18
-    """A door has had `door_failures` failures in a row."""
+    """A door has had `door_failures` failures in a row, or a card was locked out or is blocked."""
     EVENT_KIND_CAMERA_DOWN: _EventKind.ValueType  # 19
     """A door's camera went away, or froze."""
     EVENT_KIND_CAMERA_UP: _EventKind.ValueType  # 20
@@ -80,6 +80,14 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """A gallery was searched for duplicates."""
     EVENT_KIND_TRIAL: _EventKind.ValueType  # 25
     """TryDoor was called. It has a decision's fields, but `allowed` is unset whatever its `reason`."""
+    EVENT_KIND_CARD_BLOCKED: _EventKind.ValueType  # 26
+    """A card was blocked."""
+    EVENT_KIND_CARD_UNBLOCKED: _EventKind.ValueType  # 27
+    """A card was unblocked."""
+    EVENT_KIND_CONSENT_WITHDRAWN: _EventKind.ValueType  # 28
+    """A person's consent was withdrawn, and their faces were erased."""
+    EVENT_KIND_PEOPLE_DISTINGUISHED: _EventKind.ValueType  # 29
+    """Two people were marked as different, or that was taken back."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """What happened."""
@@ -121,7 +129,7 @@ EVENT_KIND_WEBHOOK_CREATED: EventKind.ValueType  # 16
 EVENT_KIND_WEBHOOK_DELETED: EventKind.ValueType  # 17
 """A webhook was deleted."""
 EVENT_KIND_ALARM: EventKind.ValueType  # 18
-"""A door has had `door_failures` failures in a row."""
+"""A door has had `door_failures` failures in a row, or a card was locked out or is blocked."""
 EVENT_KIND_CAMERA_DOWN: EventKind.ValueType  # 19
 """A door's camera went away, or froze."""
 EVENT_KIND_CAMERA_UP: EventKind.ValueType  # 20
@@ -136,6 +144,14 @@ EVENT_KIND_DUPLICATES_SOUGHT: EventKind.ValueType  # 24
 """A gallery was searched for duplicates."""
 EVENT_KIND_TRIAL: EventKind.ValueType  # 25
 """TryDoor was called. It has a decision's fields, but `allowed` is unset whatever its `reason`."""
+EVENT_KIND_CARD_BLOCKED: EventKind.ValueType  # 26
+"""A card was blocked."""
+EVENT_KIND_CARD_UNBLOCKED: EventKind.ValueType  # 27
+"""A card was unblocked."""
+EVENT_KIND_CONSENT_WITHDRAWN: EventKind.ValueType  # 28
+"""A person's consent was withdrawn, and their faces were erased."""
+EVENT_KIND_PEOPLE_DISTINGUISHED: EventKind.ValueType  # 29
+"""Two people were marked as different, or that was taken back."""
 Global___EventKind: typing_extensions.TypeAlias = EventKind
 
 @typing.final
@@ -164,6 +180,7 @@ class Event(google.protobuf.message.Message):
     DISPLAY_NAME_FIELD_NUMBER: builtins.int
     HOLDER_DISPLAY_NAME_FIELD_NUMBER: builtins.int
     KEY_NAME_FIELD_NUMBER: builtins.int
+    FACE_COMPARED_FIELD_NUMBER: builtins.int
     event_id: builtins.int
     """Grows in the order of commits, though not by exactly one."""
     kind: Global___EventKind.ValueType
@@ -175,9 +192,7 @@ class Event(google.protobuf.message.Message):
     door: builtins.str
     """The door concerned; empty if none."""
     person_id: builtins.str
-    """The person concerned: in a decision, whoever was recognized or needs only their card. Empty if
-    none, or erased.
-    """
+    """The person concerned: in a decision, whoever was recognized. Empty if none, or erased."""
     person_number: builtins.int
     """Stands for that person, also once they are erased; 0 if none."""
     allowed: builtins.bool
@@ -204,6 +219,8 @@ class Event(google.protobuf.message.Message):
     """Likewise, the holder's."""
     key_name: builtins.str
     """The name of the key that did it; empty for the service itself, and for a sign-in link."""
+    face_compared: builtins.bool
+    """Whether a decision compared a face with anyone's; unset in other events."""
     @property
     def time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it happened."""
@@ -231,19 +248,24 @@ class Event(google.protobuf.message.Message):
         display_name: builtins.str = ...,
         holder_display_name: builtins.str = ...,
         key_name: builtins.str = ...,
+        face_compared: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "other_faces", b"other_faces", "score", b"score", "time", b"time"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_face_compared", b"_face_compared", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "face_compared", b"face_compared", "other_faces", b"other_faces", "score", b"score", "time", b"time"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "detail", b"detail", "display_name", b"display_name", "door", b"door", "event_id", b"event_id", "gallery", b"gallery", "holder_display_name", b"holder_display_name", "holder_id", b"holder_id", "holder_number", b"holder_number", "key_id", b"key_id", "key_name", b"key_name", "kind", b"kind", "liveness", b"liveness", "model", b"model", "other_faces", b"other_faces", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "time", b"time"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_face_compared", b"_face_compared", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "detail", b"detail", "display_name", b"display_name", "door", b"door", "event_id", b"event_id", "face_compared", b"face_compared", "gallery", b"gallery", "holder_display_name", b"holder_display_name", "holder_id", b"holder_id", "holder_number", b"holder_number", "key_id", b"key_id", "key_name", b"key_name", "kind", b"kind", "liveness", b"liveness", "model", b"model", "other_faces", b"other_faces", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "time", b"time"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__allowed: typing_extensions.TypeAlias = typing.Literal["allowed"]
     _WhichOneofArgType__allowed: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed"]
+    _WhichOneofReturnType__face_compared: typing_extensions.TypeAlias = typing.Literal["face_compared"]
+    _WhichOneofArgType__face_compared: typing_extensions.TypeAlias = typing.Literal["_face_compared", b"_face_compared"]
     _WhichOneofReturnType__other_faces: typing_extensions.TypeAlias = typing.Literal["other_faces"]
     _WhichOneofArgType__other_faces: typing_extensions.TypeAlias = typing.Literal["_other_faces", b"_other_faces"]
     _WhichOneofReturnType__score: typing_extensions.TypeAlias = typing.Literal["score"]
     _WhichOneofArgType__score: typing_extensions.TypeAlias = typing.Literal["_score", b"_score"]
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__allowed) -> _WhichOneofReturnType__allowed | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__face_compared) -> _WhichOneofReturnType__face_compared | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__other_faces) -> _WhichOneofReturnType__other_faces | None: ...
     @typing.overload

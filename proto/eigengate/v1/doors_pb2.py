@@ -22,64 +22,77 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from eigengate.v1 import gallery_pb2 as eigengate_dot_v1_dot_gallery__pb2
 from eigengate.v1 import recognition_pb2 as eigengate_dot_v1_dot_recognition__pb2
 from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mask__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65igengate/v1/doors.proto\x12\x0c\x65igengate.v1\x1a\x1e\x65igengate/v1/recognition.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"I\n\x06Window\x12#\n\x04\x64\x61ys\x18\x01 \x03(\x0e\x32\x15.eigengate.v1.Weekday\x12\r\n\x05start\x18\x02 \x01(\t\x12\x0b\n\x03\x65nd\x18\x03 \x01(\t\"\xc1\x02\n\tDoorRules\x12$\n\x04mode\x18\x01 \x01(\x0e\x32\x16.eigengate.v1.DoorMode\x12\x0e\n\x06groups\x18\x02 \x03(\t\x12\x10\n\x08\x65veryone\x18\x03 \x01(\x08\x12\x11\n\ttime_zone\x18\x04 \x01(\t\x12%\n\x07windows\x18\x05 \x03(\x0b\x32\x14.eigengate.v1.Window\x12\x10\n\x08holidays\x18\x06 \x03(\t\x12\x10\n\x08lockdown\x18\x07 \x01(\x08\x12\x15\n\rcard_failures\x18\x08 \x01(\x05\x12\x15\n\rdoor_failures\x18\t \x01(\x05\x12\x17\n\x0flockout_seconds\x18\n \x01(\x05\x12,\n\x08liveness\x18\x0b \x01(\x0e\x32\x1a.eigengate.v1.LivenessRule\x12\x19\n\x11\x66\x61lse_accept_rate\x18\x0c \x01(\x01\"\xe7\x01\n\x04\x44oor\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07gallery\x18\x02 \x01(\t\x12&\n\x05rules\x18\x03 \x01(\x0b\x32\x17.eigengate.v1.DoorRules\x12\x30\n\x0clocked_until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\tcamera_up\x18\x06 \x01(\x08H\x00\x88\x01\x01\x12\x0f\n\x07version\x18\x07 \x01(\tB\x0c\n\n_camera_up\"O\n\rDecideRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12\x0e\n\x06\x66rames\x18\x02 \x03(\x0c\x12\x0c\n\x04\x63\x61rd\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\xd7\x01\n\x0e\x44\x65\x63ideResponse\x12\x0f\n\x07\x61llowed\x18\x01 \x01(\x08\x12,\n\x06reason\x18\x02 \x01(\x0e\x32\x1c.eigengate.v1.DecisionReason\x12\x11\n\tperson_id\x18\x03 \x01(\t\x12\x14\n\x0c\x64isplay_name\x18\x04 \x01(\t\x12\x0c\n\x04\x63\x61rd\x18\x05 \x01(\t\x12\x10\n\x08\x65vent_id\x18\x06 \x01(\x03\x12(\n\x08liveness\x18\x07 \x01(\x0e\x32\x16.eigengate.v1.Liveness\x12\x13\n\x0bother_faces\x18\x08 \x01(\x05\"<\n\x0eTryDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12\x0e\n\x06\x66rames\x18\x02 \x03(\x0c\x12\x0c\n\x04\x63\x61rd\x18\x03 \x01(\t\"A\n\x0fTryDoorResponse\x12.\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x1c.eigengate.v1.DecideResponse\"Z\n\x11\x43reateDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12\x0f\n\x07gallery\x18\x02 \x01(\t\x12&\n\x05rules\x18\x03 \x01(\x0b\x32\x17.eigengate.v1.DoorRules\"6\n\x12\x43reateDoorResponse\x12 \n\x04\x64oor\x18\x01 \x01(\x0b\x32\x12.eigengate.v1.Door\"\x1e\n\x0eGetDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\"3\n\x0fGetDoorResponse\x12 \n\x04\x64oor\x18\x01 \x01(\x0b\x32\x12.eigengate.v1.Door\"9\n\x10ListDoorsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"O\n\x11ListDoorsResponse\x12!\n\x05\x64oors\x18\x01 \x03(\x0b\x32\x12.eigengate.v1.Door\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x8b\x01\n\x11UpdateDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12&\n\x05rules\x18\x02 \x01(\x0b\x32\x17.eigengate.v1.DoorRules\x12/\n\x0bupdate_mask\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x0f\n\x07version\x18\x04 \x01(\t\"6\n\x12UpdateDoorResponse\x12 \n\x04\x64oor\x18\x01 \x01(\x0b\x32\x12.eigengate.v1.Door\"!\n\x11\x44\x65leteDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\"\x14\n\x12\x44\x65leteDoorResponse\"/\n\x13ReportCameraRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12\n\n\x02up\x18\x02 \x01(\x08\"\x16\n\x14ReportCameraResponse*[\n\x08\x44oorMode\x12\x19\n\x15\x44OOR_MODE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x44OOR_MODE_CARD_AND_FACE\x10\x01\x12\x17\n\x13\x44OOR_MODE_FACE_ONLY\x10\x02*\xb6\x01\n\x07Weekday\x12\x17\n\x13WEEKDAY_UNSPECIFIED\x10\x00\x12\x12\n\x0eWEEKDAY_MONDAY\x10\x01\x12\x13\n\x0fWEEKDAY_TUESDAY\x10\x02\x12\x15\n\x11WEEKDAY_WEDNESDAY\x10\x03\x12\x14\n\x10WEEKDAY_THURSDAY\x10\x04\x12\x12\n\x0eWEEKDAY_FRIDAY\x10\x05\x12\x14\n\x10WEEKDAY_SATURDAY\x10\x06\x12\x12\n\x0eWEEKDAY_SUNDAY\x10\x07*\xc5\x05\n\x0e\x44\x65\x63isionReason\x12\x1f\n\x1b\x44\x45\x43ISION_REASON_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x44\x45\x43ISION_REASON_ALLOWED\x10\x01\x12%\n!DECISION_REASON_REQUEST_ID_REUSED\x10\x02\x12\x1c\n\x18\x44\x45\x43ISION_REASON_LOCKDOWN\x10\x03\x12#\n\x1f\x44\x45\x43ISION_REASON_DOOR_LOCKED_OUT\x10\x04\x12!\n\x1d\x44\x45\x43ISION_REASON_CARD_REQUIRED\x10\x05\x12 \n\x1c\x44\x45\x43ISION_REASON_UNKNOWN_CARD\x10\x06\x12#\n\x1f\x44\x45\x43ISION_REASON_CARD_LOCKED_OUT\x10\x07\x12\x19\n\x15\x44\x45\x43ISION_REASON_FAULT\x10\x08\x12\x1e\n\x1a\x44\x45\x43ISION_REASON_UNREADABLE\x10\t\x12\x1b\n\x17\x44\x45\x43ISION_REASON_NO_FACE\x10\n\x12 \n\x1c\x44\x45\x43ISION_REASON_POOR_QUALITY\x10\x0b\x12!\n\x1d\x44\x45\x43ISION_REASON_CARD_MISMATCH\x10\x0c\x12 \n\x1c\x44\x45\x43ISION_REASON_UNKNOWN_FACE\x10\r\x12#\n\x1f\x44\x45\x43ISION_REASON_CONSENT_EXPIRED\x10\x0e\x12!\n\x1d\x44\x45\x43ISION_REASON_NOT_YET_VALID\x10\x0f\x12\x1b\n\x17\x44\x45\x43ISION_REASON_EXPIRED\x10\x10\x12\x1f\n\x1b\x44\x45\x43ISION_REASON_WRONG_GROUP\x10\x11\x12\x1b\n\x17\x44\x45\x43ISION_REASON_HOLIDAY\x10\x12\x12!\n\x1d\x44\x45\x43ISION_REASON_OUTSIDE_HOURS\x10\x13\x12\x1c\n\x18\x44\x45\x43ISION_REASON_NOT_LIVE\x10\x14*x\n\x0cLivenessRule\x12\x1d\n\x19LIVENESS_RULE_UNSPECIFIED\x10\x00\x12\x16\n\x12LIVENESS_RULE_AUTO\x10\x01\x12\x1a\n\x16LIVENESS_RULE_REQUIRED\x10\x02\x12\x15\n\x11LIVENESS_RULE_OFF\x10\x03\x32\xfa\x04\n\x0b\x44oorService\x12\x43\n\x06\x44\x65\x63ide\x12\x1b.eigengate.v1.DecideRequest\x1a\x1c.eigengate.v1.DecideResponse\x12\x46\n\x07TryDoor\x12\x1c.eigengate.v1.TryDoorRequest\x1a\x1d.eigengate.v1.TryDoorResponse\x12O\n\nCreateDoor\x12\x1f.eigengate.v1.CreateDoorRequest\x1a .eigengate.v1.CreateDoorResponse\x12\x46\n\x07GetDoor\x12\x1c.eigengate.v1.GetDoorRequest\x1a\x1d.eigengate.v1.GetDoorResponse\x12L\n\tListDoors\x12\x1e.eigengate.v1.ListDoorsRequest\x1a\x1f.eigengate.v1.ListDoorsResponse\x12O\n\nUpdateDoor\x12\x1f.eigengate.v1.UpdateDoorRequest\x1a .eigengate.v1.UpdateDoorResponse\x12O\n\nDeleteDoor\x12\x1f.eigengate.v1.DeleteDoorRequest\x1a .eigengate.v1.DeleteDoorResponse\x12U\n\x0cReportCamera\x12!.eigengate.v1.ReportCameraRequest\x1a\".eigengate.v1.ReportCameraResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65igengate/v1/doors.proto\x12\x0c\x65igengate.v1\x1a\x1a\x65igengate/v1/gallery.proto\x1a\x1e\x65igengate/v1/recognition.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"Y\n\x06Window\x12#\n\x04\x64\x61ys\x18\x01 \x03(\x0e\x32\x15.eigengate.v1.Weekday\x12\r\n\x05start\x18\x02 \x01(\t\x12\x0b\n\x03\x65nd\x18\x03 \x01(\t\x12\x0e\n\x06groups\x18\x04 \x03(\t\"\xc1\x02\n\tDoorRules\x12$\n\x04mode\x18\x01 \x01(\x0e\x32\x16.eigengate.v1.DoorMode\x12\x0e\n\x06groups\x18\x02 \x03(\t\x12\x10\n\x08\x65veryone\x18\x03 \x01(\x08\x12\x11\n\ttime_zone\x18\x04 \x01(\t\x12%\n\x07windows\x18\x05 \x03(\x0b\x32\x14.eigengate.v1.Window\x12\x10\n\x08holidays\x18\x06 \x03(\t\x12\x10\n\x08lockdown\x18\x07 \x01(\x08\x12\x15\n\rcard_failures\x18\x08 \x01(\x05\x12\x15\n\rdoor_failures\x18\t \x01(\x05\x12\x17\n\x0flockout_seconds\x18\n \x01(\x05\x12,\n\x08liveness\x18\x0b \x01(\x0e\x32\x1a.eigengate.v1.LivenessRule\x12\x19\n\x11\x66\x61lse_accept_rate\x18\x0c \x01(\x01\"\xfa\x01\n\x04\x44oor\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07gallery\x18\x02 \x01(\t\x12&\n\x05rules\x18\x03 \x01(\x0b\x32\x17.eigengate.v1.DoorRules\x12\x30\n\x0clocked_until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\tcamera_up\x18\x06 \x01(\x08H\x00\x88\x01\x01\x12\x0f\n\x07version\x18\x07 \x01(\t\x12\x11\n\tlockdowns\x18\x08 \x03(\tB\x0c\n\n_camera_up\"O\n\rDecideRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12\x0e\n\x06\x66rames\x18\x02 \x03(\x0c\x12\x0c\n\x04\x63\x61rd\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\xd7\x01\n\x0e\x44\x65\x63ideResponse\x12\x0f\n\x07\x61llowed\x18\x01 \x01(\x08\x12,\n\x06reason\x18\x02 \x01(\x0e\x32\x1c.eigengate.v1.DecisionReason\x12\x11\n\tperson_id\x18\x03 \x01(\t\x12\x14\n\x0c\x64isplay_name\x18\x04 \x01(\t\x12\x0c\n\x04\x63\x61rd\x18\x05 \x01(\t\x12\x10\n\x08\x65vent_id\x18\x06 \x01(\x03\x12(\n\x08liveness\x18\x07 \x01(\x0e\x32\x16.eigengate.v1.Liveness\x12\x13\n\x0bother_faces\x18\x08 \x01(\x05\"<\n\x0eTryDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12\x0e\n\x06\x66rames\x18\x02 \x03(\x0c\x12\x0c\n\x04\x63\x61rd\x18\x03 \x01(\t\"A\n\x0fTryDoorResponse\x12.\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x1c.eigengate.v1.DecideResponse\"Z\n\x11\x43reateDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12\x0f\n\x07gallery\x18\x02 \x01(\t\x12&\n\x05rules\x18\x03 \x01(\x0b\x32\x17.eigengate.v1.DoorRules\"6\n\x12\x43reateDoorResponse\x12 \n\x04\x64oor\x18\x01 \x01(\x0b\x32\x12.eigengate.v1.Door\"\x1e\n\x0eGetDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\"3\n\x0fGetDoorResponse\x12 \n\x04\x64oor\x18\x01 \x01(\x0b\x32\x12.eigengate.v1.Door\"9\n\x10ListDoorsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"O\n\x11ListDoorsResponse\x12!\n\x05\x64oors\x18\x01 \x03(\x0b\x32\x12.eigengate.v1.Door\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x8b\x01\n\x11UpdateDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12&\n\x05rules\x18\x02 \x01(\x0b\x32\x17.eigengate.v1.DoorRules\x12/\n\x0bupdate_mask\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x0f\n\x07version\x18\x04 \x01(\t\"6\n\x12UpdateDoorResponse\x12 \n\x04\x64oor\x18\x01 \x01(\x0b\x32\x12.eigengate.v1.Door\" \n\x0fLockDownRequest\x12\r\n\x05\x64oors\x18\x01 \x03(\t\"6\n\x10LockDownResponse\x12\x13\n\x0blockdown_id\x18\x01 \x01(\t\x12\r\n\x05\x64oors\x18\x02 \x03(\t\")\n\x12\x45ndLockdownRequest\x12\x13\n\x0blockdown_id\x18\x01 \x01(\t\"8\n\x13\x45ndLockdownResponse\x12!\n\x05\x64oors\x18\x01 \x03(\x0b\x32\x12.eigengate.v1.Door\"J\n\x13ListAdmittedRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"U\n\x14ListAdmittedResponse\x12$\n\x06people\x18\x01 \x03(\x0b\x32\x14.eigengate.v1.Person\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"!\n\x11\x44\x65leteDoorRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\"\x14\n\x12\x44\x65leteDoorResponse\"/\n\x13ReportCameraRequest\x12\x0c\n\x04\x64oor\x18\x01 \x01(\t\x12\n\n\x02up\x18\x02 \x01(\x08\"\x16\n\x14ReportCameraResponse*[\n\x08\x44oorMode\x12\x19\n\x15\x44OOR_MODE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x44OOR_MODE_CARD_AND_FACE\x10\x01\x12\x17\n\x13\x44OOR_MODE_FACE_ONLY\x10\x02*\xb6\x01\n\x07Weekday\x12\x17\n\x13WEEKDAY_UNSPECIFIED\x10\x00\x12\x12\n\x0eWEEKDAY_MONDAY\x10\x01\x12\x13\n\x0fWEEKDAY_TUESDAY\x10\x02\x12\x15\n\x11WEEKDAY_WEDNESDAY\x10\x03\x12\x14\n\x10WEEKDAY_THURSDAY\x10\x04\x12\x12\n\x0eWEEKDAY_FRIDAY\x10\x05\x12\x14\n\x10WEEKDAY_SATURDAY\x10\x06\x12\x12\n\x0eWEEKDAY_SUNDAY\x10\x07*\xa8\x06\n\x0e\x44\x65\x63isionReason\x12\x1f\n\x1b\x44\x45\x43ISION_REASON_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x44\x45\x43ISION_REASON_ALLOWED\x10\x01\x12%\n!DECISION_REASON_REQUEST_ID_REUSED\x10\x02\x12\x1c\n\x18\x44\x45\x43ISION_REASON_LOCKDOWN\x10\x03\x12#\n\x1f\x44\x45\x43ISION_REASON_DOOR_LOCKED_OUT\x10\x04\x12!\n\x1d\x44\x45\x43ISION_REASON_CARD_REQUIRED\x10\x05\x12 \n\x1c\x44\x45\x43ISION_REASON_UNKNOWN_CARD\x10\x06\x12#\n\x1f\x44\x45\x43ISION_REASON_CARD_LOCKED_OUT\x10\x07\x12\x19\n\x15\x44\x45\x43ISION_REASON_FAULT\x10\x08\x12\x1e\n\x1a\x44\x45\x43ISION_REASON_UNREADABLE\x10\t\x12\x1b\n\x17\x44\x45\x43ISION_REASON_NO_FACE\x10\n\x12 \n\x1c\x44\x45\x43ISION_REASON_POOR_QUALITY\x10\x0b\x12!\n\x1d\x44\x45\x43ISION_REASON_CARD_MISMATCH\x10\x0c\x12 \n\x1c\x44\x45\x43ISION_REASON_UNKNOWN_FACE\x10\r\x12#\n\x1f\x44\x45\x43ISION_REASON_CONSENT_EXPIRED\x10\x0e\x12!\n\x1d\x44\x45\x43ISION_REASON_NOT_YET_VALID\x10\x0f\x12\x1b\n\x17\x44\x45\x43ISION_REASON_EXPIRED\x10\x10\x12\x1f\n\x1b\x44\x45\x43ISION_REASON_WRONG_GROUP\x10\x11\x12\x1b\n\x17\x44\x45\x43ISION_REASON_HOLIDAY\x10\x12\x12!\n\x1d\x44\x45\x43ISION_REASON_OUTSIDE_HOURS\x10\x13\x12\x1c\n\x18\x44\x45\x43ISION_REASON_NOT_LIVE\x10\x14\x12 \n\x1c\x44\x45\x43ISION_REASON_BLOCKED_CARD\x10\x15\x12\x1d\n\x19\x44\x45\x43ISION_REASON_SUSPENDED\x10\x16\x12 \n\x1c\x44\x45\x43ISION_REASON_NOT_ENROLLED\x10\x17*x\n\x0cLivenessRule\x12\x1d\n\x19LIVENESS_RULE_UNSPECIFIED\x10\x00\x12\x16\n\x12LIVENESS_RULE_AUTO\x10\x01\x12\x1a\n\x16LIVENESS_RULE_REQUIRED\x10\x02\x12\x15\n\x11LIVENESS_RULE_OFF\x10\x03\x32\xf0\x06\n\x0b\x44oorService\x12\x43\n\x06\x44\x65\x63ide\x12\x1b.eigengate.v1.DecideRequest\x1a\x1c.eigengate.v1.DecideResponse\x12\x46\n\x07TryDoor\x12\x1c.eigengate.v1.TryDoorRequest\x1a\x1d.eigengate.v1.TryDoorResponse\x12O\n\nCreateDoor\x12\x1f.eigengate.v1.CreateDoorRequest\x1a .eigengate.v1.CreateDoorResponse\x12\x46\n\x07GetDoor\x12\x1c.eigengate.v1.GetDoorRequest\x1a\x1d.eigengate.v1.GetDoorResponse\x12L\n\tListDoors\x12\x1e.eigengate.v1.ListDoorsRequest\x1a\x1f.eigengate.v1.ListDoorsResponse\x12O\n\nUpdateDoor\x12\x1f.eigengate.v1.UpdateDoorRequest\x1a .eigengate.v1.UpdateDoorResponse\x12I\n\x08LockDown\x12\x1d.eigengate.v1.LockDownRequest\x1a\x1e.eigengate.v1.LockDownResponse\x12R\n\x0b\x45ndLockdown\x12 .eigengate.v1.EndLockdownRequest\x1a!.eigengate.v1.EndLockdownResponse\x12U\n\x0cListAdmitted\x12!.eigengate.v1.ListAdmittedRequest\x1a\".eigengate.v1.ListAdmittedResponse\x12O\n\nDeleteDoor\x12\x1f.eigengate.v1.DeleteDoorRequest\x1a .eigengate.v1.DeleteDoorResponse\x12U\n\x0cReportCamera\x12!.eigengate.v1.ReportCameraRequest\x1a\".eigengate.v1.ReportCameraResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'eigengate.v1.doors_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DOORMODE']._serialized_start=1903
-  _globals['_DOORMODE']._serialized_end=1994
-  _globals['_WEEKDAY']._serialized_start=1997
-  _globals['_WEEKDAY']._serialized_end=2179
-  _globals['_DECISIONREASON']._serialized_start=2182
-  _globals['_DECISIONREASON']._serialized_end=2891
-  _globals['_LIVENESSRULE']._serialized_start=2893
-  _globals['_LIVENESSRULE']._serialized_end=3013
-  _globals['_WINDOW']._serialized_start=141
-  _globals['_WINDOW']._serialized_end=214
-  _globals['_DOORRULES']._serialized_start=217
-  _globals['_DOORRULES']._serialized_end=538
-  _globals['_DOOR']._serialized_start=541
-  _globals['_DOOR']._serialized_end=772
-  _globals['_DECIDEREQUEST']._serialized_start=774
-  _globals['_DECIDEREQUEST']._serialized_end=853
-  _globals['_DECIDERESPONSE']._serialized_start=856
-  _globals['_DECIDERESPONSE']._serialized_end=1071
-  _globals['_TRYDOORREQUEST']._serialized_start=1073
-  _globals['_TRYDOORREQUEST']._serialized_end=1133
-  _globals['_TRYDOORRESPONSE']._serialized_start=1135
-  _globals['_TRYDOORRESPONSE']._serialized_end=1200
-  _globals['_CREATEDOORREQUEST']._serialized_start=1202
-  _globals['_CREATEDOORREQUEST']._serialized_end=1292
-  _globals['_CREATEDOORRESPONSE']._serialized_start=1294
-  _globals['_CREATEDOORRESPONSE']._serialized_end=1348
-  _globals['_GETDOORREQUEST']._serialized_start=1350
-  _globals['_GETDOORREQUEST']._serialized_end=1380
-  _globals['_GETDOORRESPONSE']._serialized_start=1382
-  _globals['_GETDOORRESPONSE']._serialized_end=1433
-  _globals['_LISTDOORSREQUEST']._serialized_start=1435
-  _globals['_LISTDOORSREQUEST']._serialized_end=1492
-  _globals['_LISTDOORSRESPONSE']._serialized_start=1494
-  _globals['_LISTDOORSRESPONSE']._serialized_end=1573
-  _globals['_UPDATEDOORREQUEST']._serialized_start=1576
-  _globals['_UPDATEDOORREQUEST']._serialized_end=1715
-  _globals['_UPDATEDOORRESPONSE']._serialized_start=1717
-  _globals['_UPDATEDOORRESPONSE']._serialized_end=1771
-  _globals['_DELETEDOORREQUEST']._serialized_start=1773
-  _globals['_DELETEDOORREQUEST']._serialized_end=1806
-  _globals['_DELETEDOORRESPONSE']._serialized_start=1808
-  _globals['_DELETEDOORRESPONSE']._serialized_end=1828
-  _globals['_REPORTCAMERAREQUEST']._serialized_start=1830
-  _globals['_REPORTCAMERAREQUEST']._serialized_end=1877
-  _globals['_REPORTCAMERARESPONSE']._serialized_start=1879
-  _globals['_REPORTCAMERARESPONSE']._serialized_end=1901
-  _globals['_DOORSERVICE']._serialized_start=3016
-  _globals['_DOORSERVICE']._serialized_end=3650
+  _globals['_DOORMODE']._serialized_start=2320
+  _globals['_DOORMODE']._serialized_end=2411
+  _globals['_WEEKDAY']._serialized_start=2414
+  _globals['_WEEKDAY']._serialized_end=2596
+  _globals['_DECISIONREASON']._serialized_start=2599
+  _globals['_DECISIONREASON']._serialized_end=3407
+  _globals['_LIVENESSRULE']._serialized_start=3409
+  _globals['_LIVENESSRULE']._serialized_end=3529
+  _globals['_WINDOW']._serialized_start=169
+  _globals['_WINDOW']._serialized_end=258
+  _globals['_DOORRULES']._serialized_start=261
+  _globals['_DOORRULES']._serialized_end=582
+  _globals['_DOOR']._serialized_start=585
+  _globals['_DOOR']._serialized_end=835
+  _globals['_DECIDEREQUEST']._serialized_start=837
+  _globals['_DECIDEREQUEST']._serialized_end=916
+  _globals['_DECIDERESPONSE']._serialized_start=919
+  _globals['_DECIDERESPONSE']._serialized_end=1134
+  _globals['_TRYDOORREQUEST']._serialized_start=1136
+  _globals['_TRYDOORREQUEST']._serialized_end=1196
+  _globals['_TRYDOORRESPONSE']._serialized_start=1198
+  _globals['_TRYDOORRESPONSE']._serialized_end=1263
+  _globals['_CREATEDOORREQUEST']._serialized_start=1265
+  _globals['_CREATEDOORREQUEST']._serialized_end=1355
+  _globals['_CREATEDOORRESPONSE']._serialized_start=1357
+  _globals['_CREATEDOORRESPONSE']._serialized_end=1411
+  _globals['_GETDOORREQUEST']._serialized_start=1413
+  _globals['_GETDOORREQUEST']._serialized_end=1443
+  _globals['_GETDOORRESPONSE']._serialized_start=1445
+  _globals['_GETDOORRESPONSE']._serialized_end=1496
+  _globals['_LISTDOORSREQUEST']._serialized_start=1498
+  _globals['_LISTDOORSREQUEST']._serialized_end=1555
+  _globals['_LISTDOORSRESPONSE']._serialized_start=1557
+  _globals['_LISTDOORSRESPONSE']._serialized_end=1636
+  _globals['_UPDATEDOORREQUEST']._serialized_start=1639
+  _globals['_UPDATEDOORREQUEST']._serialized_end=1778
+  _globals['_UPDATEDOORRESPONSE']._serialized_start=1780
+  _globals['_UPDATEDOORRESPONSE']._serialized_end=1834
+  _globals['_LOCKDOWNREQUEST']._serialized_start=1836
+  _globals['_LOCKDOWNREQUEST']._serialized_end=1868
+  _globals['_LOCKDOWNRESPONSE']._serialized_start=1870
+  _globals['_LOCKDOWNRESPONSE']._serialized_end=1924
+  _globals['_ENDLOCKDOWNREQUEST']._serialized_start=1926
+  _globals['_ENDLOCKDOWNREQUEST']._serialized_end=1967
+  _globals['_ENDLOCKDOWNRESPONSE']._serialized_start=1969
+  _globals['_ENDLOCKDOWNRESPONSE']._serialized_end=2025
+  _globals['_LISTADMITTEDREQUEST']._serialized_start=2027
+  _globals['_LISTADMITTEDREQUEST']._serialized_end=2101
+  _globals['_LISTADMITTEDRESPONSE']._serialized_start=2103
+  _globals['_LISTADMITTEDRESPONSE']._serialized_end=2188
+  _globals['_DELETEDOORREQUEST']._serialized_start=2190
+  _globals['_DELETEDOORREQUEST']._serialized_end=2223
+  _globals['_DELETEDOORRESPONSE']._serialized_start=2225
+  _globals['_DELETEDOORRESPONSE']._serialized_end=2245
+  _globals['_REPORTCAMERAREQUEST']._serialized_start=2247
+  _globals['_REPORTCAMERAREQUEST']._serialized_end=2294
+  _globals['_REPORTCAMERARESPONSE']._serialized_start=2296
+  _globals['_REPORTCAMERARESPONSE']._serialized_end=2318
+  _globals['_DOORSERVICE']._serialized_start=3532
+  _globals['_DOORSERVICE']._serialized_end=4412
 # @@protoc_insertion_point(module_scope)

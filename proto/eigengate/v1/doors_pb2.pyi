@@ -5,6 +5,7 @@ isort:skip_file
 
 import builtins
 import collections.abc
+import eigengate.v1.gallery_pb2
 import eigengate.v1.recognition_pb2
 import google.protobuf.descriptor
 import google.protobuf.field_mask_pb2
@@ -107,7 +108,7 @@ class _DecisionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper.
     DECISION_REASON_DOOR_LOCKED_OUT: _DecisionReason.ValueType  # 4
     """The door, which asks for a face alone, has seen too many unknown faces."""
     DECISION_REASON_CARD_REQUIRED: _DecisionReason.ValueType  # 5
-    """The door asks for a card, and none was sent."""
+    """The door asks for a card and none was sent, or it does not and the person is card-only."""
     DECISION_REASON_UNKNOWN_CARD: _DecisionReason.ValueType  # 6
     """Nobody in the gallery holds the card."""
     DECISION_REASON_CARD_LOCKED_OUT: _DecisionReason.ValueType  # 7
@@ -138,9 +139,15 @@ class _DecisionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper.
     """The time is outside the door's hours."""
     DECISION_REASON_NOT_LIVE: _DecisionReason.ValueType  # 20
     """The face seems to be a print or a screen, or that had to be checked and could not be."""
+    DECISION_REASON_BLOCKED_CARD: _DecisionReason.ValueType  # 21
+    """The card is blocked."""
+    DECISION_REASON_SUSPENDED: _DecisionReason.ValueType  # 22
+    """The person is suspended."""
+    DECISION_REASON_NOT_ENROLLED: _DecisionReason.ValueType  # 23
+    """The card's holder has no enrolled face."""
 
 class DecisionReason(_DecisionReason, metaclass=_DecisionReasonEnumTypeWrapper):
-    """Why a door allowed or denied. Of several causes, the first listed here is given."""
+    """Why a door allowed or denied. docs/access-control.md says which of several causes is given."""
 
 DECISION_REASON_UNSPECIFIED: DecisionReason.ValueType  # 0
 """Only in an event that is no decision or trial."""
@@ -153,7 +160,7 @@ DECISION_REASON_LOCKDOWN: DecisionReason.ValueType  # 3
 DECISION_REASON_DOOR_LOCKED_OUT: DecisionReason.ValueType  # 4
 """The door, which asks for a face alone, has seen too many unknown faces."""
 DECISION_REASON_CARD_REQUIRED: DecisionReason.ValueType  # 5
-"""The door asks for a card, and none was sent."""
+"""The door asks for a card and none was sent, or it does not and the person is card-only."""
 DECISION_REASON_UNKNOWN_CARD: DecisionReason.ValueType  # 6
 """Nobody in the gallery holds the card."""
 DECISION_REASON_CARD_LOCKED_OUT: DecisionReason.ValueType  # 7
@@ -184,6 +191,12 @@ DECISION_REASON_OUTSIDE_HOURS: DecisionReason.ValueType  # 19
 """The time is outside the door's hours."""
 DECISION_REASON_NOT_LIVE: DecisionReason.ValueType  # 20
 """The face seems to be a print or a screen, or that had to be checked and could not be."""
+DECISION_REASON_BLOCKED_CARD: DecisionReason.ValueType  # 21
+"""The card is blocked."""
+DECISION_REASON_SUSPENDED: DecisionReason.ValueType  # 22
+"""The person is suspended."""
+DECISION_REASON_NOT_ENROLLED: DecisionReason.ValueType  # 23
+"""The card's holder has no enrolled face."""
 Global___DecisionReason: typing_extensions.TypeAlias = DecisionReason
 
 class _LivenessRule:
@@ -223,6 +236,7 @@ class Window(google.protobuf.message.Message):
     DAYS_FIELD_NUMBER: builtins.int
     START_FIELD_NUMBER: builtins.int
     END_FIELD_NUMBER: builtins.int
+    GROUPS_FIELD_NUMBER: builtins.int
     start: builtins.str
     """When it begins, as "HH:MM"."""
     end: builtins.str
@@ -231,14 +245,19 @@ class Window(google.protobuf.message.Message):
     def days(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[Global___Weekday.ValueType]:
         """The days on which it begins; at least one."""
 
+    @property
+    def groups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Whose hours they are; empty for all whom the door admits."""
+
     def __init__(
         self,
         *,
         days: collections.abc.Iterable[Global___Weekday.ValueType] | None = ...,
         start: builtins.str = ...,
         end: builtins.str = ...,
+        groups: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["days", b"days", "end", b"end", "start", b"start"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["days", b"days", "end", b"end", "groups", b"groups", "start", b"start"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___Window: typing_extensions.TypeAlias = Window
@@ -268,7 +287,7 @@ class DoorRules(google.protobuf.message.Message):
     time_zone: builtins.str
     """An IANA name such as "Europe/Paris"; required with windows or holidays."""
     lockdown: builtins.bool
-    """Whether it denies everyone."""
+    """Whether it denies everyone. Clearing this does not end what LockDown began."""
     card_failures: builtins.int
     """How many wrong faces lock a card out: 5 if 0."""
     door_failures: builtins.int
@@ -325,6 +344,7 @@ class Door(google.protobuf.message.Message):
     CREATE_TIME_FIELD_NUMBER: builtins.int
     CAMERA_UP_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
+    LOCKDOWNS_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Unique on the server."""
     gallery: builtins.str
@@ -345,6 +365,10 @@ class Door(google.protobuf.message.Message):
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was created."""
 
+    @property
+    def lockdowns(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The ids of the lockdowns that LockDown has put it in."""
+
     def __init__(
         self,
         *,
@@ -355,10 +379,11 @@ class Door(google.protobuf.message.Message):
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         camera_up: builtins.bool | None = ...,
         version: builtins.str = ...,
+        lockdowns: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "locked_until", b"locked_until", "rules", b"rules"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "gallery", b"gallery", "locked_until", b"locked_until", "name", b"name", "rules", b"rules", "version", b"version"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "gallery", b"gallery", "lockdowns", b"lockdowns", "locked_until", b"locked_until", "name", b"name", "rules", b"rules", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__camera_up: typing_extensions.TypeAlias = typing.Literal["camera_up"]
     _WhichOneofArgType__camera_up: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up"]
@@ -426,7 +451,7 @@ class DecideResponse(google.protobuf.message.Message):
     display_name: builtins.str
     """Their display name, if they have one."""
     card: builtins.str
-    """Their card number, for a panel to take over; empty unless allowed."""
+    """For a panel to take over: the card that they gave, or else their first. Empty unless allowed."""
     event_id: builtins.int
     """The decision in the audit trail."""
     liveness: eigengate.v1.recognition_pb2.Liveness.ValueType
@@ -707,6 +732,144 @@ class UpdateDoorResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___UpdateDoorResponse: typing_extensions.TypeAlias = UpdateDoorResponse
+
+@typing.final
+class LockDownRequest(google.protobuf.message.Message):
+    """Request of LockDown."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DOORS_FIELD_NUMBER: builtins.int
+    @property
+    def doors(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The doors' names; empty for every door that the key reaches."""
+
+    def __init__(
+        self,
+        *,
+        doors: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["doors", b"doors"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___LockDownRequest: typing_extensions.TypeAlias = LockDownRequest
+
+@typing.final
+class LockDownResponse(google.protobuf.message.Message):
+    """Reply of LockDown."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LOCKDOWN_ID_FIELD_NUMBER: builtins.int
+    DOORS_FIELD_NUMBER: builtins.int
+    lockdown_id: builtins.str
+    """What ends it."""
+    @property
+    def doors(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The doors' names."""
+
+    def __init__(
+        self,
+        *,
+        lockdown_id: builtins.str = ...,
+        doors: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["doors", b"doors", "lockdown_id", b"lockdown_id"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___LockDownResponse: typing_extensions.TypeAlias = LockDownResponse
+
+@typing.final
+class EndLockdownRequest(google.protobuf.message.Message):
+    """Request of EndLockdown."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LOCKDOWN_ID_FIELD_NUMBER: builtins.int
+    lockdown_id: builtins.str
+    """From LockDownResponse, or from Door.lockdowns."""
+    def __init__(
+        self,
+        *,
+        lockdown_id: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["lockdown_id", b"lockdown_id"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___EndLockdownRequest: typing_extensions.TypeAlias = EndLockdownRequest
+
+@typing.final
+class EndLockdownResponse(google.protobuf.message.Message):
+    """Reply of EndLockdown."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DOORS_FIELD_NUMBER: builtins.int
+    @property
+    def doors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Door]:
+        """The doors that were in it, as they now are."""
+
+    def __init__(
+        self,
+        *,
+        doors: collections.abc.Iterable[Global___Door] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["doors", b"doors"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___EndLockdownResponse: typing_extensions.TypeAlias = EndLockdownResponse
+
+@typing.final
+class ListAdmittedRequest(google.protobuf.message.Message):
+    """Request of ListAdmitted."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DOOR_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    door: builtins.str
+    """The door's name."""
+    page_size: builtins.int
+    """How many of the gallery's people to check: 100 if 0, and never over 1,000."""
+    page_token: builtins.str
+    """The previous reply's next_page_token; empty for the first page."""
+    def __init__(
+        self,
+        *,
+        door: builtins.str = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["door", b"door", "page_size", b"page_size", "page_token", b"page_token"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ListAdmittedRequest: typing_extensions.TypeAlias = ListAdmittedRequest
+
+@typing.final
+class ListAdmittedResponse(google.protobuf.message.Message):
+    """Reply of ListAdmitted."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PEOPLE_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def people(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[eigengate.v1.gallery_pb2.Person]:
+        """Those among this page's people. A page may be empty and yet not be the last."""
+
+    def __init__(
+        self,
+        *,
+        people: collections.abc.Iterable[eigengate.v1.gallery_pb2.Person] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["next_page_token", b"next_page_token", "people", b"people"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ListAdmittedResponse: typing_extensions.TypeAlias = ListAdmittedResponse
 
 @typing.final
 class DeleteDoorRequest(google.protobuf.message.Message):

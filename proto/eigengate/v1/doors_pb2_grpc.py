@@ -65,6 +65,21 @@ class DoorServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_doors__pb2.UpdateDoorRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_doors__pb2.UpdateDoorResponse.FromString,
                 _registered_method=True)
+        self.LockDown = channel.unary_unary(
+                '/eigengate.v1.DoorService/LockDown',
+                request_serializer=eigengate_dot_v1_dot_doors__pb2.LockDownRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_doors__pb2.LockDownResponse.FromString,
+                _registered_method=True)
+        self.EndLockdown = channel.unary_unary(
+                '/eigengate.v1.DoorService/EndLockdown',
+                request_serializer=eigengate_dot_v1_dot_doors__pb2.EndLockdownRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_doors__pb2.EndLockdownResponse.FromString,
+                _registered_method=True)
+        self.ListAdmitted = channel.unary_unary(
+                '/eigengate.v1.DoorService/ListAdmitted',
+                request_serializer=eigengate_dot_v1_dot_doors__pb2.ListAdmittedRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_doors__pb2.ListAdmittedResponse.FromString,
+                _registered_method=True)
         self.DeleteDoor = channel.unary_unary(
                 '/eigengate.v1.DoorService/DeleteDoor',
                 request_serializer=eigengate_dot_v1_dot_doors__pb2.DeleteDoorRequest.SerializeToString,
@@ -125,6 +140,27 @@ class DoorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def LockDown(self, request, context):
+        """Locks down several doors or every door, all of them or none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EndLockdown(self, request, context):
+        """Ends one lockdown. A door that is in another stays shut.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAdmitted(self, request, context):
+        """Lists by id the people who may open a door, in its hours and outside a lockdown.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteDoor(self, request, context):
         """Deletes a door, and revokes the keys bound to it.
         """
@@ -171,6 +207,21 @@ def add_DoorServiceServicer_to_server(servicer, server):
                     servicer.UpdateDoor,
                     request_deserializer=eigengate_dot_v1_dot_doors__pb2.UpdateDoorRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_doors__pb2.UpdateDoorResponse.SerializeToString,
+            ),
+            'LockDown': grpc.unary_unary_rpc_method_handler(
+                    servicer.LockDown,
+                    request_deserializer=eigengate_dot_v1_dot_doors__pb2.LockDownRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_doors__pb2.LockDownResponse.SerializeToString,
+            ),
+            'EndLockdown': grpc.unary_unary_rpc_method_handler(
+                    servicer.EndLockdown,
+                    request_deserializer=eigengate_dot_v1_dot_doors__pb2.EndLockdownRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_doors__pb2.EndLockdownResponse.SerializeToString,
+            ),
+            'ListAdmitted': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAdmitted,
+                    request_deserializer=eigengate_dot_v1_dot_doors__pb2.ListAdmittedRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_doors__pb2.ListAdmittedResponse.SerializeToString,
             ),
             'DeleteDoor': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteDoor,
@@ -346,6 +397,87 @@ class DoorService(object):
             '/eigengate.v1.DoorService/UpdateDoor',
             eigengate_dot_v1_dot_doors__pb2.UpdateDoorRequest.SerializeToString,
             eigengate_dot_v1_dot_doors__pb2.UpdateDoorResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def LockDown(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.DoorService/LockDown',
+            eigengate_dot_v1_dot_doors__pb2.LockDownRequest.SerializeToString,
+            eigengate_dot_v1_dot_doors__pb2.LockDownResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EndLockdown(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.DoorService/EndLockdown',
+            eigengate_dot_v1_dot_doors__pb2.EndLockdownRequest.SerializeToString,
+            eigengate_dot_v1_dot_doors__pb2.EndLockdownResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAdmitted(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.DoorService/ListAdmitted',
+            eigengate_dot_v1_dot_doors__pb2.ListAdmittedRequest.SerializeToString,
+            eigengate_dot_v1_dot_doors__pb2.ListAdmittedResponse.FromString,
             options,
             channel_credentials,
             insecure,

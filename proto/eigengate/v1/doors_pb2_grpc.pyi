@@ -43,6 +43,12 @@ class DoorServiceStub:
     """Lists doors by name."""
     UpdateDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.UpdateDoorRequest, eigengate.v1.doors_pb2.UpdateDoorResponse]
     """Changes a door's rules, and ends any lockout of the door."""
+    LockDown: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.LockDownRequest, eigengate.v1.doors_pb2.LockDownResponse]
+    """Locks down several doors or every door, all of them or none."""
+    EndLockdown: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.EndLockdownRequest, eigengate.v1.doors_pb2.EndLockdownResponse]
+    """Ends one lockdown. A door that is in another stays shut."""
+    ListAdmitted: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ListAdmittedRequest, eigengate.v1.doors_pb2.ListAdmittedResponse]
+    """Lists by id the people who may open a door, in its hours and outside a lockdown."""
     DeleteDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.DeleteDoorRequest, eigengate.v1.doors_pb2.DeleteDoorResponse]
     """Deletes a door, and revokes the keys bound to it."""
     ReportCamera: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ReportCameraRequest, eigengate.v1.doors_pb2.ReportCameraResponse]
@@ -69,6 +75,12 @@ class DoorServiceAsyncStub(DoorServiceStub):
     """Lists doors by name."""
     UpdateDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.UpdateDoorRequest, eigengate.v1.doors_pb2.UpdateDoorResponse]  # type: ignore[assignment]
     """Changes a door's rules, and ends any lockout of the door."""
+    LockDown: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.LockDownRequest, eigengate.v1.doors_pb2.LockDownResponse]  # type: ignore[assignment]
+    """Locks down several doors or every door, all of them or none."""
+    EndLockdown: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.EndLockdownRequest, eigengate.v1.doors_pb2.EndLockdownResponse]  # type: ignore[assignment]
+    """Ends one lockdown. A door that is in another stays shut."""
+    ListAdmitted: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ListAdmittedRequest, eigengate.v1.doors_pb2.ListAdmittedResponse]  # type: ignore[assignment]
+    """Lists by id the people who may open a door, in its hours and outside a lockdown."""
     DeleteDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.DeleteDoorRequest, eigengate.v1.doors_pb2.DeleteDoorResponse]  # type: ignore[assignment]
     """Deletes a door, and revokes the keys bound to it."""
     ReportCamera: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ReportCameraRequest, eigengate.v1.doors_pb2.ReportCameraResponse]  # type: ignore[assignment]
@@ -128,6 +140,30 @@ class DoorServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.doors_pb2.UpdateDoorResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.UpdateDoorResponse]]:
         """Changes a door's rules, and ends any lockout of the door."""
+
+    @abc.abstractmethod
+    def LockDown(
+        self,
+        request: eigengate.v1.doors_pb2.LockDownRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.doors_pb2.LockDownResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.LockDownResponse]]:
+        """Locks down several doors or every door, all of them or none."""
+
+    @abc.abstractmethod
+    def EndLockdown(
+        self,
+        request: eigengate.v1.doors_pb2.EndLockdownRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.doors_pb2.EndLockdownResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.EndLockdownResponse]]:
+        """Ends one lockdown. A door that is in another stays shut."""
+
+    @abc.abstractmethod
+    def ListAdmitted(
+        self,
+        request: eigengate.v1.doors_pb2.ListAdmittedRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.doors_pb2.ListAdmittedResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.ListAdmittedResponse]]:
+        """Lists by id the people who may open a door, in its hours and outside a lockdown."""
 
     @abc.abstractmethod
     def DeleteDoor(

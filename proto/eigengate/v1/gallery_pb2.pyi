@@ -435,14 +435,20 @@ class PersonDetails(google.protobuf.message.Message):
     CONSENT_REFERENCE_FIELD_NUMBER: builtins.int
     CONSENT_UNTIL_FIELD_NUMBER: builtins.int
     CARD_ONLY_FIELD_NUMBER: builtins.int
+    CARDS_FIELD_NUMBER: builtins.int
+    SUSPENDED_FIELD_NUMBER: builtins.int
     display_name: builtins.str
     """A name to show."""
     card: builtins.str
-    """Their card number as text, in which leading zeros count; unique in the gallery."""
+    """The first of `cards`. Setting it replaces that one, and clearing it takes all of them away."""
     consent_reference: builtins.str
     """Where their consent is on record."""
     card_only: builtins.bool
-    """Whether card-and-face doors admit them on their card alone. Only an admin key may set it."""
+    """Whether they pass on their card alone, and never by their face. Only an admin key may set it,
+    or extend the access of such a person.
+    """
+    suspended: builtins.bool
+    """Whether doors deny them, whatever the dates say. No import lifts it."""
     @property
     def groups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Up to 100 groups, which doors admit by."""
@@ -453,11 +459,15 @@ class PersonDetails(google.protobuf.message.Message):
 
     @property
     def valid_until(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """Doors deny them from this time on."""
+        """Doors deny them from this time on. The year 9999 means no end."""
 
     @property
     def consent_until(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """From this time on, which must be in the future when set, a worker erases them."""
+
+    @property
+    def cards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Up to 10 cards that work, as text in which leading zeros count; each unique in the gallery."""
 
     def __init__(
         self,
@@ -470,10 +480,12 @@ class PersonDetails(google.protobuf.message.Message):
         consent_reference: builtins.str = ...,
         consent_until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         card_only: builtins.bool = ...,
+        cards: collections.abc.Iterable[builtins.str] | None = ...,
+        suspended: builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["consent_until", b"consent_until", "valid_from", b"valid_from", "valid_until", b"valid_until"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "card_only", b"card_only", "consent_reference", b"consent_reference", "consent_until", b"consent_until", "display_name", b"display_name", "groups", b"groups", "valid_from", b"valid_from", "valid_until", b"valid_until"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "card_only", b"card_only", "cards", b"cards", "consent_reference", b"consent_reference", "consent_until", b"consent_until", "display_name", b"display_name", "groups", b"groups", "suspended", b"suspended", "valid_from", b"valid_from", "valid_until", b"valid_until"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___PersonDetails: typing_extensions.TypeAlias = PersonDetails
@@ -489,12 +501,16 @@ class Person(google.protobuf.message.Message):
     CREATE_TIME_FIELD_NUMBER: builtins.int
     DETAILS_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
+    BLOCKED_CARDS_FIELD_NUMBER: builtins.int
+    CONSENT_WITHDRAWN_FIELD_NUMBER: builtins.int
     person_id: builtins.str
     """Any text of 1 to 256 characters but NUL, normalized to NFC; unique in the gallery."""
     faces: builtins.int
     """How many faces they have."""
     version: builtins.str
     """Stands for their current details; see UpdatePersonRequest.version."""
+    consent_withdrawn: builtins.bool
+    """Whether they have withdrawn their consent, and so cannot be enrolled."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When they were created."""
@@ -502,6 +518,10 @@ class Person(google.protobuf.message.Message):
     @property
     def details(self) -> Global___PersonDetails:
         """What doors and retention know of them."""
+
+    @property
+    def blocked_cards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Their cards that are blocked."""
 
     def __init__(
         self,
@@ -511,10 +531,12 @@ class Person(google.protobuf.message.Message):
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         details: Global___PersonDetails | None = ...,
         version: builtins.str = ...,
+        blocked_cards: collections.abc.Iterable[builtins.str] | None = ...,
+        consent_withdrawn: builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "details", b"details"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "details", b"details", "faces", b"faces", "person_id", b"person_id", "version", b"version"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["blocked_cards", b"blocked_cards", "consent_withdrawn", b"consent_withdrawn", "create_time", b"create_time", "details", b"details", "faces", b"faces", "person_id", b"person_id", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___Person: typing_extensions.TypeAlias = Person
@@ -1345,16 +1367,207 @@ class UpdatePersonResponse(google.protobuf.message.Message):
 Global___UpdatePersonResponse: typing_extensions.TypeAlias = UpdatePersonResponse
 
 @typing.final
+class AddCardRequest(google.protobuf.message.Message):
+    """Request of AddCard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    CARD_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    person_id: builtins.str
+    """The person's id."""
+    card: builtins.str
+    """The card's number."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        person_id: builtins.str = ...,
+        card: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "gallery", b"gallery", "person_id", b"person_id"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___AddCardRequest: typing_extensions.TypeAlias = AddCardRequest
+
+@typing.final
+class AddCardResponse(google.protobuf.message.Message):
+    """Reply of AddCard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: builtins.int
+    @property
+    def person(self) -> Global___Person:
+        """The person as they now are."""
+
+    def __init__(
+        self,
+        *,
+        person: Global___Person | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["person", b"person"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["person", b"person"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___AddCardResponse: typing_extensions.TypeAlias = AddCardResponse
+
+@typing.final
+class BlockCardRequest(google.protobuf.message.Message):
+    """Request of BlockCard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    CARD_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    card: builtins.str
+    """The number of a card that someone holds."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        card: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "gallery", b"gallery"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___BlockCardRequest: typing_extensions.TypeAlias = BlockCardRequest
+
+@typing.final
+class BlockCardResponse(google.protobuf.message.Message):
+    """Reply of BlockCard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: builtins.int
+    @property
+    def person(self) -> Global___Person:
+        """Its holder; unset if they were erased."""
+
+    def __init__(
+        self,
+        *,
+        person: Global___Person | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["person", b"person"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["person", b"person"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___BlockCardResponse: typing_extensions.TypeAlias = BlockCardResponse
+
+@typing.final
+class UnblockCardRequest(google.protobuf.message.Message):
+    """Request of UnblockCard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    CARD_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    card: builtins.str
+    """The card's number."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        card: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "gallery", b"gallery"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___UnblockCardRequest: typing_extensions.TypeAlias = UnblockCardRequest
+
+@typing.final
+class UnblockCardResponse(google.protobuf.message.Message):
+    """Reply of UnblockCard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: builtins.int
+    @property
+    def person(self) -> Global___Person:
+        """Its holder; unset if they were erased."""
+
+    def __init__(
+        self,
+        *,
+        person: Global___Person | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["person", b"person"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["person", b"person"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___UnblockCardResponse: typing_extensions.TypeAlias = UnblockCardResponse
+
+@typing.final
+class WithdrawConsentRequest(google.protobuf.message.Message):
+    """Request of WithdrawConsent."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    person_id: builtins.str
+    """The person's id."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        person_id: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "person_id", b"person_id"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___WithdrawConsentRequest: typing_extensions.TypeAlias = WithdrawConsentRequest
+
+@typing.final
+class WithdrawConsentResponse(google.protobuf.message.Message):
+    """Reply of WithdrawConsent."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: builtins.int
+    @property
+    def person(self) -> Global___Person:
+        """The person as they now are."""
+
+    def __init__(
+        self,
+        *,
+        person: Global___Person | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["person", b"person"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["person", b"person"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___WithdrawConsentResponse: typing_extensions.TypeAlias = WithdrawConsentResponse
+
+@typing.final
 class ImportRow(google.protobuf.message.Message):
-    """One person to create or update."""
+    """One person to create or update. Of their cards and groups, it replaces those that imports gave."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     PERSON_ID_FIELD_NUMBER: builtins.int
     DETAILS_FIELD_NUMBER: builtins.int
     UPDATE_MASK_FIELD_NUMBER: builtins.int
+    HAS_LEFT_FIELD_NUMBER: builtins.int
     person_id: builtins.str
     """The person's id."""
+    has_left: builtins.bool
+    """Whether they have left, so that their access ends now unless it has already."""
     @property
     def details(self) -> Global___PersonDetails:
         """The new values."""
@@ -1369,17 +1582,18 @@ class ImportRow(google.protobuf.message.Message):
         person_id: builtins.str = ...,
         details: Global___PersonDetails | None = ...,
         update_mask: google.protobuf.field_mask_pb2.FieldMask | None = ...,
+        has_left: builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["details", b"details", "update_mask", b"update_mask"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["details", b"details", "person_id", b"person_id", "update_mask", b"update_mask"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["details", b"details", "has_left", b"has_left", "person_id", b"person_id", "update_mask", b"update_mask"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ImportRow: typing_extensions.TypeAlias = ImportRow
 
 @typing.final
 class ImportProblem(google.protobuf.message.Message):
-    """Why a row cannot be imported."""
+    """Why a row cannot be imported, or what was left out of it."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -1409,10 +1623,21 @@ class ImportPeopleRequest(google.protobuf.message.Message):
     GALLERY_FIELD_NUMBER: builtins.int
     ROWS_FIELD_NUMBER: builtins.int
     DRY_RUN_FIELD_NUMBER: builtins.int
+    EXPIRE_MISSING_FIELD_NUMBER: builtins.int
+    CONFIRM_LEAVERS_FIELD_NUMBER: builtins.int
+    RESTORE_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     dry_run: builtins.bool
     """Whether only to report what would happen."""
+    expire_missing: builtins.bool
+    """Whether to end the access of those whom an earlier import listed, and this one does not."""
+    confirm_leavers: builtins.int
+    """How many such leavers there are. Needed if they are implausibly many."""
+    restore: builtins.bool
+    """Whether to create people under ids that were erased, merged or renamed. Otherwise their rows
+    are left out.
+    """
     @property
     def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ImportRow]:
         """Up to 10,000 rows."""
@@ -1423,8 +1648,11 @@ class ImportPeopleRequest(google.protobuf.message.Message):
         gallery: builtins.str = ...,
         rows: collections.abc.Iterable[Global___ImportRow] | None = ...,
         dry_run: builtins.bool = ...,
+        expire_missing: builtins.bool = ...,
+        confirm_leavers: builtins.int = ...,
+        restore: builtins.bool = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["dry_run", b"dry_run", "gallery", b"gallery", "rows", b"rows"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["confirm_leavers", b"confirm_leavers", "dry_run", b"dry_run", "expire_missing", b"expire_missing", "gallery", b"gallery", "restore", b"restore", "rows", b"rows"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ImportPeopleRequest: typing_extensions.TypeAlias = ImportPeopleRequest
@@ -1439,6 +1667,9 @@ class ImportPeopleResponse(google.protobuf.message.Message):
     UPDATED_FIELD_NUMBER: builtins.int
     PROBLEMS_FIELD_NUMBER: builtins.int
     CHANGES_FIELD_NUMBER: builtins.int
+    NOTES_FIELD_NUMBER: builtins.int
+    LEFT_OUT_FIELD_NUMBER: builtins.int
+    EXPIRED_FIELD_NUMBER: builtins.int
     created: builtins.int
     """How many people were, or would be, created."""
     updated: builtins.int
@@ -1449,7 +1680,19 @@ class ImportPeopleResponse(google.protobuf.message.Message):
 
     @property
     def changes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ImportChange]:
-        """The rows that create or change someone. Only a dry run lists them."""
+        """In a dry run, every row that creates or changes someone; otherwise those with `gains`."""
+
+    @property
+    def notes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ImportProblem]:
+        """What rows asked for in vain, such as a card that is blocked. They do not stop the import."""
+
+    @property
+    def left_out(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The ids of the rows that were left out; see ImportPeopleRequest.restore."""
+
+    @property
+    def expired(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The ids of those whose access was, or would be, ended by `expire_missing`."""
 
     def __init__(
         self,
@@ -1458,8 +1701,11 @@ class ImportPeopleResponse(google.protobuf.message.Message):
         updated: builtins.int = ...,
         problems: collections.abc.Iterable[Global___ImportProblem] | None = ...,
         changes: collections.abc.Iterable[Global___ImportChange] | None = ...,
+        notes: collections.abc.Iterable[Global___ImportProblem] | None = ...,
+        left_out: collections.abc.Iterable[builtins.str] | None = ...,
+        expired: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["changes", b"changes", "created", b"created", "problems", b"problems", "updated", b"updated"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["changes", b"changes", "created", b"created", "expired", b"expired", "left_out", b"left_out", "notes", b"notes", "problems", b"problems", "updated", b"updated"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ImportPeopleResponse: typing_extensions.TypeAlias = ImportPeopleResponse
@@ -1473,13 +1719,31 @@ class ImportChange(google.protobuf.message.Message):
     INDEX_FIELD_NUMBER: builtins.int
     CREATED_FIELD_NUMBER: builtins.int
     FIELDS_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    GAINS_FIELD_NUMBER: builtins.int
+    BEFORE_FIELD_NUMBER: builtins.int
+    AFTER_FIELD_NUMBER: builtins.int
     index: builtins.int
     """Its position in the request, from 0."""
     created: builtins.bool
     """Whether the person is new."""
+    person_id: builtins.str
+    """Their id."""
     @property
     def fields(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The fields of PersonDetails that would take another value."""
+
+    @property
+    def gains(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Those of `fields` by which they gain or regain access; "person_id" if only by being new."""
+
+    @property
+    def before(self) -> Global___PersonDetails:
+        """Their details before; unset if they are new."""
+
+    @property
+    def after(self) -> Global___PersonDetails:
+        """Their details afterwards."""
 
     def __init__(
         self,
@@ -1487,8 +1751,14 @@ class ImportChange(google.protobuf.message.Message):
         index: builtins.int = ...,
         created: builtins.bool = ...,
         fields: collections.abc.Iterable[builtins.str] | None = ...,
+        person_id: builtins.str = ...,
+        gains: collections.abc.Iterable[builtins.str] | None = ...,
+        before: Global___PersonDetails | None = ...,
+        after: Global___PersonDetails | None = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["created", b"created", "fields", b"fields", "index", b"index"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["after", b"after", "before", b"before"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["after", b"after", "before", b"before", "created", b"created", "fields", b"fields", "gains", b"gains", "index", b"index", "person_id", b"person_id"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ImportChange: typing_extensions.TypeAlias = ImportChange
@@ -1502,7 +1772,7 @@ class RosterColumn(google.protobuf.message.Message):
     FIELD_FIELD_NUMBER: builtins.int
     HEADINGS_FIELD_NUMBER: builtins.int
     field: builtins.str
-    """"person_id", or a field of PersonDetails other than card_only."""
+    """"person_id", "status", or a field of PersonDetails other than card_only, cards and suspended."""
     @property
     def headings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The headings of its columns; empty to leave the field unread. Only display_name and groups may
@@ -1569,7 +1839,7 @@ class ReadRosterRequest(google.protobuf.message.Message):
     sheet: builtins.str
     """The sheet of a workbook; empty for the only one that holds people."""
     encoding: builtins.str
-    """Of a CSV file: utf-8 if empty, utf-16, cp1250 to cp1258, or iso-8859-N."""
+    """Of a CSV file with no UTF-16 mark: utf-8 if empty, utf-16, cp1250 to cp1258, or iso-8859-N."""
     date_order: builtins.str
     """"dmy" or "mdy", for dates that end with the year; empty to tell it from the column."""
     time_zone: builtins.str
@@ -1725,6 +1995,49 @@ class FindDuplicatesResponse(google.protobuf.message.Message):
 Global___FindDuplicatesResponse: typing_extensions.TypeAlias = FindDuplicatesResponse
 
 @typing.final
+class MarkDifferentRequest(google.protobuf.message.Message):
+    """Request of MarkDifferent."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    FIRST_FIELD_NUMBER: builtins.int
+    SECOND_FIELD_NUMBER: builtins.int
+    UNDO_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    first: builtins.str
+    """One person's id."""
+    second: builtins.str
+    """The other's."""
+    undo: builtins.bool
+    """Whether to take the mark back instead."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        first: builtins.str = ...,
+        second: builtins.str = ...,
+        undo: builtins.bool = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["first", b"first", "gallery", b"gallery", "second", b"second", "undo", b"undo"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___MarkDifferentRequest: typing_extensions.TypeAlias = MarkDifferentRequest
+
+@typing.final
+class MarkDifferentResponse(google.protobuf.message.Message):
+    """Reply of MarkDifferent."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___MarkDifferentResponse: typing_extensions.TypeAlias = MarkDifferentResponse
+
+@typing.final
 class FindMixedPeopleRequest(google.protobuf.message.Message):
     """Request of FindMixedPeople."""
 
@@ -1815,7 +2128,7 @@ class MergePeopleRequest(google.protobuf.message.Message):
     person_id: builtins.str
     """The id of the person who goes."""
     into: builtins.str
-    """The id of the person who stays. They take only the details that they lack."""
+    """The id of the person who stays. They keep their dates, and take other details that they lack."""
     def __init__(
         self,
         *,

@@ -73,6 +73,26 @@ class GalleryServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.UpdatePersonRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.UpdatePersonResponse.FromString,
                 _registered_method=True)
+        self.AddCard = channel.unary_unary(
+                '/eigengate.v1.GalleryService/AddCard',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.AddCardRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.AddCardResponse.FromString,
+                _registered_method=True)
+        self.BlockCard = channel.unary_unary(
+                '/eigengate.v1.GalleryService/BlockCard',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.BlockCardRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.BlockCardResponse.FromString,
+                _registered_method=True)
+        self.UnblockCard = channel.unary_unary(
+                '/eigengate.v1.GalleryService/UnblockCard',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.UnblockCardRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.UnblockCardResponse.FromString,
+                _registered_method=True)
+        self.WithdrawConsent = channel.unary_unary(
+                '/eigengate.v1.GalleryService/WithdrawConsent',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.WithdrawConsentRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.WithdrawConsentResponse.FromString,
+                _registered_method=True)
         self.ImportPeople = channel.unary_unary(
                 '/eigengate.v1.GalleryService/ImportPeople',
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleRequest.SerializeToString,
@@ -102,6 +122,11 @@ class GalleryServiceStub(object):
                 '/eigengate.v1.GalleryService/FindDuplicates',
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesResponse.FromString,
+                _registered_method=True)
+        self.MarkDifferent = channel.unary_unary(
+                '/eigengate.v1.GalleryService/MarkDifferent',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.MarkDifferentRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.MarkDifferentResponse.FromString,
                 _registered_method=True)
         self.FindMixedPeople = channel.unary_unary(
                 '/eigengate.v1.GalleryService/FindMixedPeople',
@@ -206,6 +231,34 @@ class GalleryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AddCard(self, request, context):
+        """Gives a person a further card. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BlockCard(self, request, context):
+        """Stops a card until it is unblocked, whatever is imported. Its use raises an alarm.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UnblockCard(self, request, context):
+        """Gives a blocked card back to its holder, or frees its number if they were erased.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WithdrawConsent(self, request, context):
+        """Erases a person's faces, and refuses new ones until UpdatePerson sets a consent_reference.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ImportPeople(self, request, context):
         """Creates or updates many people: all of them, or none if any row has an error.
         """
@@ -243,6 +296,13 @@ class GalleryServiceServicer(object):
 
     def FindDuplicates(self, request, context):
         """Lists pairs of people whom a search takes for each other.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MarkDifferent(self, request, context):
+        """Records that two people are different, so that they are no duplicates and cannot be merged.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -349,6 +409,26 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.UpdatePersonRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.UpdatePersonResponse.SerializeToString,
             ),
+            'AddCard': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddCard,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.AddCardRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.AddCardResponse.SerializeToString,
+            ),
+            'BlockCard': grpc.unary_unary_rpc_method_handler(
+                    servicer.BlockCard,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.BlockCardRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.BlockCardResponse.SerializeToString,
+            ),
+            'UnblockCard': grpc.unary_unary_rpc_method_handler(
+                    servicer.UnblockCard,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.UnblockCardRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.UnblockCardResponse.SerializeToString,
+            ),
+            'WithdrawConsent': grpc.unary_unary_rpc_method_handler(
+                    servicer.WithdrawConsent,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.WithdrawConsentRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.WithdrawConsentResponse.SerializeToString,
+            ),
             'ImportPeople': grpc.unary_unary_rpc_method_handler(
                     servicer.ImportPeople,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.ImportPeopleRequest.FromString,
@@ -378,6 +458,11 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     servicer.FindDuplicates,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesResponse.SerializeToString,
+            ),
+            'MarkDifferent': grpc.unary_unary_rpc_method_handler(
+                    servicer.MarkDifferent,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.MarkDifferentRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.MarkDifferentResponse.SerializeToString,
             ),
             'FindMixedPeople': grpc.unary_unary_rpc_method_handler(
                     servicer.FindMixedPeople,
@@ -629,6 +714,114 @@ class GalleryService(object):
             _registered_method=True)
 
     @staticmethod
+    def AddCard(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/AddCard',
+            eigengate_dot_v1_dot_gallery__pb2.AddCardRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.AddCardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BlockCard(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/BlockCard',
+            eigengate_dot_v1_dot_gallery__pb2.BlockCardRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.BlockCardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UnblockCard(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/UnblockCard',
+            eigengate_dot_v1_dot_gallery__pb2.UnblockCardRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.UnblockCardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WithdrawConsent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/WithdrawConsent',
+            eigengate_dot_v1_dot_gallery__pb2.WithdrawConsentRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.WithdrawConsentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ImportPeople(request,
             target,
             options=(),
@@ -780,6 +973,33 @@ class GalleryService(object):
             '/eigengate.v1.GalleryService/FindDuplicates',
             eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesRequest.SerializeToString,
             eigengate_dot_v1_dot_gallery__pb2.FindDuplicatesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MarkDifferent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/MarkDifferent',
+            eigengate_dot_v1_dot_gallery__pb2.MarkDifferentRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.MarkDifferentResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,14 @@ class GalleryServiceStub:
     """Returns a person."""
     UpdatePerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.UpdatePersonRequest, eigengate.v1.gallery_pb2.UpdatePersonResponse]
     """Changes a person's details, and ends any lockout of their card."""
+    AddCard: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.AddCardRequest, eigengate.v1.gallery_pb2.AddCardResponse]
+    """Gives a person a further card. Safe to repeat."""
+    BlockCard: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.BlockCardRequest, eigengate.v1.gallery_pb2.BlockCardResponse]
+    """Stops a card until it is unblocked, whatever is imported. Its use raises an alarm."""
+    UnblockCard: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.UnblockCardRequest, eigengate.v1.gallery_pb2.UnblockCardResponse]
+    """Gives a blocked card back to its holder, or frees its number if they were erased."""
+    WithdrawConsent: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.WithdrawConsentRequest, eigengate.v1.gallery_pb2.WithdrawConsentResponse]
+    """Erases a person's faces, and refuses new ones until UpdatePerson sets a consent_reference."""
     ImportPeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ImportPeopleRequest, eigengate.v1.gallery_pb2.ImportPeopleResponse]
     """Creates or updates many people: all of them, or none if any row has an error."""
     ReadRoster: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ReadRosterRequest, eigengate.v1.gallery_pb2.ReadRosterResponse]
@@ -57,6 +65,8 @@ class GalleryServiceStub:
     """Deletes a person and their faces. No later call names them."""
     FindDuplicates: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindDuplicatesRequest, eigengate.v1.gallery_pb2.FindDuplicatesResponse]
     """Lists pairs of people whom a search takes for each other."""
+    MarkDifferent: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MarkDifferentRequest, eigengate.v1.gallery_pb2.MarkDifferentResponse]
+    """Records that two people are different, so that they are no duplicates and cannot be merged."""
     FindMixedPeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindMixedPeopleRequest, eigengate.v1.gallery_pb2.FindMixedPeopleResponse]
     """Lists the people whose own faces do not match each other."""
     MergePeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MergePeopleRequest, eigengate.v1.gallery_pb2.MergePeopleResponse]
@@ -99,6 +109,14 @@ class GalleryServiceAsyncStub(GalleryServiceStub):
     """Returns a person."""
     UpdatePerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.UpdatePersonRequest, eigengate.v1.gallery_pb2.UpdatePersonResponse]  # type: ignore[assignment]
     """Changes a person's details, and ends any lockout of their card."""
+    AddCard: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.AddCardRequest, eigengate.v1.gallery_pb2.AddCardResponse]  # type: ignore[assignment]
+    """Gives a person a further card. Safe to repeat."""
+    BlockCard: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.BlockCardRequest, eigengate.v1.gallery_pb2.BlockCardResponse]  # type: ignore[assignment]
+    """Stops a card until it is unblocked, whatever is imported. Its use raises an alarm."""
+    UnblockCard: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.UnblockCardRequest, eigengate.v1.gallery_pb2.UnblockCardResponse]  # type: ignore[assignment]
+    """Gives a blocked card back to its holder, or frees its number if they were erased."""
+    WithdrawConsent: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.WithdrawConsentRequest, eigengate.v1.gallery_pb2.WithdrawConsentResponse]  # type: ignore[assignment]
+    """Erases a person's faces, and refuses new ones until UpdatePerson sets a consent_reference."""
     ImportPeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ImportPeopleRequest, eigengate.v1.gallery_pb2.ImportPeopleResponse]  # type: ignore[assignment]
     """Creates or updates many people: all of them, or none if any row has an error."""
     ReadRoster: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ReadRosterRequest, eigengate.v1.gallery_pb2.ReadRosterResponse]  # type: ignore[assignment]
@@ -111,6 +129,8 @@ class GalleryServiceAsyncStub(GalleryServiceStub):
     """Deletes a person and their faces. No later call names them."""
     FindDuplicates: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindDuplicatesRequest, eigengate.v1.gallery_pb2.FindDuplicatesResponse]  # type: ignore[assignment]
     """Lists pairs of people whom a search takes for each other."""
+    MarkDifferent: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MarkDifferentRequest, eigengate.v1.gallery_pb2.MarkDifferentResponse]  # type: ignore[assignment]
+    """Records that two people are different, so that they are no duplicates and cannot be merged."""
     FindMixedPeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.FindMixedPeopleRequest, eigengate.v1.gallery_pb2.FindMixedPeopleResponse]  # type: ignore[assignment]
     """Lists the people whose own faces do not match each other."""
     MergePeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MergePeopleRequest, eigengate.v1.gallery_pb2.MergePeopleResponse]  # type: ignore[assignment]
@@ -194,6 +214,38 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         """Changes a person's details, and ends any lockout of their card."""
 
     @abc.abstractmethod
+    def AddCard(
+        self,
+        request: eigengate.v1.gallery_pb2.AddCardRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.AddCardResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.AddCardResponse]]:
+        """Gives a person a further card. Safe to repeat."""
+
+    @abc.abstractmethod
+    def BlockCard(
+        self,
+        request: eigengate.v1.gallery_pb2.BlockCardRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.BlockCardResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.BlockCardResponse]]:
+        """Stops a card until it is unblocked, whatever is imported. Its use raises an alarm."""
+
+    @abc.abstractmethod
+    def UnblockCard(
+        self,
+        request: eigengate.v1.gallery_pb2.UnblockCardRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.UnblockCardResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.UnblockCardResponse]]:
+        """Gives a blocked card back to its holder, or frees its number if they were erased."""
+
+    @abc.abstractmethod
+    def WithdrawConsent(
+        self,
+        request: eigengate.v1.gallery_pb2.WithdrawConsentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.WithdrawConsentResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.WithdrawConsentResponse]]:
+        """Erases a person's faces, and refuses new ones until UpdatePerson sets a consent_reference."""
+
+    @abc.abstractmethod
     def ImportPeople(
         self,
         request: eigengate.v1.gallery_pb2.ImportPeopleRequest,
@@ -240,6 +292,14 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.FindDuplicatesResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.FindDuplicatesResponse]]:
         """Lists pairs of people whom a search takes for each other."""
+
+    @abc.abstractmethod
+    def MarkDifferent(
+        self,
+        request: eigengate.v1.gallery_pb2.MarkDifferentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.MarkDifferentResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.MarkDifferentResponse]]:
+        """Records that two people are different, so that they are no duplicates and cannot be merged."""
 
     @abc.abstractmethod
     def FindMixedPeople(

@@ -136,6 +136,8 @@ class _RejectionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     """The face does not match the person's other pictures, or those of a new person show several
     people and nobody is in most of them. `force` overrules this.
     """
+    REJECTION_REASON_CONSENT_WITHDRAWN: _RejectionReason.ValueType  # 10
+    """The person has withdrawn their consent."""
 
 class RejectionReason(_RejectionReason, metaclass=_RejectionReasonEnumTypeWrapper):
     """Why a picture was not enrolled."""
@@ -162,6 +164,8 @@ REJECTION_REASON_NOT_THIS_PERSON: RejectionReason.ValueType  # 9
 """The face does not match the person's other pictures, or those of a new person show several
 people and nobody is in most of them. `force` overrules this.
 """
+REJECTION_REASON_CONSENT_WITHDRAWN: RejectionReason.ValueType  # 10
+"""The person has withdrawn their consent."""
 Global___RejectionReason: typing_extensions.TypeAlias = RejectionReason
 
 @typing.final

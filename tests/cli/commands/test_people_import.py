@@ -4,7 +4,6 @@ from datetime import UTC, date, datetime
 import openpyxl
 import pytest
 
-from eigengate.cli.commands import people_import
 from eigengate.cli.parsing.dates import Calendar
 from eigengate.cli.parsing.photos import match_photos
 from eigengate.roster.dates import DateOrder
@@ -146,16 +145,18 @@ def test_an_office_from_its_export_to_a_leaver_at_the_door(
     assert run(*ask, "--json", code=1)["reason"] == "expired"
 
 
-@pytest.mark.parametrize("limit", [2, 10_000])
-def test_leavers_who_have_not_begun_or_have_ended(load, client, staff, monkeypatch, limit):
+def test_leavers_who_have_not_begun_or_have_ended(load, client, staff):
     load("id,valid_from,valid_until\nada,,\nb,2090-01-01,\nc,,2020-01-01\nd,,\n")
-    monkeypatch.setattr(people_import, "MAX_ROWS", limit)
     assert load("id,card\nada,4.0\n", "--expire-missing", "--yes", code=2)["expired"] == []
     done = load("id\nada\n", "--expire-missing", "--yes")
     assert (done["missing"], done["expired"]) == (["b", "c", "d"], ["b", "d"])
     ada, b, c, d = client.gallery(staff).people()
-    assert (ada.valid_until, b.valid_from, c.valid_until.year) == (None, None, 2020)
+    assert (ada.valid_until, c.valid_until.year) == (None, 2020)
+    assert b.valid_from == datetime(2089, 12, 31, 23, tzinfo=UTC)
     assert b.valid_until == d.valid_until <= datetime.now(UTC)
+    unrelated = ("id\nzoe\n", "--expire-missing", "--yes")
+    assert "--confirm-leavers 1" in load(*unrelated, code=3)["error"]["message"]
+    assert load(*unrelated, "--confirm-leavers", 1)["expired"] == ["ada"]
 
 
 def test_a_windows_file_with_its_own_headings(load, client, staff):

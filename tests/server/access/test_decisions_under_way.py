@@ -75,7 +75,7 @@ def test_a_face_deleted_meanwhile_opens_nothing(scene, postgres_url, orl):
     door = admin.door("front")
     with held_up(postgres_url, DOOR, lambda: door.decide(orl["s5"][0], "1")) as decision:
         staff.delete_face(next(staff.faces("ada")).face_id)
-    assert decision.result().reason == "unknown_face" and allows(admin) == 1
+    assert decision.result().reason == "not_enrolled" and allows(admin) == 1
 
 
 def test_a_key_revoked_meanwhile_opens_nothing(scene, postgres_url, orl):

@@ -255,7 +255,7 @@ def test_only_an_admin_lets_a_card_pass_alone(server, client, staff, front):
     with Client(server.address, client.create_key("hr", scopes="enrol").secret) as hr:
         with pytest.raises(PermissionDeniedError):
             hr.gallery(staff.name).update_person("shy", card_only=True)
-        assert front.decide([], card="7").reason == "no_face"
+        assert front.decide([], card="7").reason == "not_enrolled"
         staff.update_person("shy", card_only=True)
         assert hr.gallery(staff.name).update_person("shy", display_name="S").card_only
         with pytest.raises(PermissionDeniedError):

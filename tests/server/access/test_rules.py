@@ -14,7 +14,7 @@ from eigengate.store.records.failures import Failures
 from eigengate.store.records.people import Person
 
 START = datetime(2030, 1, 1, tzinfo=UTC).timestamp()
-ADA = Person(1, "ada", 1, 0, Details(card="7", groups=("a",)), Failures())
+ADA = Person(1, "ada", 1, 0, Details(held=("7",), groups=("a",)), Failures())
 OPEN = Rules(groups=("a",))
 
 times = st.integers(0, 365 * 86400).map(lambda seconds: START + seconds)

@@ -45,7 +45,8 @@ def test_a_trial_leaves_nothing_but_its_event(start_server, tmp_path, orl):
         assert trial(server, grace, "1") == "allowed"
         assert front.decide(stranger, card="1").reason == "unknown_face"
         assert trial(server, grace, "1") == "card_locked_out"
-        assert not list(client.events(kinds=["alarm", "face_adopted"]))
+        (alarm,) = client.events(kinds=["alarm", "face_adopted"])  # Of the real failures.
+        assert json.loads(alarm.detail)["cause"] == "card_locked_out"
         assert not list(client.attendance())
         assert [event.allowed for event in client.events(kinds="trial")] == [None] * 6
 

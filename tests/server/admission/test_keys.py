@@ -32,6 +32,7 @@ ALLOWED = {
         "ListGroups",
         "ReadRoster",
     }
+    | {"AddCard", "BlockCard", "UnblockCard", "WithdrawConsent", "MarkDifferent"}
     | READS
     | CODEC,
     # Track too, if it names a door, as test_tracking.py checks.
@@ -103,6 +104,7 @@ def test_a_key_limited_to_a_gallery_reaches_no_other(server, client, gallery_nam
     confined = {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "Decide"}
     confined |= {"GetDoor", "UpdateDoor", "DeleteDoor", "ReportCamera", "ListAttendance"}
     confined |= {"TryDoor", "ExportEvents", "ExportAttendance"}
+    confined |= {"LockDown", "EndLockdown", "ListAdmitted"}
     galleryless = {"GetOwnKey", "Compare", "Detect", *CODEC}
     assert admitted(server, secret, f"{gallery_name}-other") == galleryless | confined
     with Client(server.address, secret) as limited:

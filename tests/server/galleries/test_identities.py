@@ -10,18 +10,12 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from eigengate.client import AlreadyExistsError, Client, InvalidRequestError, NotFoundError
-from tests.conftest import running
 from tests.support.faces import enroll_all, split
-from tests.support.server import ServerProcess
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def server(request, tmp_path_factory):
-    url = request.param != "sqlite" and request.getfixturevalue("postgres").create_database()
-    with running(
-        ServerProcess(tmp_path_factory.mktemp("server"), *(["--database", url] if url else []))
-    ) as process:
-        yield process
+@pytest.fixture
+def server(server_on_each_database):
+    return server_on_each_database
 
 
 @pytest.fixture

@@ -31,16 +31,16 @@ def summary():
 
 
 def test_a_refit_waits_for_quiet_but_train_does_not(connection, stale):
-    assert fits.due(connection, delay=60) == []
-    assert fits.due(connection, delay=0) == [stale.id]
+    assert fits.due(connection, delay=60, lease=60) == []
+    assert fits.due(connection, delay=0, lease=60) == [stale.id]
     galleries.retrain(connection, stale, GallerySettings(), "x")
-    assert fits.due(connection, delay=60) == [stale.id]
+    assert fits.due(connection, delay=60, lease=60) == [stale.id]
 
 
 def test_one_worker_holds_a_claim(connection, stale):
     assert fits.claim(connection, stale.id, lease=60)
     assert fits.claim(connection, stale.id, lease=60) is None
-    assert fits.due(connection, delay=0) == []
+    assert fits.due(connection, delay=0, lease=60) == []
 
 
 def test_a_worker_that_lost_its_lease_writes_nothing(connection, stale, summary):
@@ -88,10 +88,10 @@ def test_a_change_during_a_fit_makes_another_due(connection, stale, summary):
     claim = fits.claim(connection, stale.id, lease=60)
     galleries.bump(connection, stale)
     fits.publish(connection, claim, summary, "digest")
-    assert fits.due(connection, delay=0) == [stale.id]
+    assert fits.due(connection, delay=0, lease=60) == [stale.id]
 
 
 def test_a_failed_fit_backs_off(connection, stale):
     fits.fail(connection, fits.claim(connection, stale.id, lease=60), "no memory")
     assert galleries.get(connection, "g").fit_error == "no memory"
-    assert fits.due(connection, delay=0) == []
+    assert fits.due(connection, delay=0, lease=60) == []

@@ -29,7 +29,7 @@ def test_undelivered_events_get_a_week_more(database):
         ]
 
     def kept():
-        assert not all(remove_old_events(database, 1) for _ in range(5))
+        assert not all(remove_old_events(database, 1, time.time()) for _ in range(5))
         with database.read() as connection:
             return [event.id for event in audit.after(connection, audit.Filter(), 0)[0]]
 

@@ -8,13 +8,14 @@ import typer
 from typer import Argument, Option
 
 from eigengate.cli import options, output
+from eigengate.cli.commands.people import print_people
 from eigengate.cli.parsing.hours import read_window, window_text
-from eigengate.cli.session import Exit, connect
+from eigengate.cli.session import Exit, bad_input, connect
 
 if TYPE_CHECKING:
     from eigengate.client import DoorInfo, DoorRules
 
-app = typer.Typer(help="List, create, show, update and delete doors.")
+app = typer.Typer(help="Manage doors, and lock them down.")
 
 DoorName = Annotated[str, Argument(metavar="DOOR", help="The door's name.")]
 
@@ -28,7 +29,7 @@ class RuleOptions(options.Explicit):
     mode: Annotated[str | None, Option(help="card_and_face (default) or face_only.")] = None
     time_zone: Annotated[str | None, Option(help="Of its hours, such as Europe/Paris.")] = None
     window: Annotated[
-        list[str] | None, Option(help='Hours, such as "mon-fri 08:00-18:00"; repeatable.')
+        list[str] | None, Option(help='"mon-fri 08:00-18:00 [for GROUP]"; repeatable.')
     ] = None
     holiday: Annotated[list[str] | None, Option(help="A YYYY-MM-DD off; repeatable.")] = None
     lockdown: Annotated[bool | None, Option(help="Deny everyone.")] = None
@@ -89,6 +90,37 @@ def update(door: DoorName, rules: RuleOptions, link: options.Link) -> None:
     """Change rules, and end a lockout. One left out stays, and an empty value clears a list."""
     with connect(link) as client:
         _print(client.door(door).update(**rules.keywords()), link.json)
+
+
+@app.command()
+@options.grouped
+def lockdown(
+    doors: Annotated[list[str] | None, Argument(metavar="DOOR", help="The doors' names.")] = None,
+    every: Annotated[bool, Option("--all", help="Every door.")] = False,
+    end: Annotated[str | None, Option(metavar="ID", help="End this lockdown instead.")] = None,
+    *,
+    link: options.Link,
+) -> None:
+    """Lock down several doors, all of them or none, or end such a lockdown."""
+    with connect(link) as client:
+        if bool(doors) + every + (end is not None) != 1:
+            raise bad_input("give either doors, or --all, or --end ID")
+        if end is not None:
+            found = client.end_lockdown(end)
+            rows = [(one.name, _state(one)) for one in found]
+            output.listing(link.json, found, ["door", "state"], rows, "")
+            return
+        begun = client.lock_down(doors or None)
+    how = f"End it with: eigengate doors lockdown --end {begun.lockdown_id}"
+    output.report(link.json, begun, f"Locked down {', '.join(begun.doors)}. {how}")
+
+
+@app.command()
+@options.grouped
+def who(door: DoorName, link: options.Link) -> None:
+    """List who may open a door, in their hours and outside a lockdown."""
+    with connect(link) as client:
+        print_people(list(client.door(door).admitted()), link.json, f"Nobody may open {door}.")
 
 
 @app.command()
@@ -154,5 +186,5 @@ def _admits(rules: "DoorRules") -> str:
 
 def _state(door: "DoorInfo") -> str:
     if door.rules.lockdown:
-        return "lockdown"
+        return " ".join(["lockdown", *door.lockdowns])
     return f"locked out until {output.moment(door.locked_until)}" if door.locked_until else "active"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eigengate.cli import options, output
+from eigengate.cli.commands import cards, identities
 from eigengate.cli.commands.people_import import import_people
 from eigengate.cli.files import Force, writing
 from eigengate.cli.parsing.dates import Calendar, TimeZone
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Manage a gallery's people.")
 app.command("import")(import_people)
+app.add_typer(cards.app)
+app.add_typer(identities.app)
 
 
 @app.command("list")
@@ -30,8 +33,12 @@ def list_people(
     """List a gallery's people. This is the default."""
     with connect(link) as client:
         found = list(client.gallery(gallery).people(search=search))
+    print_people(found, link.json, f"Nobody found in {gallery}.")
+
+
+def print_people(found: list["Person"], as_json: bool, if_none: str) -> None:
     output.listing(
-        link.json,
+        as_json,
         found,
         ["person", "faces", "name", "card", "groups", "valid until", "created"],
         [
@@ -39,15 +46,19 @@ def list_people(
                 one.person_id,
                 one.faces,
                 one.display_name,
-                one.card,
+                _cards(one),
                 ", ".join(one.groups),
-                output.moment(one.valid_until),
+                "suspended" if one.suspended else output.moment(one.valid_until),
                 output.moment(one.create_time),
             )
             for one in found
         ],
-        f"Nobody found in {gallery}.",
+        if_none,
     )
+
+
+def _cards(person: "Person") -> str:
+    return ", ".join([*person.cards, *(f"{card} (blocked)" for card in person.blocked_cards)])
 
 
 @app.command()
@@ -85,28 +96,31 @@ def update(
     person: options.PersonId,
     *,
     display_name: Annotated[str | None, typer.Option(help="A name to show.")] = None,
-    card: Annotated[str | None, typer.Option(help="Leading zeros count.")] = None,
+    card: Annotated[list[str] | None, typer.Option(help="Replaces all; repeatable.")] = None,
     group: Annotated[list[str] | None, typer.Option(help="Replaces all; repeatable.")] = None,
     valid_from: Annotated[str | None, typer.Option(help="An ISO date or time.")] = None,
     valid_until: Annotated[str | None, typer.Option(help="A date includes its day.")] = None,
     consent_reference: Annotated[str | None, typer.Option(help="Where it is on record.")] = None,
     consent_until: Annotated[str | None, typer.Option(help="They are erased after it.")] = None,
     card_only: Annotated[bool | None, typer.Option(help="Admit on the card alone.")] = None,
+    suspended: Annotated[bool | None, typer.Option(help="Deny them until lifted.")] = None,
     time_zone: TimeZone = None,
     link: options.Link,
 ) -> None:
     """Change a person's details. One left out stays, and an empty value clears."""
-    texts = {"display_name": display_name, "card": card, "consent_reference": consent_reference}
+    texts = {"display_name": display_name, "consent_reference": consent_reference}
     times = {"valid_from": valid_from, "valid_until": valid_until, "consent_until": consent_until}
     with connect(link) as client:
         changes: dict[str, Any] = {
             **{name: text or None for name, text in texts.items() if text is not None},
             **Calendar.of(time_zone).options(times),
         }
-        if card_only is not None:
-            changes["card_only"] = card_only
-        if group is not None:
-            changes["groups"] = [name for name in group if name]
+        for name, flag in (("card_only", card_only), ("suspended", suspended)):
+            if flag is not None:
+                changes[name] = flag
+        for name, given in (("cards", card), ("groups", group)):
+            if given is not None:
+                changes[name] = [one for one in given if one]
         changed = client.gallery(gallery).update_person(person, **changes)
     output.report(link.json, changed, f"Updated {changed.person_id}.")
     if not link.json:
@@ -116,11 +130,13 @@ def update(
 def _print_details(person: "Person") -> None:
     details = {
         "name": person.display_name,
-        "card": person.card,
+        "suspended": "yes" if person.suspended else "",
+        "card": _cards(person),
         "card only": "yes" if person.card_only else "",
         "groups": ", ".join(person.groups),
         "valid from": output.moment(person.valid_from),
         "valid until": output.moment(person.valid_until),
+        "consent": "withdrawn" if person.consent_withdrawn else "",
         "consent reference": person.consent_reference,
         "consent until": output.moment(person.consent_until),
     }
@@ -150,54 +166,18 @@ def delete(
 
 @app.command()
 @options.grouped
-def duplicates(gallery: options.GalleryName, *, link: options.Link) -> None:
-    """List the pairs of people who seem to be one."""
-    with connect(link) as client:
-        pairs = client.gallery(gallery).duplicates()
-    rows = [(one.first, one.second, f"{one.score:.1f}") for one in pairs]
-    output.listing(link.json, pairs, ["person", "seems to be", "score"], rows, "No duplicates.")
-
-
-@app.command()
-@options.grouped
-def mixed(gallery: options.GalleryName, *, link: options.Link) -> None:
-    """List the people whose own faces do not match each other."""
-    with connect(link) as client:
-        found = client.gallery(gallery).mixed_people()
-    rows = [(one.person_id, " ".join(map(str, one.face_ids))) for one in found]
-    output.listing(link.json, found, ["person", "faces in doubt"], rows, "No mixed people.")
-
-
-@app.command()
-@options.grouped
-def merge(
+def withdraw_consent(
     gallery: options.GalleryName,
     person: options.PersonId,
-    into: Annotated[str, typer.Option(metavar="PERSON", help="The person who stays.")],
     yes: options.Yes = False,
     *,
     link: options.Link,
 ) -> None:
-    """Give a person's faces, events and missing details to another, and delete them."""
-    output.confirm(f"Merge {person} into {into}? It cannot be undone.", yes)
+    """Erase a person's faces, and refuse new ones until they get a --consent-reference."""
+    output.confirm(f"Erase the faces of {person}?", yes)
     with connect(link) as client:
-        kept = client.gallery(gallery).merge_people(person, into=into)
-    output.report(link.json, kept, f"Merged {person} into {kept.person_id}.")
-
-
-@app.command()
-@options.grouped
-def rename(
-    gallery: options.GalleryName,
-    person: options.PersonId,
-    new_id: Annotated[str, typer.Argument(metavar="NEW_ID", help="Their new id.")],
-    *,
-    link: options.Link,
-) -> None:
-    """Change a person's id."""
-    with connect(link) as client:
-        renamed = client.gallery(gallery).rename_person(person, new_id)
-    output.report(link.json, renamed, f"{person} is now {renamed.person_id}.")
+        changed = client.gallery(gallery).withdraw_consent(person)
+    output.report(link.json, changed, f"Erased the faces of {changed.person_id}.")
 
 
 @app.command()

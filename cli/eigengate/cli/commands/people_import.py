@@ -1,7 +1,9 @@
 """`eigengate people import`: a spreadsheet of people, and their photos, into a gallery."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +12,6 @@ import typer
 from typer import Argument, Option
 
 from eigengate.cli import options, output
-from eigengate.cli.commands import leavers
 from eigengate.cli.commands.enroll import Create, Enrolled, require_gallery, send_pictures
 from eigengate.cli.parsing.dates import Calendar, TimeZone
 from eigengate.cli.parsing.folders import HIDDEN, Findings, Skipped
@@ -19,10 +20,10 @@ from eigengate.cli.parsing.tables import advised, table_bytes, table_errors
 from eigengate.cli.session import Exit, bad_input, connect
 from eigengate.roster.columns import Columns
 from eigengate.roster.dates import DateOrder
-from eigengate.roster.reading import MAX_ROWS, Roster, read_roster
+from eigengate.roster.reading import Roster, read_roster
 
 if TYPE_CHECKING:
-    from eigengate.client import Gallery, Person
+    from eigengate.client import Gain, Gallery, Import, Person
 
 _MAX_LISTED = 20
 
@@ -74,6 +75,9 @@ class _Outcome:
     problems: list[_Problem]
     created: int = 0
     updated: int = 0
+    gains: list["Gain"] = field(default_factory=list)
+    notes: list[_Problem] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     expired: list[str] = field(default_factory=list)
     photos: dict[str, list[str]] = field(default_factory=dict)
@@ -86,13 +90,19 @@ class _Outcome:
 @options.grouped
 def import_people(
     gallery: options.GalleryName,
-    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or .xlsx file.", readable=False)],
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV file or workbook.", readable=False)],
     *,
     photos: Annotated[
         Path | None, Option(metavar="DIR", readable=False, help="Pictures named by people's ids.")
     ] = None,
     expire_missing: Annotated[
-        bool, Option("--expire-missing", help="End the access of people not in the file.")
+        bool, Option("--expire-missing", help="End the access of those no longer listed.")
+    ] = False,
+    confirm_leavers: Annotated[
+        int, Option(metavar="N", min=0, help="Their number, if it is implausibly high.")
+    ] = 0,
+    restore: Annotated[
+        bool, Option("--restore", help="Also import ids that were erased, merged or renamed.")
     ] = False,
     yes: options.Yes = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what it would do.")] = False,
@@ -109,28 +119,36 @@ def import_people(
         handle = client.gallery(gallery)
         known = _people(handle, create)
         listed = set(roster.ids)
-        missing = [one for one in known or () if one.person_id not in listed]
-        ending = [one for one in missing if expire_missing and not leavers.has_expired(one)]
-        others = [one.person_id for one in missing]
+        others = [one.person_id for one in known or () if one.person_id not in listed]
         found, strays = match_photos(photos, roster.ids, others) if photos else (Findings(), [])
         if known is None and (dry_run or done.problems):
             done.created = 0 if done.problems else len(roster.people)
         else:
             if known is None:
                 require_gallery(handle, partial(client.create_gallery, gallery, **vars(settings)))
-            asks = expire_missing and not (yes or dry_run)
-            _send(handle, roster, ending, done, dry_run=dry_run or asks)
-            if asks and not done.problems:
-                _say_list("Leaving", [one.person_id for one in ending], err=True)
-                leavers.confirm(ending, len(known or ()))
-                _send(handle, roster, ending, done, dry_run=False)
+            send = partial(
+                handle.import_people, roster.people, expire_missing=expire_missing, restore=restore
+            )
+            asks = expire_missing and not (yes or dry_run or confirm_leavers)
+            # The server is asked despite problems, so that one run names its objections too.
+            only_plan = dry_run or asks or bool(done.problems)
+            reply = send(dry_run=only_plan, confirm_leavers=confirm_leavers)
+            if asks and not (done.problems or reply.problems):
+                reply = send(confirm_leavers=_confirmed(reply.expired, len(known or ())))
+            _take(reply, roster, done)
         if not done.problems:
-            done.missing, done.expired = others, [one.person_id for one in ending]
+            done.missing = others
             _warn_of_returners(roster, known or ())
         if photos and not done.problems:
-            done.photos = {one: list(map(str, files)) for one, files in found.people.items()}
+            withdrawn = [one.person_id for one in known or () if one.consent_withdrawn]
             done.rows_without_photos = [one for one in roster.ids if one not in found.people]
             done.photos_without_rows = strays
+            for person in (*withdrawn, *done.left_out):
+                if found.people.pop(person, None) and person in withdrawn:
+                    output.say(
+                        f"note: {person} has withdrawn consent, and is not enrolled", err=True
+                    )
+            done.photos = {one: list(map(str, files)) for one, files in found.people.items()}
             if found.people and not dry_run:
                 done.accepted = list(send_pictures(handle, found, None, False))
             done.skipped = [one for one in found.skipped if one.reason not in (HIDDEN, "empty")]
@@ -152,28 +170,26 @@ def _people(gallery: "Gallery", create: bool) -> list["Person"] | None:
     return list(gallery.people())
 
 
-def _send(
-    gallery: "Gallery", roster: Roster, ending: Sequence["Person"], done: _Outcome, *, dry_run: bool
-) -> None:
-    """Import the rows with as many expiries as fit beside them, and then the other expiries."""
-    expiries = leavers.expiries(ending)
-    room = max(0, MAX_ROWS - len(roster.people))
-    rows = roster.people + expiries[:room]
-    # The server is asked despite problems, so that one run names its objections too.
-    reply = gallery.import_people(rows, dry_run=dry_run or bool(roster.problems))
-    done.problems = _problems(roster)
-    for one in reply.problems:
-        if one.index >= len(roster.lines):
-            raise bad_input(f"cannot expire {rows[one.index]['person_id']}: {one.message}")
-        done.problems.append(_Problem(roster.lines[one.index], one.message))
-    if done.problems:
-        done.created = done.updated = 0
-        return
-    done.created, done.updated = reply.created, reply.updated - len(expiries[:room])
-    for start in range(room, len(expiries), MAX_ROWS):
-        rest = gallery.import_people(expiries[start : start + MAX_ROWS], dry_run=dry_run)
-        if rest.problems:
-            raise bad_input(f"not all leavers could be expired: {rest.problems[0].message}")
+def _confirmed(leavers: Sequence[str], total: int) -> int:
+    """Ask before ending their access. Half an export must not lock out half an office unseen."""
+    _say_list("Leaving", leavers, err=True)
+    share = f"{len(leavers)} of {output.count(total, 'person', 'people')}"
+    if not sys.stdin.isatty():
+        raise bad_input(
+            f"--expire-missing would end the access of {share}, and there is no terminal "
+            "to ask on; add --yes. Nothing was imported"
+        )
+    if leavers:
+        output.confirm(f"End the access of {share}?", yes=False)
+    return len(leavers)
+
+
+def _take(reply: "Import", roster: Roster, done: _Outcome) -> None:
+    done.problems += [_Problem(roster.lines[one.index], one.message) for one in reply.problems]
+    if not done.problems:
+        done.notes = [_Problem(roster.lines[one.index], one.message) for one in reply.notes]
+        done.created, done.updated, done.gains = reply.created, reply.updated, reply.gains
+        done.left_out, done.expired = reply.left_out, reply.expired
 
 
 def _say_columns(roster: Roster) -> None:
@@ -186,9 +202,12 @@ def _say_columns(roster: Roster) -> None:
 
 def _warn_of_returners(roster: Roster, known: Sequence["Person"]) -> None:
     if "valid_until" not in roster.columns:
-        expired = {one.person_id for one in known if leavers.has_expired(one)}
+        now = datetime.now(UTC)
+        expired = {one.person_id for one in known if one.valid_until and one.valid_until <= now}
+        rows = zip(roster.ids, roster.people, strict=True)
+        listed = [person for person, row in rows if not row.get("has_left")]
         title = "note: still expired, as the file has no end dates"
-        _say_list(title, [one for one in roster.ids if one in expired], err=True)
+        _say_list(title, [one for one in listed if one in expired], err=True)
 
 
 def _say_list(title: str, items: Sequence[str], *, err: bool = False) -> None:
@@ -197,10 +216,27 @@ def _say_list(title: str, items: Sequence[str], *, err: bool = False) -> None:
         output.say(f"{title} ({len(items)}): {'; '.join(items[:_MAX_LISTED])}{more}", err=err)
 
 
+def _described(gain: "Gain") -> str:
+    def shown(details: object, name: str) -> str:
+        value = getattr(details, "cards" if name == "card" else name)
+        words = ", ".join(value) if isinstance(value, list) else value
+        return output.moment(value) if isinstance(value, datetime) else str(words or "none")
+
+    parts = [gain.person_id + ("" if gain.before else " (new)")]
+    for name in (one for one in gain.gains if one != "person_id"):
+        values = (shown(details, name) for details in (gain.before, gain.after) if details)
+        parts.append(f"{name} {' -> '.join(values)}")
+    return "; ".join(parts)
+
+
 def _report(done: _Outcome, gallery: str, file: Path, as_json: bool) -> None:
     done.problems.sort()
     for problem in done.problems:
         output.say(f"{file}, line {problem.line}: {problem.message}", err=True)
+    for note in done.notes:
+        output.say(f"note: line {note.line}: {note.message}", err=True)
+    if done.left_out:
+        output.say("note: --restore imports the rows that were left out", err=True)
     for one in done.skipped:
         output.say(f"skipped {one.path}: {one.message}", err=True)
     if done.problems:
@@ -212,6 +248,8 @@ def _report(done: _Outcome, gallery: str, file: Path, as_json: bool) -> None:
     output.report(as_json, done, summary)
     if as_json:
         return
+    for gain in done.gains:
+        output.say(f"{'Would gain' if done.dry_run else 'Gained'} access: {_described(gain)}")
     if done.dry_run:
         for person, files in done.photos.items():
             _say_list(f"Would enrol for {person}", files)

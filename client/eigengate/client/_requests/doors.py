@@ -31,7 +31,8 @@ def _window(window: object) -> doors_pb2.Window:
     if not isinstance(window, results.Window):
         raise invalid(f"windows must hold Window(days, start, end); got {type(window).__name__}")
     days = [WEEKDAY.to_wire(day, "INVALID_REQUEST") for day in several(window.days)]
-    return message(doors_pb2.Window, days=days, start=window.start, end=window.end)
+    groups = several(window.groups)
+    return message(doors_pb2.Window, days=days, start=window.start, end=window.end, groups=groups)
 
 
 def _rules(rules: results.RulesOptions) -> doors_pb2.DoorRules:
@@ -77,6 +78,31 @@ def update_door(door: str, rules: results.RulesOptions, version: str) -> Request
         version=version,
     )
     return Request("UpdateDoor", request, _door)
+
+
+def lock_down(doors: Iterable[str] | None) -> Request[results.Lockdown]:
+    names = several(doors)
+    if doors is not None and not names:
+        raise invalid("name at least one door, or pass None for every door")
+    request = message(doors_pb2.LockDownRequest, doors=names)
+    return Request("LockDown", request, partial(read, results.Lockdown))
+
+
+def end_lockdown(lockdown_id: str) -> Request[list[results.DoorInfo]]:
+    request = message(doors_pb2.EndLockdownRequest, lockdown_id=lockdown_id)
+    return Request(
+        "EndLockdown", request, lambda reply: [read(results.DoorInfo, one) for one in reply.doors]
+    )
+
+
+def list_admitted(door: str, token: str) -> Request[Page[results.Person]]:
+    return listing(
+        "ListAdmitted",
+        doors_pb2.ListAdmittedRequest,
+        lambda reply: [read(results.Person, one) for one in reply.people],
+        token,
+        door=door,
+    )
 
 
 def delete_door(door: str) -> Request[None]:

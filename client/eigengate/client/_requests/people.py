@@ -55,6 +55,7 @@ def _changes(details: Mapping[str, Any]) -> dict[str, object]:
     fields = {
         **details,
         "card": card_text(details.get("card")),
+        "cards": list(map(card_text, several(details.get("cards")))),
         "groups": several(details.get("groups")),
     }
     for name in ("valid_from", "valid_until", "consent_until"):
@@ -78,16 +79,47 @@ def update_person(
     return Request("UpdatePerson", request, lambda reply: read(results.Person, reply.person))
 
 
+def _holder(reply: Any) -> results.Person | None:
+    return read(results.Person, reply.person) if reply.HasField("person") else None
+
+
+def add_card(gallery: str, person_id: str, card: str) -> Request[results.Person]:
+    request = message(
+        gallery_pb2.AddCardRequest, gallery=gallery, person_id=person_id, card=card_text(card)
+    )
+    return Request("AddCard", request, lambda reply: read(results.Person, reply.person))
+
+
+def block_card(gallery: str, card: str) -> Request[results.Person | None]:
+    request = message(gallery_pb2.BlockCardRequest, gallery=gallery, card=card_text(card))
+    return Request("BlockCard", request, _holder, retry_safe=True)
+
+
+def unblock_card(gallery: str, card: str) -> Request[results.Person | None]:
+    request = message(gallery_pb2.UnblockCardRequest, gallery=gallery, card=card_text(card))
+    return Request("UnblockCard", request, _holder)
+
+
+def withdraw_consent(gallery: str, person_id: str) -> Request[results.Person]:
+    request = message(gallery_pb2.WithdrawConsentRequest, gallery=gallery, person_id=person_id)
+    return Request("WithdrawConsent", request, lambda reply: read(results.Person, reply.person))
+
+
 def _row(row: object) -> gallery_pb2.ImportRow:
     if not isinstance(row, Mapping) or not isinstance(row.get("person_id"), str):
         raise invalid("a row must be a mapping whose person_id is a str")
     details = dict(row)
-    person_id = details.pop("person_id")
-    return message(gallery_pb2.ImportRow, person_id=person_id, **_changes(details))
+    own = {"person_id": details.pop("person_id"), "has_left": details.pop("has_left", None)}
+    return message(gallery_pb2.ImportRow, **own, **_changes(details))
 
 
 def import_people(
-    gallery: str, rows: Iterable[Mapping[str, object]], dry_run: bool
+    gallery: str,
+    rows: Iterable[Mapping[str, object]],
+    dry_run: bool,
+    expire_missing: bool,
+    confirm_leavers: int,
+    restore: bool,
 ) -> Request[results.Import]:
     sent: dict[int, gallery_pb2.ImportRow] = {}
     unsent: list[results.ImportProblem] = []
@@ -102,13 +134,21 @@ def import_people(
         gallery=gallery,
         rows=sent.values(),
         dry_run=dry_run or bool(unsent),
+        expire_missing=expire_missing,
+        confirm_leavers=confirm_leavers,
+        restore=restore,
     )
 
     def parse(reply: gallery_pb2.ImportPeopleResponse) -> results.Import:
         indexes = list(sent)
-        found = [results.ImportProblem(indexes[one.index], one.message) for one in reply.problems]
+        found, notes = (
+            [results.ImportProblem(indexes[one.index], one.message) for one in some]
+            for some in (reply.problems, reply.notes)
+        )
         problems = sorted(found + unsent, key=attrgetter("index"))
-        return results.Import(reply.created, reply.updated, problems)
+        gains = [read(results.Gain, one) for one in reply.changes if one.gains]
+        ids = list(reply.left_out), list(reply.expired)
+        return results.Import(reply.created, reply.updated, problems, gains, notes, *ids)
 
     return Request("ImportPeople", request, parse, retry_safe=request.dry_run)
 
@@ -131,6 +171,13 @@ def find_duplicates(gallery: str, token: str) -> Request[Page[results.Duplicate]
         token,
         gallery=gallery,
     )
+
+
+def mark_different(gallery: str, first: str, second: str, undo: bool) -> Request[None]:
+    request = message(
+        gallery_pb2.MarkDifferentRequest, gallery=gallery, first=first, second=second, undo=undo
+    )
+    return Request("MarkDifferent", request, nothing)
 
 
 def merge_people(gallery: str, person_id: str, into: str) -> Request[results.Person]:

@@ -140,6 +140,14 @@ class AsyncClient:
         """See `Client.doors`."""
         return self._transport.pages(doors.list_doors)
 
+    async def lock_down(self, names: Iterable[str] | None = None) -> results.Lockdown:
+        """See `Client.lock_down`."""
+        return await self._transport.run(doors.lock_down(names))
+
+    async def end_lockdown(self, lockdown_id: str) -> list[results.DoorInfo]:
+        """See `Client.end_lockdown`."""
+        return await self._transport.run(doors.end_lockdown(lockdown_id))
+
     async def delete_door(self, name: str) -> None:
         """See `Client.delete_door`."""
         await self._transport.run(doors.delete_door(name))

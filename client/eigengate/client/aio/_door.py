@@ -1,6 +1,6 @@
 """`Door` on asyncio."""
 
-from collections.abc import AsyncGenerator, AsyncIterable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
 from functools import partial
 from typing import Unpack
 
@@ -48,6 +48,10 @@ class AsyncDoor:
     ) -> AsyncGenerator[results.Tracking, None]:
         """See `Door.track`."""
         return self._transport.exchange(streams.Following(door=self.name), frames)
+
+    def admitted(self) -> AsyncIterator[results.Person]:
+        """See `Door.admitted`."""
+        return self._transport.pages(partial(doors.list_admitted, self.name))
 
     async def report_camera(self, up: bool) -> None:
         """See `Door.report_camera`."""

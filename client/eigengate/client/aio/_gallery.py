@@ -138,11 +138,34 @@ class AsyncGallery:
             people.update_person(self.name, person_id, details, version)
         )
 
+    async def add_card(self, person_id: str, card: str) -> results.Person:
+        """See `Gallery.add_card`."""
+        return await self._transport.run(people.add_card(self.name, person_id, card))
+
+    async def block_card(self, card: str) -> results.Person | None:
+        """See `Gallery.block_card`."""
+        return await self._transport.run(people.block_card(self.name, card))
+
+    async def unblock_card(self, card: str) -> results.Person | None:
+        """See `Gallery.unblock_card`."""
+        return await self._transport.run(people.unblock_card(self.name, card))
+
+    async def withdraw_consent(self, person_id: str) -> results.Person:
+        """See `Gallery.withdraw_consent`."""
+        return await self._transport.run(people.withdraw_consent(self.name, person_id))
+
     async def import_people(
-        self, rows: Iterable[Mapping[str, object]], *, dry_run: bool = False
+        self,
+        rows: Iterable[Mapping[str, object]],
+        *,
+        dry_run: bool = False,
+        expire_missing: bool = False,
+        confirm_leavers: int = 0,
+        restore: bool = False,
     ) -> results.Import:
         """See `Gallery.import_people`."""
-        return await self._transport.load(partial(people.import_people, self.name, rows, dry_run))
+        options = dry_run, expire_missing, confirm_leavers, restore
+        return await self._transport.load(partial(people.import_people, self.name, rows, *options))
 
     async def delete_person(self, person_id: str) -> None:
         """See `Gallery.delete_person`."""
@@ -157,6 +180,10 @@ class AsyncGallery:
         """See `Gallery.mixed_people`."""
         pages = self._transport.pages(partial(people.find_mixed_people, self.name))
         return [person async for person in pages]
+
+    async def mark_different(self, first: str, second: str, *, undo: bool = False) -> None:
+        """See `Gallery.mark_different`."""
+        await self._transport.run(people.mark_different(self.name, first, second, undo))
 
     async def merge_people(self, person_id: str, *, into: str) -> results.Person:
         """See `Gallery.merge_people`."""

@@ -7,6 +7,7 @@ from eigengate.client.results._doors import (
     DoorMode,
     DoorRules,
     LivenessRule,
+    Lockdown,
     RulesOptions,
     Weekday,
     Window,
@@ -36,7 +37,9 @@ from eigengate.client.results._galleries import (
 )
 from eigengate.client.results._keys import Key, NewKey, Scope
 from eigengate.client.results._people import (
+    Details,
     Duplicate,
+    Gain,
     Import,
     ImportProblem,
     MixedPerson,
@@ -72,6 +75,7 @@ __all__ = [
     "Compressed",
     "Decision",
     "DecisionReason",
+    "Details",
     "DetectedFace",
     "Detections",
     "DoorInfo",
@@ -87,6 +91,7 @@ __all__ = [
     "Features",
     "FrameResult",
     "Framing",
+    "Gain",
     "GalleryInfo",
     "Identification",
     "Import",
@@ -94,6 +99,7 @@ __all__ = [
     "Key",
     "Liveness",
     "LivenessRule",
+    "Lockdown",
     "Method",
     "MixedPerson",
     "Model",

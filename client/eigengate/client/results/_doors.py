@@ -1,7 +1,7 @@
 """Doors, their rules and their decisions."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum, auto
 from typing import TypedDict
@@ -59,16 +59,23 @@ class DecisionReason(StrEnum):
     HOLIDAY = auto()
     OUTSIDE_HOURS = auto()
     NOT_LIVE = auto()
+    BLOCKED_CARD = auto()
+    SUSPENDED = auto()
+    NOT_ENROLLED = auto()
     OTHER = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """Weekly hours as "HH:MM". An `end` before the `start` is on the next day."""
+    """Weekly hours as "HH:MM". An `end` before the `start` is on the next day.
+
+    With `groups`, they are the hours of those groups alone.
+    """
 
     days: Sequence[Weekday | str]
     start: str
     end: str
+    groups: Sequence[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +124,15 @@ class DoorInfo:
     create_time: datetime
     camera_up: bool | None = None
     version: str = ""
+    lockdowns: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Lockdown:
+    """A lockdown of some doors, which `Client.end_lockdown` ends by its id."""
+
+    lockdown_id: str
+    doors: list[str]
 
 
 @dataclass(frozen=True, slots=True)

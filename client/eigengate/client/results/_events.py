@@ -38,6 +38,10 @@ class EventKind(StrEnum):
     PERSON_EXPORTED = auto()
     DUPLICATES_SOUGHT = auto()
     TRIAL = auto()
+    CARD_BLOCKED = auto()
+    CARD_UNBLOCKED = auto()
+    CONSENT_WITHDRAWN = auto()
+    PEOPLE_DISTINGUISHED = auto()
     OTHER = auto()
 
 
@@ -69,6 +73,7 @@ class Event:
     display_name: str | None = None
     holder_display_name: str | None = None
     key_name: str | None = None
+    face_compared: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """People and their details."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TypedDict
 
@@ -22,6 +22,23 @@ class Person:
     consent_until: datetime | None
     card_only: bool = False
     version: str = ""
+    cards: list[str] = field(default_factory=list)
+    blocked_cards: list[str] = field(default_factory=list)
+    suspended: bool = False
+    consent_withdrawn: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """What doors know of a person, before or after an import."""
+
+    cards: list[str]
+    groups: list[str]
+    valid_from: datetime | None
+    valid_until: datetime | None
+    consent_until: datetime | None
+    card_only: bool
+    suspended: bool
 
 
 class PersonOptions(TypedDict, total=False):
@@ -35,23 +52,42 @@ class PersonOptions(TypedDict, total=False):
     consent_reference: str | None
     consent_until: datetime | date | None
     card_only: bool | None
+    cards: Iterable[str] | None
+    suspended: bool | None
 
 
 @dataclass(frozen=True, slots=True)
 class ImportProblem:
-    """Why the row at `index`, from 0, cannot be imported."""
+    """Why the row at `index`, from 0, cannot be imported, or what was left out of it."""
 
     index: int
     message: str
 
 
 @dataclass(frozen=True, slots=True)
+class Gain:
+    """Someone who gains or regains access by the fields in `gains`. A new one has no `before`."""
+
+    person_id: str
+    gains: list[str]
+    before: Details | None
+    after: Details
+
+
+@dataclass(frozen=True, slots=True)
 class Import:
-    """How many people were, or would be, created and changed. With any problem, nobody was."""
+    """How many people were, or would be, created and changed. With any problem, nobody was.
+
+    `left_out` has the ids that were erased, merged or renamed, and `expired` those of leavers.
+    """
 
     created: int
     updated: int
     problems: list[ImportProblem]
+    gains: list[Gain] = field(default_factory=list, compare=False)
+    notes: list[ImportProblem] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    expired: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

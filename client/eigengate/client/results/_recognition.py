@@ -41,6 +41,7 @@ class RejectionReason(StrEnum):
     TOO_DARK = auto()
     ENROLLED_AS_SOMEONE_ELSE = auto()
     NOT_THIS_PERSON = auto()
+    CONSENT_WITHDRAWN = auto()
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from eigengate.recognition.summary import Summary
 from eigengate.recognition.updating import Drift
+from eigengate.store.clock import SKEW
 from eigengate.store.models import chunks
 from eigengate.store.records import galleries
 from eigengate.store.records.galleries import Gallery, Progress
@@ -35,11 +36,13 @@ class Claim:
     failures: int
 
 
-def _unclaimed(now: float) -> sa.ColumnElement[bool]:
+def _unclaimed(now: float, lease: float) -> sa.ColumnElement[bool]:
+    """A wait that ends later than any could was set before the clock was put back."""
+    latest = now + _LONGEST_BACK_OFF + SKEW
     return sa.and_(
         table.c.revision > table.c.model_revision,
-        sa.func.coalesce(table.c.lease_until, 0) < now,
-        sa.func.coalesce(table.c.retry_at, 0) <= now,
+        ~sa.func.coalesce(table.c.lease_until, 0).between(now, latest + lease),
+        ~sa.func.coalesce(table.c.retry_at, 0).between(now, latest),
     )
 
 
@@ -47,13 +50,15 @@ def _held(claim: Claim) -> sa.Update:
     return table.update().where(table.c.id == claim.gallery.id, table.c.fit_token == claim.token)
 
 
-def due(connection: sa.Connection, delay: float) -> list[str]:
+def due(connection: sa.Connection, delay: float, lease: float) -> list[str]:
     """The ids of the galleries to refit, longest waiting first, and those that fail last."""
     now = time.time()
     settled = sa.or_(
-        _AWAITED, table.c.changed_at <= now - delay, table.c.stale_since <= now - _PATIENCE * delay
+        _AWAITED,
+        ~table.c.changed_at.between(now - delay, now + SKEW),
+        table.c.stale_since <= now - _PATIENCE * delay,
     )
-    query = sa.select(table.c.id).where(_unclaimed(now), settled)
+    query = sa.select(table.c.id).where(_unclaimed(now, lease), settled)
     return list(
         connection.scalars(query.order_by(table.c.failures, ~_AWAITED, table.c.stale_since))
     )
@@ -64,7 +69,7 @@ def claim(connection: sa.Connection, gallery_id: str, lease: float) -> Claim | N
     now = time.time()
     taken = (
         table.update()
-        .where(table.c.id == gallery_id, _unclaimed(now))
+        .where(table.c.id == gallery_id, _unclaimed(now, lease))
         .values(
             fit_token=table.c.fit_token + 1,
             lease_until=now + lease,

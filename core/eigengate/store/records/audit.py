@@ -16,6 +16,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from eigengate.store import paging, text
+from eigengate.store.clock import has_gone_back
 from eigengate.store.database import Row
 from eigengate.store.tables import api_keys, cursors, people
 from eigengate.store.tables import events as table
@@ -50,6 +51,10 @@ class Kind(StrEnum):
     PERSON_EXPORTED = auto()
     DUPLICATES_SOUGHT = auto()
     TRIAL = auto()
+    CARD_BLOCKED = auto()
+    CARD_UNBLOCKED = auto()
+    CONSENT_WITHDRAWN = auto()
+    PEOPLE_DISTINGUISHED = auto()
 
 
 DELIVERED = frozenset(Kind) - {Kind.TRIAL}
@@ -80,6 +85,11 @@ class Event:
     display_name: str | None
     holder_display_name: str | None
     key_name: str | None
+
+    @property
+    def face_compared(self) -> bool | None:
+        """None unless it is a decision or a trial."""
+        return self.score is not None if self.reason else None
 
 
 @dataclass(frozen=True)
@@ -119,7 +129,7 @@ _EVENTS = (
 
 def fields(event: Event) -> dict[str, object]:
     """The event for JSON, under the protocol's field names. Erasure could not follow a name."""
-    values = dict(vars(event))
+    values = {**vars(event), "face_compared": event.face_compared}
     for column in _NAMES:
         del values[column.name]
     values["time"] = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="milliseconds")
@@ -284,8 +294,14 @@ def first_time(connection: sa.Connection, wanted: Filter) -> float | None:
 
 
 def entries(connection: sa.Connection, wanted: Filter) -> list[Entries]:
-    """These events summed up by person, in the order of each one's first."""
-    whose = table.c.person_key, table.c.gallery, people.c.person_id, people.c.display_name
+    """These allows summed up by person, in the order of each one's first."""
+    # Someone who needs only their card is not recognized, and is the event's holder alone.
+    whose = (
+        sa.func.coalesce(table.c.holder_key, table.c.person_key),
+        table.c.gallery,
+        sa.func.coalesce(_HOLDERS.c.person_id, people.c.person_id),
+        sa.func.coalesce(_HOLDERS.c.display_name, people.c.display_name),
+    )
     first = sa.func.min(table.c.time)
     query = _matching(wanted).with_only_columns(
         *whose, first, sa.func.max(table.c.time), sa.func.count()
@@ -308,13 +324,17 @@ def removed_through(connection: sa.Connection) -> int:
 
 
 def expired(connection: sa.Connection, before: float, limit: int = 5000) -> int | None:
-    """The id that ends the oldest run of events from before that time, if there is one."""
+    """The id that ends the oldest run of events from before that time, if there is one.
+
+    An event that a wrong clock dated in the future goes with the next one that expires.
+    """
     if not connection.scalar(sa.select(sa.func.min(table.c.time) < before)):
         return None
     oldest = connection.execute(
         sa.select(table.c.id, table.c.time).order_by(table.c.id).limit(limit)
     )
-    run = list(takewhile(lambda row: row.time < before, oldest.all()))
+    dated = (row for row in oldest.all() if not has_gone_back(row.time, time.time()))
+    run = list(takewhile(lambda row: row.time < before, dated))
     return run[-1].id if run else None
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from eigengate.store.clock import has_gone_back
 from eigengate.store.records import audit
 from eigengate.store.tables import cursors as table
 from eigengate.store.tables import events, webhooks
@@ -26,7 +27,10 @@ class Cursor:
 
     def is_due(self, holder: str) -> bool:
         """Whether `holder` may try now: no back-off runs, nor another's lease."""
-        taken_until = None if self.holder == holder else self.lease_until
+        # A back-off begins as the lease ends, and no lease is as long as clocks may differ.
+        if has_gone_back(self.lease_until or 0, time.time()):
+            return self.retry_at != _NEVER
+        taken_until = None if self.holder in (holder, None) else self.lease_until
         return max(self.retry_at or 0, taken_until or 0) <= time.time()
 
 
@@ -99,7 +103,7 @@ def fail(connection: sa.Connection, held: Cursor, error: str, pause: float = 0.0
     failures = connection.scalar(sa.select(table.c.failures).where(table.c.name == held.name)) or 0
     retry_at = min(time.time() + pause + back_off(failures + 1), _NEVER)
     retry = {"failures": failures + 1, "retry_at": retry_at}
-    _update(connection, held, holder=None, lease_until=None, last_error=error, **retry)
+    _update(connection, held, holder=None, lease_until=time.time(), last_error=error, **retry)
 
 
 def release(connection: sa.Connection, holder: str) -> None:

@@ -34,8 +34,7 @@ _UPDATE = table.update().where(table.c.name == sa.bindparam("door"))
 
 
 def _record(row: Row) -> Door:
-    failures = Failures(row.failures, row.failures_until or 0.0)
-    state = failures, row.created_at, row.camera_up
+    state = Failures.of(row), row.created_at, row.camera_up
     return Door(row.name, row.gallery, row.gallery_id, row.rules, *state)
 
 
@@ -67,6 +66,13 @@ def page(
     """`only` names the galleries whose doors are wanted."""
     query = _DOORS.where(galleries.c.name.in_(only)) if only else _DOORS
     return paging.fetch(connection, query, table.c.name, wanted, _record)
+
+
+def locked(connection: sa.Connection, only: Collection[str] = ()) -> list[Door]:
+    """Every door of `page`, held until the transaction ends."""
+    query = _DOORS.where(galleries.c.name.in_(only)) if only else _DOORS
+    rows = connection.execute(query.order_by(table.c.name).with_for_update(of=table))
+    return [_record(row) for row in rows]
 
 
 def set_rules(connection: sa.Connection, door: Door, rules: Mapping[str, Any]) -> None:

@@ -151,6 +151,11 @@ def delete(connection: sa.Connection, gallery: Gallery, face: StoredFace) -> int
     return people.count_faces(connection, gallery, person, -1)
 
 
+def delete_all(connection: sa.Connection, gallery: Gallery, person: Person) -> None:
+    if count := connection.execute(table.delete().where(table.c.person_key == person.key)).rowcount:
+        people.count_faces(connection, gallery, person, -count)
+
+
 def move(connection: sa.Connection, gallery: Gallery, source: Person, target: Person) -> None:
     """Gives `target` the pictures of `source` that they lack. `source` must then be deleted."""
     theirs = table.c.person_key == source.key, table.c.digest.not_in(digests(connection, target))

@@ -1,5 +1,6 @@
 """Galleries, and the revision that orders every change to one."""
 
+import secrets
 import time
 import uuid
 from collections.abc import Collection
@@ -78,6 +79,7 @@ def create(
     now = time.time()
     insert = table.insert().values(
         id=uuid.uuid4().hex,
+        hash_key=secrets.token_hex(32),
         name=text.name(name, "the gallery's name"),
         settings=asdict(settings),
         extractor=extractor,

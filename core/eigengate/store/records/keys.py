@@ -10,6 +10,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from eigengate.store import paging, text
+from eigengate.store.clock import has_gone_back
 from eigengate.store.database import Row
 from eigengate.store.errors import NotFound
 from eigengate.store.records.galleries import resolved
@@ -40,7 +41,9 @@ class Key:
 
     @property
     def works(self) -> bool:
-        return not self.revoked_at and (self.expires_at is None or time.time() < self.expires_at)
+        if self.revoked_at or self.expires_at is None:
+            return not self.revoked_at
+        return time.time() < self.expires_at and not has_gone_back(self.created_at, time.time())
 
 
 def _record(row: Row) -> Key:

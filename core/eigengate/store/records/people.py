@@ -2,16 +2,17 @@
 
 import json
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import sqlalchemy as sa
 
 from eigengate.store import paging, tables, text
 from eigengate.store.database import Row
 from eigengate.store.errors import Conflict, NotFound
-from eigengate.store.records import galleries
-from eigengate.store.records.details import Details
+from eigengate.store.records import cards, former_ids, galleries
+from eigengate.store.records.details import Details, Imported
 from eigengate.store.records.failures import Failures
 from eigengate.store.records.galleries import Gallery
 from eigengate.store.tables import people as table
@@ -27,6 +28,7 @@ class Person:
     details: Details
     failures: Failures
     revision: int = 0
+    imported: Imported = Imported()  # noqa: RUF009
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,19 @@ class Edit:
     before: Details
     after: Details
 
+    @classmethod
+    def of(cls, person: Person, after: Details) -> Self:
+        return cls(person.person_id, person.key, person.details, after)
 
-def _record(row: Row) -> Person:
-    failures = Failures(row.failures, row.failures_until or 0.0)
-    details = Details.of(row)
-    return Person(
-        row.key, row.person_id, row.faces, row.created_at, details, failures, row.revision
-    )
+
+def _record(row: Row, held: tuple[str, ...], blocked: tuple[str, ...]) -> Person:
+    state = Details.of(row, held, blocked), Failures.of(row), row.revision, Imported.of(row)
+    return Person(row.key, row.person_id, row.faces, row.created_at, *state)
+
+
+def _records(connection: sa.Connection, rows: Iterable[Row]) -> list[Person]:
+    keyed = {row.key: row for row in rows}
+    return [_record(keyed[key], *has) for key, has in cards.of_people(connection, keyed).items()]
 
 
 def normalized(person_id: str) -> str:
@@ -58,8 +66,9 @@ _BY_ID = table.select().where(
 
 def find(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person | None:
     for spelling in text.spellings(person_id, "the person's id"):
-        if row := connection.execute(_BY_ID, {"gallery": gallery.id, "person": spelling}).first():
-            return _record(row)
+        rows = connection.execute(_BY_ID, {"gallery": gallery.id, "person": spelling})
+        if found := _records(connection, rows):
+            return found[0]
     return None
 
 
@@ -88,7 +97,7 @@ def create(connection: sa.Connection, gallery: Gallery, person_id: str) -> Perso
     except sa.exc.IntegrityError:
         raise _exists(gallery, person_id) from None
     galleries.count_people(connection, gallery, 1)
-    return _record(row)
+    return _record(row, (), ())
 
 
 def _exists(gallery: Gallery, person_id: str) -> Conflict:
@@ -104,6 +113,7 @@ def rename(connection: sa.Connection, gallery: Gallery, person: Person, new_id: 
         connection.execute(_UPDATE, {"person": person.key, **values})
     except sa.exc.IntegrityError:
         raise _exists(gallery, new_id) from None
+    former_ids.add(connection, gallery, person.person_id)
 
 
 def display_names(connection: sa.Connection, keys: Collection[int]) -> dict[int, str]:
@@ -117,29 +127,30 @@ _NAMES = sa.select(table.c.key, table.c.display_name).where(
 )
 
 
-def having(
-    connection: sa.Connection, gallery_id: str, column: str, values: Collection[str]
-) -> list[Person]:
-    """The people whose `person_id` or `card` is among `values`."""
-    wanted = {"gallery": gallery_id, "values": list(values)}
-    return [_record(row) for row in connection.execute(_HAVING[column], wanted)]
+def having_ids(connection: sa.Connection, gallery: Gallery, ids: Collection[str]) -> list[Person]:
+    these = table.c.gallery_id == gallery.id, table.c.person_id.in_(ids)
+    return _records(connection, connection.execute(table.select().where(*these)))
 
 
-_HAVING = {
-    column: table.select().where(
-        table.c.gallery_id == sa.bindparam("gallery"),
-        table.c[column].in_(sa.bindparam("values", expanding=True)),
-    )
-    for column in ("person_id", "card")
-}
-_BY_KEY = table.select().where(table.c.key == sa.bindparam("person")).with_for_update()
+def imported_but(connection: sa.Connection, gallery: Gallery, ids: Collection[str]) -> list[Person]:
+    """Those whom an import has ever listed, without these."""
+    others = table.c.gallery_id == gallery.id, table.c.imported, table.c.person_id.not_in(ids)
+    query = table.select().where(*others).order_by(table.c.person_id)
+    return _records(connection, connection.execute(query))
+
+
+def by_key(connection: sa.Connection, key: int) -> Person | None:
+    return next(iter(_records(connection, connection.execute(_BY_KEY, {"person": key}))), None)
+
+
+_BY_KEY = table.select().where(table.c.key == sa.bindparam("person"))
+_LOCKING = _BY_KEY.with_for_update()
 _UPDATE = table.update().where(table.c.key == sa.bindparam("person"))
 
 
 def locked(connection: sa.Connection, key: int) -> Person | None:
     """The person as they now are, and will stay until the transaction ends."""
-    row = connection.execute(_BY_KEY, {"person": key}).first()
-    return _record(row) if row else None
+    return next(iter(_records(connection, connection.execute(_LOCKING, {"person": key}))), None)
 
 
 def save(connection: sa.Connection, gallery: Gallery, edits: Sequence[Edit]) -> list[int]:
@@ -147,10 +158,6 @@ def save(connection: sa.Connection, gallery: Gallery, edits: Sequence[Edit]) -> 
 
     The ids are normalized, and no card may end up with two holders.
     """
-    # Cards are freed first, so that two people can swap theirs.
-    freed = [one for one in edits if one.before.card not in ("", one.after.card)]
-    if freed:
-        connection.execute(_UPDATE, [{"person": one.key, "card": None} for one in freed])
     unlocked, changed = Failures().columns(), [one for one in edits if one.key]
     if changed:
         rows = [
@@ -169,17 +176,31 @@ def save(connection: sa.Connection, gallery: Gallery, edits: Sequence[Edit]) -> 
         )
         keys = {row.person_id: row.key for row in inserted}
         galleries.count_people(connection, gallery, len(new))
-    return [one.key or keys[one.person_id] for one in edits]
+    saved = {one.key or keys[one.person_id]: one for one in edits}
+    holders = {
+        key: one.after
+        for key, one in saved.items()
+        if (one.before.held, one.before.blocked_cards) != (one.after.held, one.after.blocked_cards)
+    }
+    cards.replace(connection, gallery.id, holders)
+    return list(saved)
+
+
+def set_imported(connection: sa.Connection, keyed: Mapping[int, Imported]) -> None:
+    if keyed:
+        connection.execute(_UPDATE, [{"person": key, **x.columns()} for key, x in keyed.items()])
 
 
 def set_failures(connection: sa.Connection, person: Person, failures: Failures) -> None:
     connection.execute(_UPDATE, {"person": person.key, **failures.columns()})
 
 
-def without_consent(connection: sa.Connection, limit: int = 100) -> list[tuple[str, int]]:
+def without_consent(
+    connection: sa.Connection, now: float, limit: int = 100
+) -> list[tuple[str, int]]:
     """The gallery's name and the key of people whose consent has run out."""
     query = sa.select(tables.galleries.c.name, table.c.key).join_from(table, tables.galleries)
-    due = query.where(table.c.consent_until <= time.time(), ~tables.galleries.c.deleted)
+    due = query.where(table.c.consent_until <= now, ~tables.galleries.c.deleted)
     return [(row.name, row.key) for row in connection.execute(due.limit(limit))]
 
 
@@ -189,12 +210,18 @@ def page(
     query = table.select().where(table.c.gallery_id == gallery.id)
     for word in text.folded(text.clean(search, "the search")).replace(",", " ").split():
         query = query.where(table.c.search_text.contains(word, autoescape=True))
-    return paging.fetch(connection, query, table.c.person_id, wanted, _record)
+    rows = paging.fetch(connection, query, table.c.person_id, wanted, lambda row: row)
+    return paging.Page(_records(connection, rows.items), rows.next_token)
 
 
 def delete(connection: sa.Connection, gallery: Gallery, person: Person) -> int:
-    """Deletes a person with their faces, and returns the gallery's new revision."""
+    """Deletes a person with their faces, and returns the gallery's new revision.
+
+    Their blocked cards stay blocked, and their id becomes a former one.
+    """
     revision = galleries.bump(connection, gallery, people=-1, faces=-person.faces, deletion=True)
+    cards.disown_blocked(connection, person.key)
+    former_ids.add(connection, gallery, person.person_id)
     connection.execute(table.delete().where(table.c.key == person.key))
     removal = {"gallery_id": gallery.id, "revision": revision, "person_key": person.key}
     connection.execute(removals.insert(), removal)

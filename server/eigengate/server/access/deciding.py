@@ -4,7 +4,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
@@ -13,7 +13,15 @@ from eigengate.server import metrics
 from eigengate.server.access import frames as camera
 from eigengate.server.access.doors import reachable
 from eigengate.server.access.frames import Comparison
-from eigengate.server.access.rules import Attempt, Mode, Reason, Rules, failures_after, judge
+from eigengate.server.access.rules import (
+    Attempt,
+    Mode,
+    Reason,
+    Rules,
+    failures_after,
+    judge,
+    needs_only_card,
+)
 from eigengate.server.call import Call
 from eigengate.server.errors import (
     Refusal,
@@ -22,8 +30,9 @@ from eigengate.server.errors import (
 )
 from eigengate.store import text
 from eigengate.store.errors import Unavailable
-from eigengate.store.records import audit, doors, people
+from eigengate.store.records import audit, cards, doors, people
 from eigengate.store.records.audit import Kind
+from eigengate.store.records.cards import Card
 from eigengate.store.records.details import card_number
 from eigengate.store.records.doors import Door
 from eigengate.store.records.people import Person
@@ -37,6 +46,7 @@ _RETRY_SECONDS = 60
 # These are given only once the face has been recognized.
 _RECOGNIZED = {
     Reason.ALLOWED,
+    Reason.SUSPENDED,
     Reason.CONSENT_EXPIRED,
     Reason.NOT_YET_VALID,
     Reason.EXPIRED,
@@ -55,6 +65,15 @@ class Decision:
     event_id: int
     liveness: Liveness
     other_faces: int
+    given_card: str
+
+    @property
+    def card(self) -> str:
+        """For a panel. At a face-only door, the card that was given may be anyone's."""
+        if not (self.allowed and self.person):
+            return ""
+        details = self.person.details
+        return self.given_card if self.given_card in details.cards else details.card
 
     @property
     def allowed(self) -> bool:
@@ -93,8 +112,10 @@ def decide(
     while True:
         with call.services.database.read() as connection:
             door = reachable(call, connection, name)
-            holder = _holder(connection, door, card)
-        seen = _look(call, door, frames, card, holder)
+            known = _card(connection, door, card)
+            holder = people.by_key(connection, known.holder_key) if known.holder_key else None
+        unseen = Attempt(time.time(), bool(card), holder, Reason.NO_FACE, door.failures)
+        seen = _look(call, door, frames, replace(unseen, is_blocked=known.blocked))
         with call.writing() as connection:
             decision = _record(call, connection, door, request, seen)
             # Last, since waiting for the database may have used up the caller's time.
@@ -109,21 +130,19 @@ def decide(
             return decision
 
 
-def _holder(connection: sa.Connection, door: Door, card: str) -> Person | None:
-    if door.rules["mode"] != Mode.CARD_AND_FACE:
-        return None
-    return next(iter(people.having(connection, door.gallery_id, "card", [card])), None)
+def _card(connection: sa.Connection, door: Door, number: str) -> Card:
+    """One with no holder if it is unknown, or if the door ignores cards."""
+    numbers = [number] if door.rules["mode"] == Mode.CARD_AND_FACE else []
+    unknown = Card(number, None, None, blocked=False)
+    return cards.find(connection, door.gallery_id, numbers).get(number, unknown)
 
 
-def _look(
-    call: Call, door: Door, frames: Sequence[bytes], card: str, holder: Person | None
-) -> Comparison | None:
+def _look(call: Call, door: Door, frames: Sequence[bytes], unseen: Attempt) -> Comparison | None:
     """What the frames show, unless the answer is the same whatever they show."""
-    unseen = Attempt(time.time(), bool(card), holder, Reason.NO_FACE, door.failures)
     if judge(rules := Rules.parse(door.rules), unseen) is not Reason.NO_FACE:
         return None
     try:
-        return camera.look(call, door.gallery, frames, holder, rules)
+        return camera.look(call, door.gallery, frames, unseen.person, rules)
     except (Refusal, Unavailable):
         raise
     except Exception:
@@ -142,10 +161,10 @@ def _record(
     door = reachable(call, connection, looked_at.name, lock=True)
     if (door.gallery_id, door.rules) != (looked_at.gallery_id, looked_at.rules):
         return None
-    rules, holder = Rules.parse(door.rules), _holder(connection, door, request.card)
-    key = holder.key if holder else seen.key if seen and rules.mode is Mode.FACE_ONLY else None
+    rules, card = Rules.parse(door.rules), _card(connection, door, request.card)
+    key = seen.key if seen and rules.mode is Mode.FACE_ONLY else card.holder_key
     person = people.locked(connection, key) if key else None
-    if person and holder and person.details.card != request.card:
+    if card.holder_key and person and not card.blocked and card.number not in person.details.cards:
         return None
     if (
         seen
@@ -156,9 +175,8 @@ def _record(
         return None
     doubt = seen.doubt if seen else Reason.NO_FACE
     liveness = seen.liveness if seen else Liveness.NOT_CHECKED
-    attempt = Attempt(
-        time.time(), bool(request.card), person, doubt, door.failures, liveness is Liveness.FAILED
-    )
+    flags = liveness is Liveness.FAILED, card.blocked
+    attempt = Attempt(time.time(), bool(request.card), person, doubt, door.failures, *flags)
     reason = judge(rules, attempt)
     if reason is Reason.NO_FACE and not seen:
         return None
@@ -166,22 +184,22 @@ def _record(
     earlier = audit.of_request(connection, door.name, request.id) if request.id else None
     if earlier:
         # A retry gets the first answer, but no allow and no name that would not be given now.
-        first, same = earlier[0], person if person and person.key == earlier[0].person_key else None
+        first = earlier[0]
+        same = person if person and person.key == (first.holder_key or first.person_key) else None
         still_allowed = same is not None and reason is Reason.ALLOWED
         if _is_retry(*earlier, request.fingerprint) and (still_allowed or not first.allowed):
-            return _decision(
-                Reason(first.reason or ""), same, first.id, first.liveness, first.other_faces
-            )
+            outcome = first.id, first.liveness, first.other_faces
+            return _decision(Reason(first.reason or ""), same, request.card, *outcome)
         reason = Reason.REQUEST_ID_REUSED
-    alarm = 0 if request.is_trial else _count(connection, door, rules, attempt, reason)
+    alarm = None if request.is_trial else _count(connection, door, rules, attempt, reason)
     where = {"gallery": door.gallery, "door": door.name}
     event_id = call.record(
         connection,
         Kind.TRIAL if request.is_trial else Kind.DECISION,
         None,
         **where,
-        person_key=person.key if person and reason in _RECOGNIZED else seen and seen.key,
-        holder_key=holder.key if holder else None,
+        person_key=seen.key if seen and not needs_only_card(rules, person) else None,
+        holder_key=card.holder_key,
         liveness=liveness.value,
         other_faces=seen and seen.other_faces,
         # Whatever looks for an allow, be it attendance or a program at a door, passes a trial by.
@@ -193,34 +211,40 @@ def _record(
         fingerprint=request.fingerprint,
     )
     if alarm:
-        call.record(connection, Kind.ALARM, {"failures": alarm, "last": reason.value}, **where)
-    return _decision(reason, person, event_id, liveness, seen.other_faces if seen else 0)
+        whose = card.holder_key if "cause" in alarm else None
+        call.record(connection, Kind.ALARM, alarm, holder_key=whose, **where)
+    others = seen.other_faces if seen else 0
+    return _decision(reason, person, request.card, event_id, liveness, others)
 
 
 def _decision(
     reason: Reason,
     person: Person | None,
+    card: str,
     event_id: int,
     liveness: str | None,
     other_faces: int | None,
 ) -> Decision:
     named, checked = person if reason in _RECOGNIZED else None, liveness or Liveness.NOT_CHECKED
-    return Decision(reason, named, event_id, Liveness(checked), other_faces or 0)
+    return Decision(reason, named, event_id, Liveness(checked), other_faces or 0, card)
 
 
 def _is_retry(event: audit.Event, first: str, again: str) -> bool:
-    return first == again and time.time() <= event.time + _RETRY_SECONDS
+    return first == again and abs(time.time() - event.time) <= _RETRY_SECONDS
 
 
 def _count(
     connection: sa.Connection, door: Door, rules: Rules, attempt: Attempt, reason: Reason
-) -> int:
-    """Counts a failure. Returns the door's count each time that it has grown by its limit."""
+) -> dict[str, object] | None:
+    """Counts a failure, and returns the detail of the alarm that it raises, if any."""
     of_door, of_card = failures_after(rules, attempt, reason)
+    alarm: dict[str, object] = {"cause": "blocked_card"} if attempt.is_blocked else {}
     if of_door != door.failures:
         doors.set_failures(connection, door, of_door)
+        if of_door.count and not of_door.count % rules.door_failures:
+            alarm = {"failures": of_door.count}
     if attempt.person and of_card != attempt.person.failures:
         people.set_failures(connection, attempt.person, of_card)
-    return (
-        of_door.count if of_door != door.failures and not of_door.count % rules.door_failures else 0
-    )
+        if of_card.count >= rules.card_failures:
+            alarm = {"cause": "card_locked_out", "failures": of_card.count}
+    return {**alarm, "last": reason.value} if alarm else None

@@ -1,5 +1,6 @@
 """Creating, reading, changing and deleting doors."""
 
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -8,15 +9,16 @@ from typing import Any
 import sqlalchemy as sa
 
 from eigengate.server import versions
-from eigengate.server.access.rules import Rules
+from eigengate.server.access.rules import Rules, admits
 from eigengate.server.call import Call
-from eigengate.server.errors import Forbidden
+from eigengate.server.errors import Forbidden, WrongState
 from eigengate.store.errors import NotFound
 from eigengate.store.paging import Page, Paging
-from eigengate.store.records import doors, keys
+from eigengate.store.records import doors, galleries, keys, people
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.details import group_names
 from eigengate.store.records.doors import Door
+from eigengate.store.records.people import Person
 
 
 def reachable(call: Call, connection: sa.Connection, name: str, *, lock: bool = False) -> Door:
@@ -50,11 +52,22 @@ def page(call: Call, paging: Paging) -> Page[Door]:
         return doors.page(connection, paging, call.key.galleries)
 
 
+def admitted(call: Call, name: str, paging: Paging) -> Page[Person]:
+    with call.services.database.read() as connection:
+        door = reachable(call, connection, name)
+        found = people.page(connection, galleries.get(connection, door.gallery), paging)
+    rules, now = Rules.parse(door.rules), time.time()
+    return Page([person for person in found.items if admits(rules, person, now)], found.next_token)
+
+
 def update(call: Call, name: str, changes: Mapping[str, Any], version: str) -> Door:
     with call.writing() as connection:
         door = reachable(call, connection, name, lock=True)
         versions.check(door, version)
         rules = _changed(Rules.parse(door.rules), changes)
+        if rules["lockdowns"] and not changes.get("lockdown", True):
+            message = f"{door.name!r} is in the lockdown {', '.join(rules['lockdowns'])}"
+            raise WrongState("IN_LOCKDOWN", f"{message}; end that by its id")
         doors.set_rules(connection, door, rules)
         updated = doors.get(connection, name)
         detail = {field: rules[field] for field in changes}
@@ -85,6 +98,7 @@ def _changed(rules: Rules, changes: Mapping[str, Any]) -> dict[str, Any]:
     """An empty value stands for the default."""
     values = {field: value or getattr(Rules(), field) for field, value in changes.items()}
     rules = replace(rules, **values)
-    rules = replace(rules, groups=group_names(rules.groups))
+    windows = tuple(replace(one, groups=group_names(one.groups)) for one in rules.windows)
+    rules = replace(rules, groups=group_names(rules.groups), windows=windows)
     rules.check()
     return asdict(rules)

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from eigengate.recognition.settings import checked_rate
 from eigengate.server.access import schedule
 from eigengate.server.access.schedule import InvalidRules, Weekday, Window
+from eigengate.store.records.details import Details
 from eigengate.store.records.failures import Failures
 from eigengate.store.records.people import Person
 
@@ -48,11 +49,14 @@ class Reason(StrEnum):
     HOLIDAY = auto()
     OUTSIDE_HOURS = auto()
     NOT_LIVE = auto()
+    BLOCKED_CARD = auto()
+    SUSPENDED = auto()
+    NOT_ENROLLED = auto()
 
 
 @dataclass(frozen=True)
 class Rules:
-    """The fields are those of the protocol's `DoorRules`."""
+    """The fields are those of the protocol's `DoorRules`, and its `Door.lockdowns`."""
 
     mode: Mode = Mode.CARD_AND_FACE
     groups: tuple[str, ...] = ()
@@ -66,20 +70,25 @@ class Rules:
     lockout_seconds: int = 60
     liveness: LivenessRule = LivenessRule.AUTO
     false_accept_rate: float = 0.0
+    lockdowns: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict` after a trip through JSON."""
         windows = (
-            Window(tuple(map(Weekday, window["days"])), window["start"], window["end"])
-            for window in plain["windows"]
+            Window(tuple(map(Weekday, x["days"])), x["start"], x["end"], tuple(x.get("groups", ())))
+            for x in plain["windows"]
         )
-        lists = {"groups": tuple(plain["groups"]), "holidays": tuple(plain["holidays"])}
+        lists = {name: tuple(plain.get(name, ())) for name in ("groups", "holidays", "lockdowns")}
         enums = {
             "mode": Mode(plain["mode"]),
             "liveness": LivenessRule(plain.get("liveness", "auto")),
         }
         return cls(**{**plain, **lists, **enums, "windows": tuple(windows)})
+
+    @property
+    def is_locked_down(self) -> bool:
+        return self.lockdown or bool(self.lockdowns)
 
     def check(self) -> None:
         if self.everyone and self.groups:
@@ -99,7 +108,7 @@ class Rules:
 
 
 def _is_reached(failures: Failures, limit: int, now: float) -> bool:
-    return failures.count >= limit and now < failures.until
+    return failures.at(now).count >= limit
 
 
 def is_door_locked_out(rules: Rules, failures: Failures, now: float) -> bool:
@@ -114,6 +123,7 @@ class Attempt:
     person: the card's holder, or at a face-only door whoever was recognized.
     doubt: why the frames do not show that person; None if they do.
     is_attack: whether they seem to show a print or a screen.
+    is_blocked: whether their card is.
     """
 
     now: float
@@ -122,6 +132,7 @@ class Attempt:
     doubt: Reason | None
     door_failures: Failures
     is_attack: bool = False
+    is_blocked: bool = False
 
 
 def needs_only_card(rules: Rules, person: Person | None) -> bool:
@@ -130,33 +141,61 @@ def needs_only_card(rules: Rules, person: Person | None) -> bool:
 
 def judge(rules: Rules, attempt: Attempt) -> Reason:
     now, person = attempt.now, attempt.person
-    if rules.lockdown:
+    if rules.is_locked_down:
         return Reason.LOCKDOWN
     if is_door_locked_out(rules, attempt.door_failures, now):
         return Reason.DOOR_LOCKED_OUT
     if rules.mode is Mode.CARD_AND_FACE:
         if not attempt.has_card:
             return Reason.CARD_REQUIRED
+        if attempt.is_blocked:
+            return Reason.BLOCKED_CARD
         if person is None:
             return Reason.UNKNOWN_CARD
+        if not (person.faces or person.details.card_only):
+            return Reason.NOT_ENROLLED
         if _is_reached(person.failures, rules.card_failures, now):
             return Reason.CARD_LOCKED_OUT
     if person is None or (attempt.doubt and not needs_only_card(rules, person)):
         return attempt.doubt or Reason.UNKNOWN_FACE
+    return _personal(rules, person.details, now) or _hours(rules, person.details, now)
 
+
+def admits(rules: Rules, person: Person, now: float) -> bool:
+    """Whether someone may pass with their own card and face, at some hour, lockdowns aside."""
     details = person.details
+    lacks_card = rules.mode is Mode.CARD_AND_FACE and not details.cards
+    lacks_face = not (person.faces or details.card_only)
+    has_hours = _windows(rules, details)
+    return bool(has_hours) and not (lacks_card or lacks_face or _personal(rules, details, now))
+
+
+def _personal(rules: Rules, details: Details, now: float) -> Reason | None:
+    if details.suspended:
+        return Reason.SUSPENDED
+    if details.card_only and rules.mode is Mode.FACE_ONLY:
+        return Reason.CARD_REQUIRED
     if details.consent_until is not None and now >= details.consent_until:
         return Reason.CONSENT_EXPIRED
     if details.valid_from is not None and now < details.valid_from:
         return Reason.NOT_YET_VALID
-    if details.valid_until is not None and now >= details.valid_until:
+    if details.has_ended(now):
         return Reason.EXPIRED
     if not (rules.everyone or set(rules.groups) & set(details.groups)):
         return Reason.WRONG_GROUP
+    return None
+
+
+def _windows(rules: Rules, details: Details) -> list[Window]:
+    windows = rules.windows or [schedule.ALWAYS]
+    return [one for one in windows if not one.groups or set(one.groups) & set(details.groups)]
+
+
+def _hours(rules: Rules, details: Details, now: float) -> Reason:
     if not (rules.windows or rules.holidays):
         return Reason.ALLOWED
     local = datetime.fromtimestamp(now, ZoneInfo(rules.time_zone))
-    began = [day for window in rules.windows or [schedule.ALWAYS] if (day := window.began(local))]
+    began = [day for window in _windows(rules, details) if (day := window.began(local))]
     if any(day.isoformat() not in rules.holidays for day in began):
         return Reason.ALLOWED
     return Reason.HOLIDAY if began else Reason.OUTSIDE_HOURS
@@ -171,8 +210,9 @@ def failures_after(rules: Rules, attempt: Attempt, reason: Reason) -> tuple[Fail
 
     def more(failures: Failures) -> Failures:
         # A card's failures are shared, so a door with a short lockout must not shorten another's.
-        until = max(failures.until, attempt.now + rules.lockout_seconds)
-        return Failures(failures.count + 1 if attempt.now < failures.until else 1, until)
+        counted = failures.at(attempt.now)
+        until = max(counted.until, attempt.now + rules.lockout_seconds)
+        return Failures(counted.count + 1, until, attempt.now)
 
     if reason is Reason.ALLOWED:
         return Failures(), Failures()

@@ -30,11 +30,15 @@ _WEEK = list(Weekday)
 
 @dataclass(frozen=True)
 class Window:
-    """From `start` on each of `days` until `end`, which may fall on the next day."""
+    """From `start` on each of `days` until `end`, which may fall on the next day.
+
+    With no `groups` it is for everyone.
+    """
 
     days: tuple[Weekday, ...]
     start: str
     end: str
+    groups: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.days) <= len(_WEEK):

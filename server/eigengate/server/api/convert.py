@@ -12,9 +12,12 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from eigengate.recognition.settings import CHOICES, GallerySettings
 from eigengate.recognition.summary import Summary
 from eigengate.recognition.verdicts import Liveness
+from eigengate.server import versions
 from eigengate.server.errors import invalid
 from eigengate.store.paging import Paging
+from eigengate.store.records.details import Details
 from eigengate.store.records.galleries import Progress
+from eigengate.store.records.people import Person
 from eigengate.v1 import gallery_pb2 as pb
 from eigengate.v1 import recognition_pb2
 
@@ -67,6 +70,27 @@ def progress(record: Progress) -> pb.Progress:
     return pb.Progress(stage=record.stage, fraction=record.fraction)
 
 
+def person(record: Person) -> pb.Person:
+    return pb.Person(
+        person_id=record.person_id,
+        faces=record.faces,
+        create_time=timestamp(record.created_at),
+        details=details(record.details),
+        version=versions.of(record),
+        blocked_cards=record.details.blocked_cards,
+        consent_withdrawn=record.details.consent_withdrawn,
+    )
+
+
+def details(record: Details) -> pb.PersonDetails:
+    values: dict[str, Any] = {
+        name: timestamp(value) if isinstance(value, float) else value
+        for name, value in record.fields().items()
+        if name in pb.PersonDetails.DESCRIPTOR.fields_by_name
+    }
+    return pb.PersonDetails(**values)
+
+
 def timestamp(seconds: float) -> Timestamp:
     stamp = Timestamp()
     stamp.FromMicroseconds(round(seconds * 1e6))
@@ -83,7 +107,7 @@ def paging(request: _Paged) -> Paging:
 
 
 def seconds(stamp: Timestamp) -> float:
-    if not -62135596800 <= stamp.seconds < 253402300799:
+    if not -62135596800 <= stamp.seconds <= 253402300799:
         raise invalid(f"a time of {stamp.seconds} seconds is outside the years 1 to 9999")
     return stamp.seconds + stamp.nanos / 1e9
 

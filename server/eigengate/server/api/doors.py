@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from eigengate.server import versions
-from eigengate.server.access import deciding, doors
+from eigengate.server.access import deciding, doors, lockdowns
 from eigengate.server.access.rules import LivenessRule, Mode, Reason, Rules, is_door_locked_out
 from eigengate.server.access.schedule import Weekday, Window
 from eigengate.server.api import convert
@@ -69,6 +69,24 @@ def update_door(call: Call, request: pb.UpdateDoorRequest) -> pb.UpdateDoorRespo
 
 
 @service.rpc(confines_itself=True)
+def lock_down(call: Call, request: pb.LockDownRequest) -> pb.LockDownResponse:
+    lockdown, names = lockdowns.begin(call, request.doors)
+    return pb.LockDownResponse(lockdown_id=lockdown, doors=names)
+
+
+@service.rpc(confines_itself=True)
+def end_lockdown(call: Call, request: pb.EndLockdownRequest) -> pb.EndLockdownResponse:
+    return pb.EndLockdownResponse(doors=map(_door, lockdowns.end(call, request.lockdown_id)))
+
+
+@service.rpc(confines_itself=True)
+def list_admitted(call: Call, request: pb.ListAdmittedRequest) -> pb.ListAdmittedResponse:
+    page = doors.admitted(call, request.door, convert.paging(request))
+    people = map(convert.person, page.items)
+    return pb.ListAdmittedResponse(people=people, next_page_token=page.next_token)
+
+
+@service.rpc(confines_itself=True)
 def delete_door(call: Call, request: pb.DeleteDoorRequest) -> pb.DeleteDoorResponse:
     doors.delete(call, request.door)
     return pb.DeleteDoorResponse()
@@ -81,7 +99,7 @@ def _decision(decision: deciding.Decision) -> pb.DecideResponse:
         reason=REASONS.number(decision.reason),
         person_id=person.person_id if person else "",
         display_name=person.details.display_name if person else "",
-        card=person.details.card if person and decision.allowed else "",
+        card=decision.card,
         event_id=decision.event_id,
         liveness=convert.LIVENESS.number(decision.liveness),
         other_faces=decision.other_faces,
@@ -96,24 +114,23 @@ def _changes(rules: pb.DoorRules, mask: FieldMask) -> dict[str, Any]:
         changes["liveness"] = _LIVENESS_RULES.member(rules.liveness)
     if "windows" in changes:
         changes["windows"] = tuple(
-            Window(tuple(map(_DAYS.member, sorted(set(window.days)))), window.start, window.end)
-            for window in rules.windows
+            Window(tuple(map(_DAYS.member, sorted(set(x.days)))), x.start, x.end, tuple(x.groups))
+            for x in rules.windows
         )
     return changes
 
 
 def _door(door: Door) -> pb.Door:
     rules = Rules.parse(door.rules)
-    windows = [
-        pb.Window(days=map(_DAYS.number, window.days), start=window.start, end=window.end)
-        for window in rules.windows
-    ]
+    windows = [pb.Window(**{**vars(x), "days": map(_DAYS.number, x.days)}) for x in rules.windows]
     enums = {"mode": _MODES.number(rules.mode), "liveness": _LIVENESS_RULES.number(rules.liveness)}
+    fields = {**vars(rules), **enums, "windows": windows, "lockdown": rules.is_locked_down}
     locked = is_door_locked_out(rules, door.failures, time.time())
     return pb.Door(
         name=door.name,
         gallery=door.gallery,
-        rules=pb.DoorRules(**{**vars(rules), **enums, "windows": windows}),
+        lockdowns=fields.pop("lockdowns"),
+        rules=pb.DoorRules(**fields),
         locked_until=convert.timestamp(door.failures.until) if locked else None,
         create_time=convert.timestamp(door.created_at),
         camera_up=door.camera_up,

@@ -7,11 +7,19 @@ from eigengate.server import versions
 from eigengate.server.api import convert, rosters
 from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
-from eigengate.server.galleries import catalog, export, faces, identities, model_pictures, people
+from eigengate.server.galleries import (
+    cards,
+    catalog,
+    export,
+    faces,
+    identities,
+    merging,
+    model_pictures,
+    people,
+)
 from eigengate.store.records.faces import StoredFace
 from eigengate.store.records.galleries import Gallery
 from eigengate.store.records.keys import Scope
-from eigengate.store.records.people import Person
 from eigengate.v1 import gallery_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)
@@ -46,31 +54,49 @@ def delete_gallery(call: Call, request: pb.DeleteGalleryRequest) -> pb.DeleteGal
 @service.rpc(Scope.ENROL)
 def create_person(call: Call, request: pb.CreatePersonRequest) -> pb.CreatePersonResponse:
     person = people.create(call, request.gallery, request.person_id)
-    return pb.CreatePersonResponse(person=_person(person))
+    return pb.CreatePersonResponse(person=convert.person(person))
 
 
 @service.rpc(Scope.ENROL)
 def get_person(call: Call, request: pb.GetPersonRequest) -> pb.GetPersonResponse:
     person = people.get(call, request.gallery, request.person_id)
-    return pb.GetPersonResponse(person=_person(person))
+    return pb.GetPersonResponse(person=convert.person(person))
 
 
 @service.rpc(Scope.ENROL)
 def update_person(call: Call, request: pb.UpdatePersonRequest) -> pb.UpdatePersonResponse:
     changes = convert.masked(request.details, request.update_mask)
     person = people.update(call, request.gallery, request.person_id, changes, request.version)
-    return pb.UpdatePersonResponse(person=_person(person))
+    return pb.UpdatePersonResponse(person=convert.person(person))
+
+
+@service.rpc(Scope.ENROL)
+def add_card(call: Call, request: pb.AddCardRequest) -> pb.AddCardResponse:
+    person = cards.add(call, request.gallery, request.person_id, request.card)
+    return pb.AddCardResponse(person=convert.person(person))
+
+
+@service.rpc(Scope.ENROL)
+def block_card(call: Call, request: pb.BlockCardRequest) -> pb.BlockCardResponse:
+    holder = cards.block(call, request.gallery, request.card, blocked=True)
+    return pb.BlockCardResponse(person=convert.person(holder) if holder else None)
+
+
+@service.rpc(Scope.ENROL)
+def unblock_card(call: Call, request: pb.UnblockCardRequest) -> pb.UnblockCardResponse:
+    holder = cards.block(call, request.gallery, request.card, blocked=False)
+    return pb.UnblockCardResponse(person=convert.person(holder) if holder else None)
+
+
+@service.rpc(Scope.ENROL)
+def withdraw_consent(call: Call, request: pb.WithdrawConsentRequest) -> pb.WithdrawConsentResponse:
+    person = people.withdraw_consent(call, request.gallery, request.person_id)
+    return pb.WithdrawConsentResponse(person=convert.person(person))
 
 
 @service.rpc(Scope.ENROL)
 def import_people(call: Call, request: pb.ImportPeopleRequest) -> pb.ImportPeopleResponse:
-    rows = [(row.person_id, convert.masked(row.details, row.update_mask)) for row in request.rows]
-    done = people.import_people(call, request.gallery, rows, dry_run=request.dry_run)
-    problems = [pb.ImportProblem(index=i, message=str(error)) for i, error in done.problems.items()]
-    changes = [pb.ImportChange(**vars(change)) for change in done.changes]
-    return pb.ImportPeopleResponse(
-        created=done.created, updated=done.updated, problems=problems, changes=changes
-    )
+    return rosters.import_people(call, request)
 
 
 @service.rpc(Scope.ENROL, work=Work.ENROLLING)
@@ -82,7 +108,9 @@ def read_roster(call: Call, request: pb.ReadRosterRequest) -> pb.ReadRosterRespo
 @service.rpc(Scope.ENROL)
 def list_people(call: Call, request: pb.ListPeopleRequest) -> pb.ListPeopleResponse:
     page = people.page(call, request.gallery, convert.paging(request), request.search)
-    return pb.ListPeopleResponse(people=map(_person, page.items), next_page_token=page.next_token)
+    return pb.ListPeopleResponse(
+        people=map(convert.person, page.items), next_page_token=page.next_token
+    )
 
 
 @service.rpc(Scope.ENROL)
@@ -111,15 +139,22 @@ def find_mixed_people(call: Call, request: pb.FindMixedPeopleRequest) -> pb.Find
 
 
 @service.rpc(Scope.ENROL)
+def mark_different(call: Call, request: pb.MarkDifferentRequest) -> pb.MarkDifferentResponse:
+    pair = request.first, request.second
+    merging.mark_different(call, request.gallery, pair, different=not request.undo)
+    return pb.MarkDifferentResponse()
+
+
+@service.rpc(Scope.ENROL)
 def merge_people(call: Call, request: pb.MergePeopleRequest) -> pb.MergePeopleResponse:
-    person = identities.merge(call, request.gallery, request.person_id, request.into)
-    return pb.MergePeopleResponse(person=_person(person))
+    person = merging.merge(call, request.gallery, request.person_id, request.into)
+    return pb.MergePeopleResponse(person=convert.person(person))
 
 
 @service.rpc(Scope.ENROL)
 def rename_person(call: Call, request: pb.RenamePersonRequest) -> pb.RenamePersonResponse:
     person = identities.rename(call, request.gallery, request.person_id, request.new_id)
-    return pb.RenamePersonResponse(person=_person(person))
+    return pb.RenamePersonResponse(person=convert.person(person))
 
 
 @service.rpc()
@@ -180,20 +215,6 @@ def _gallery(gallery: Gallery) -> pb.Gallery:
         progress=convert.progress(gallery.progress) if gallery.progress else None,
         extractor=gallery.extractor,
         version=versions.of(gallery),
-    )
-
-
-def _person(person: Person) -> pb.Person:
-    details: dict[str, Any] = {
-        field: convert.timestamp(value) if isinstance(value, float) else value
-        for field, value in vars(person.details).items()
-    }
-    return pb.Person(
-        person_id=person.person_id,
-        faces=person.faces,
-        create_time=convert.timestamp(person.created_at),
-        details=pb.PersonDetails(**details),
-        version=versions.of(person),
     )
 
 

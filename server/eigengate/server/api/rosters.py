@@ -1,4 +1,4 @@
-"""ReadRoster, which touches no record: it puts a file's table into the API's messages."""
+"""ReadRoster and ImportPeople: a file's table as the API's rows, and those rows as an import."""
 
 import re
 from typing import Any
@@ -9,7 +9,10 @@ from eigengate.roster.columns import Columns
 from eigengate.roster.dates import Calendar, DateOrder
 from eigengate.roster.errors import Setting, TableError
 from eigengate.roster.reading import read_roster
+from eigengate.server.api import convert
+from eigengate.server.call import Call
 from eigengate.server.errors import invalid
+from eigengate.server.galleries import editing, importing
 from eigengate.v1 import gallery_pb2 as pb
 
 # Some of Python's other codecs take quadratic time.
@@ -44,6 +47,39 @@ def read(request: pb.ReadRosterRequest) -> pb.ReadRosterResponse:
     )
 
 
-def _row(person_id: str, **details: Any) -> pb.ImportRow:
-    mask = FieldMask(paths=details)
-    return pb.ImportRow(person_id=person_id, details=pb.PersonDetails(**details), update_mask=mask)
+def _row(person_id: str, has_left: bool = False, **details: Any) -> pb.ImportRow:
+    values, mask = pb.PersonDetails(**details), FieldMask(paths=details)
+    return pb.ImportRow(person_id=person_id, details=values, update_mask=mask, has_left=has_left)
+
+
+def import_people(call: Call, request: pb.ImportPeopleRequest) -> pb.ImportPeopleResponse:
+    rows = [
+        importing.Row(row.person_id, convert.masked(row.details, row.update_mask), row.has_left)
+        for row in request.rows
+    ]
+    options = request.dry_run, request.expire_missing, request.confirm_leavers, request.restore
+    plan = importing.import_people(call, request.gallery, rows, importing.Options(*options))
+    created = sum(edit.key is None for edit in plan.edits.values())
+    changes = [
+        pb.ImportChange(
+            index=index,
+            created=edit.key is None,
+            fields=editing.differences(edit),
+            person_id=edit.person_id,
+            gains=gains,
+            before=convert.details(edit.before) if edit.key else None,
+            after=convert.details(edit.after),
+        )
+        for index, edit in plan.edits.items()
+        if (gains := plan.gains(edit)) or request.dry_run
+    ]
+    problems = sorted((index, str(error)) for index, error in plan.problems.items())
+    return pb.ImportPeopleResponse(
+        created=created,
+        updated=len(plan.edits) - created,
+        problems=[pb.ImportProblem(index=index, message=text) for index, text in problems],
+        changes=changes,
+        notes=[pb.ImportProblem(index=index, message=text) for index, text in plan.notes],
+        left_out=plan.left_out,
+        expired=[edit.person_id for edit in plan.leavers],
+    )

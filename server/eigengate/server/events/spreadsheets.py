@@ -16,7 +16,7 @@ _EVENT_COLUMNS = (
     *("event_id", "time_utc", "kind", "gallery", "door", "person_id", "person_number"),
     *("allowed", "reason", "score", "model", "key_id", "detail"),
     *("holder_id", "holder_number", "liveness", "other_faces"),
-    *("display_name", "holder_display_name", "key_name"),
+    *("display_name", "holder_display_name", "key_name", "face_compared"),
 )
 _ATTENDANCE_COLUMNS = ("day", "gallery", "person", "name", "first", "last", "entries")
 

@@ -42,9 +42,11 @@ def adopt(call: Call, loaded: LoadedGallery, person_id: str, face: MeasuredFace)
         )
         with database.write() as connection:
             gallery = galleries.again(connection, loaded.gallery, lock=True)
+            now = people.get(connection, gallery, person_id)
             if (
                 not gallery.settings.adopt
-                or people.get(connection, gallery, person_id).key != person.key
+                or now.key != person.key
+                or not now.faces  # The faces that vouched for it are erased.
                 or faces.count_adopted(connection, person) >= MAX_ADOPTED
                 or new.digest in faces.digests(connection, person)
             ):

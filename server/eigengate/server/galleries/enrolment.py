@@ -64,6 +64,8 @@ def enroll(
         raise invalid(f"expected 1 to {MAX_PICTURES} pictures, got {len(pictures)}")
     with call.reading(name) as (connection, gallery):
         person_id = people.resolved(connection, gallery, person_id)
+        if refused := _without_consent(connection, gallery, person_id, len(pictures)):
+            return refused
     pipeline = call.services.vision.named(gallery.extractor)
     # Pixels tell people apart too poorly to overrule whoever is enrolling them.
     guarded = not force and pipeline.extractor.features is not Features.PIXELS
@@ -98,11 +100,24 @@ def enroll(
                     loaded.gallery.revision,
                 ):
                     continue
+                if refused := _without_consent(connection, now, person_id, len(pictures)):
+                    return refused
                 ids, revision = _store(call, connection, now, person_id, kept, force)
             break
     accepted = [Acceptance(i, *ids[i], pipeline.quality(face.features)) for i, face in kept.items()]
     rejected += [Rejection(index, **vars(doubt), forcible=True) for index, doubt in doubts.items()]
     return Enrolment(accepted, sorted(rejected, key=lambda one: one.index), revision)
+
+
+def _without_consent(
+    connection: sa.Connection, gallery: Gallery, person_id: str, pictures: int
+) -> Enrolment | None:
+    person = people.find(connection, gallery, person_id)
+    if not (person and person.details.consent_withdrawn):
+        return None
+    message = f"{person_id!r} has withdrawn their consent; record a new consent_reference first"
+    rejected = [Rejection(index, Doubt.CONSENT_WITHDRAWN, message) for index in range(pictures)]
+    return Enrolment([], rejected, gallery.revision)
 
 
 def _face_in(

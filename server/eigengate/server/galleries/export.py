@@ -23,7 +23,8 @@ def archive(call: Call, name: str, person_id: str) -> bytes:
         "gallery": gallery.name,
         "person_id": person.person_id,
         "created": person.created_at,
-        **vars(person.details),
+        **person.details.fields(),
+        **person.imported.columns(),
     }
     listed = [
         {"file": f"faces/{face.id}.png", "added": _plain(face.created_at), "adopted": face.adopted}

@@ -1,18 +1,16 @@
-"""Putting right who is who: finding duplicates and mixed people, merging, and changing an id."""
+"""Putting right who is who: finding duplicates and mixed people, and changing an id."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from eigengate.recognition.search.matcher import Candidate
 from eigengate.server.call import Call
-from eigengate.server.errors import invalid
 from eigengate.server.loaded import LoadedGallery
 from eigengate.store.paging import Page, Paging
-from eigengate.store.records import audit, faces, people
+from eigengate.store.records import distinctions, people
 from eigengate.store.records.audit import Kind
-from eigengate.store.records.details import Details
-from eigengate.store.records.people import Edit, Person
+from eigengate.store.records.people import Person
 
 
 @dataclass(frozen=True)
@@ -51,9 +49,11 @@ def duplicates(call: Call, name: str, paging: Paging) -> Page[Pair]:
             call.record(connection, Kind.DUPLICATES_SOUGHT, gallery=gallery.name)
     with call.reading(name) as (connection, gallery):
         page = people.page(connection, gallery, paging)
+        keys = [person.key for person in page.items]
+        different = distinctions.of_people(connection, keys)
     loaded, pairs = call.services.loaded.current(name), []
-    for own, others in _lookalikes(call, loaded, [person.key for person in page.items]):
-        for other in others:
+    for own, others in _lookalikes(call, loaded, keys):
+        for other in (one for one in others if (own.key, one.key) not in different):
             if own.key < other.key:
                 pairs.append(Pair(own.person_id, other.person_id, other.score))
                 continue
@@ -72,31 +72,6 @@ def _lookalikes(
         mean = sample.features[start : start + count].mean(axis=0, dtype=np.float32)
         found.append((Candidate(name, 0, int(key)), judge.lookalikes(mean, name)))
     return found
-
-
-def merge(call: Call, name: str, person_id: str, into: str) -> Person:
-    with call.changing(name) as (connection, gallery):
-        gone, kept = (people.get(connection, gallery, one) for one in (person_id, into))
-        if gone.key == kept.key:
-            raise invalid(f"{kept.person_id!r} cannot be merged into themselves")
-        faces.move(connection, gallery, gone, kept)
-        people.delete(connection, gallery, gone)
-        details = _merged(kept.details, gone.details).cleaned()
-        people.save(connection, gallery, [Edit(kept.person_id, kept.key, kept.details, details)])
-        audit.reassign(connection, gone.key, kept.key)
-        lost = bool(gone.details.card and gone.details.card != details.card)
-        detail = {"merged_number": gone.key, "card_dropped": lost}
-        call.record(
-            connection, Kind.PEOPLE_MERGED, detail, gallery=gallery.name, person_key=kept.key
-        )
-        return people.get(connection, gallery, kept.person_id)
-
-
-def _merged(kept: Details, gone: Details) -> Details:
-    """Empty details are filled in. No card comes to pass without a face that did not before."""
-    filled = {field: value or getattr(gone, field) for field, value in vars(kept).items()}
-    card = kept.card if kept.card_only else filled["card"]
-    return replace(Details(**filled), card=card, card_only=kept.card_only)
 
 
 def rename(call: Call, name: str, person_id: str, new_id: str) -> Person:

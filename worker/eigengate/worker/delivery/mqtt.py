@@ -110,7 +110,7 @@ class _Decisions(_Feed):
     wanted = Filter([Kind.DECISION])
 
     def _send(self, session: Session, event: Event) -> None:
-        left = math.ceil(event.time + _FRESH_SECONDS - time.time())
+        left = math.ceil(_FRESH_SECONDS - abs(time.time() - event.time))
         if left > 0:
             topic = topics.decision_topic(self._broker.prefix, event.door or "")
             payload = {"event_type": "allowed" if event.allowed else "denied", **fields(event)}

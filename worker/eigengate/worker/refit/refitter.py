@@ -57,7 +57,7 @@ class Refitter:
 
     def _claim(self) -> fits.Claim | None:
         with self._database.read() as connection:
-            due = fits.due(connection, self._delay)
+            due = fits.due(connection, self._delay, self._lease)
         for gallery_id in due:
             with self._database.write() as connection:
                 if claim := fits.claim(connection, gallery_id, self._lease):

@@ -2,6 +2,7 @@
 
 import time
 
+from eigengate.store.clock import SettledClock
 from eigengate.store.database import Database
 from eigengate.store.erasure import Eraser
 from eigengate.store.models import published
@@ -14,15 +15,16 @@ _SWEEP_SECONDS = 60
 
 def upkeep(database: Database, cache: Cache | None, audit_days: float) -> Loop:
     """With `audit_days` 0, events are kept for ever."""
-    eraser, sweep_at = Eraser(database, cache), 0.0
+    eraser, clock, sweep_at = Eraser(database, cache), SettledClock(database), 0.0
 
     def step() -> bool:
         nonlocal sweep_at
-        clearing = eraser.step()
-        retention.erase_expired_people(database)
+        clearing, now = eraser.step(), clock.now()
+        retention.erase_expired_people(database, now)
         # For what a process cached just before it died.
         if cache and time.monotonic() > sweep_at and published.sweep(database, cache):
             sweep_at = time.monotonic() + _SWEEP_SECONDS
-        return (bool(audit_days) and retention.remove_old_events(database, audit_days)) or clearing
+        removing = bool(audit_days) and retention.remove_old_events(database, audit_days, now)
+        return removing or clearing
 
     return Loop("upkeep", step, 0.5)

@@ -41,7 +41,7 @@ function rows({ label, name, add, hint }, values, blank, draw) {
   return element;
 }
 
-function windowRow({ days, start, end }) {
+function windowRow({ days, start, end, groups = [] }) {
   const nextDay = h("span.soft", { "aria-live": "polite" });
   const explain = () => put(nextDay, isOvernight(row.read()) && "next day");
   const row = h(
@@ -55,12 +55,14 @@ function windowRow({ days, start, end }) {
     field("From", null, { ...CLOCK, value: start }),
     field("Until", null, { ...CLOCK, value: end }),
     nextDay,
+    groups.length > 0 && soft(`for ${groups.join(", ")}`),
   );
   const inputs = row.querySelectorAll("input");
   row.read = () => ({
     days: DAYS.filter((_, index) => inputs[index].checked).map(weekday),
     start: inputs[7].value,
     end: inputs[8].value,
+    groups,
   });
   explain();
   return row;

@@ -38,7 +38,8 @@ export function describeWindow(window) {
   const unbroken =
     open.length > 2 && DAYS.indexOf(open.at(-1)) - DAYS.indexOf(open[0]) < open.length;
   const days = unbroken ? `${names[0]}–${names.at(-1)}` : names.join(", ");
-  return `${days} ${window.start}–${window.end}${isOvernight(window) ? " next day" : ""}`;
+  const whose = window.groups?.length ? ` for ${window.groups.join(", ")}` : "";
+  return `${days} ${window.start}–${window.end}${isOvernight(window) ? " next day" : ""}${whose}`;
 }
 
 const DATE = new Intl.DateTimeFormat([], { dateStyle: "medium" });

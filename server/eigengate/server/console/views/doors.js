@@ -44,11 +44,17 @@ function controls(door, changed) {
       changed,
     );
   const lock = () => update({ lockdown: true });
+  async function lift() {
+    for (const lockdownId of door.lockdowns) await call("Door/EndLockdown", { lockdownId });
+    await update({ lockdown: false });
+  }
   const unlock = () =>
     confirm(
       `End the lockdown of ${name}?`,
-      "The door admits people again at once.",
-      () => update({ lockdown: false }),
+      door.lockdowns.length
+        ? "Every door that was locked down with it admits people again at once."
+        : "The door admits people again at once.",
+      lift,
       "End lockdown",
     );
   const remove = () =>

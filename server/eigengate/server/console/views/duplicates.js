@@ -22,7 +22,7 @@ function consequence(kept, gone) {
   const { card } = gone.details;
   const losesCard = card && (kept.details.card || kept.details.cardOnly);
   return [
-    `${kept.personId} takes the pictures and history of ${gone.personId}, who is deleted, and any details that they lack, such as groups or an expiry. `,
+    `${kept.personId} takes the pictures and history of ${gone.personId}, who is deleted, and any details that they lack, such as groups, but no end date. `,
     losesCard && `The card ${card} stops working. `,
     "This cannot be undone.",
   ];
@@ -72,7 +72,10 @@ export default function reviewDuplicates(gallery, changed) {
             `Is this one person? If so, choose the id to keep. Strangers can look alike, so compare the faces. Pairs left: ${pairs.length}.`,
           ),
           h(".sides", {}, side(one, other), side(other, one)),
-          button("They are different people", () => drop((each) => each === pair)),
+          button("They are different people", async () => {
+            await call("Gallery/MarkDifferent", { gallery, first: ids[0], second: ids[1] });
+            await drop((each) => each === pair);
+          }),
         ];
       } catch (error) {
         if (error.reason !== "PERSON_NOT_FOUND") throw error;

@@ -47,6 +47,8 @@ function doorUpdated({ lockdown, ...rest }) {
   return changes(rest) ? ["Door changed", changes(rest)] : ["Lockout ended, if there was one"];
 }
 
+const ALARMS = { blocked_card: "a blocked card was used", card_locked_out: "a card is locked out" };
+
 // For each kind, a headline and its particulars, from the event's detail.
 const KINDS = {
   enrolled: (d) => [`${pictures(d)} enrolled`, d.forced && "despite a warning"],
@@ -80,7 +82,11 @@ const KINDS = {
   "key revoked": (d) => [`Key “${d.name ?? d.key_id}” revoked`],
   "webhook created": (d) => ["Webhook created", d.origin],
   "webhook deleted": (d) => ["Webhook deleted", d.origin],
-  alarm: (d) => ["Alarm", `${count(d.failures, "failure")} in a row`],
+  alarm: (d) => ["Alarm", ALARMS[d.cause] ?? `${count(d.failures, "failure")} in a row`],
+  "card blocked": () => ["Card blocked"],
+  "card unblocked": () => ["Card unblocked"],
+  "consent withdrawn": () => ["Consent withdrawn, and pictures erased"],
+  "people distinguished": (d) => [d.different ? "Marked as not a duplicate" : "Mark taken back"],
   "camera down": () => ["Camera down"],
   "camera up": () => ["Camera up"],
 };

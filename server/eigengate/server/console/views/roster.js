@@ -60,13 +60,15 @@ function report(roster, plan, problems) {
     .filter(({ line }) => !wrong.has(line))
     .sort((one, other) => one.created - other.created);
   const created = changes.filter((change) => change.created).length;
-  const same = roster.lines.filter((line) => !wrong.has(line)).length - changes.length;
-  const cells = ({ line, message, setting, personId, created, fields, details }) => [
+  const right = roster.lines.filter((line) => !wrong.has(line)).length;
+  const same = right - changes.length - plan.leftOut.length;
+  const notes = plan.notes.map(({ index, message }) => `Line ${roster.lines[index]}: ${message}.`);
+  const cells = ({ line, message, setting, personId, created, fields, after }) => [
     h("span.soft.line", {}, `Line ${line}`),
     message ? badge("wrong", "bad") : created ? badge("new", "good") : badge("changed", "warn"),
     message
       ? worded({ message, setting })
-      : [h("strong", {}, personId), fields.map((field) => ` · ${described(field, details)}`)],
+      : [h("strong", {}, personId), fields.map((field) => ` · ${described(field, after)}`)],
   ];
   return [
     h(
@@ -78,6 +80,7 @@ function report(roster, plan, problems) {
       wrong.size > 0 && badge(`${wrong.size.toLocaleString()} wrong`, "bad"),
     ),
     wrong.size > 0 && soft("Nothing is imported until every line is right."),
+    growing(["Not imported"], notes, (note) => [note]),
     growing(["Where", "What", "Details"], [...problems, ...changes], cells),
   ];
 }

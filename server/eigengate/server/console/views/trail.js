@@ -46,7 +46,7 @@ function who(event) {
   const holder = person(gallery, event.holderId, event.holderDisplayName, holderNumber);
   return named
     ? [h("", {}, "Face of ", named), h("", {}, "Card of ", holder)]
-    : ["Card of ", holder, note("no face recognized")];
+    : ["Card of ", holder, note(event.faceCompared ? "no face recognized" : "no face compared")];
 }
 
 function key({ keyId, keyName }) {
