@@ -45,7 +45,7 @@ def test_a_jump_and_its_correction(start_server, tmp_path, orl):
         staff.wait_for_erasure(30)
 
         staff.update_person("s5", consent_until=datetime.now(UTC) + timedelta(seconds=1))
-        wait_until(lambda: door.decide(orl["s5"][0], card="5").reason == "unknown_card")
+        wait_until(lambda: door.decide(orl["s5"][0], card="5").reason == "unknown_card", "erasure")
 
 
 @pytest.fixture

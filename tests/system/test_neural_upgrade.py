@@ -5,7 +5,10 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from alembic import command, config
 
+from eigengate.store import backup, tables
+from eigengate.store.database import sqlite_url
 from tests.support.waiting import wait_for_refit
 
 TEXTURE = np.full(7392, 0.1, "<f2").tobytes()
@@ -13,7 +16,19 @@ TEXTURE = np.full(7392, 0.1, "<f2").tobytes()
 
 def as_stored_by(version, file):
     """Features hold texture, and from version 2 on, quality. The model can no longer be read."""
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("PRAGMA journal_mode = DELETE")
+    today = file.rename(file.with_name("today.db"))
+    with backup._Unmigrated(sqlite_url(file.parent)) as old, old.write() as connection:
+        migrations = config.Config(attributes={"connection": connection})
+        migrations.set_main_option("script_location", "eigengate.store:migrations")
+        command.upgrade(migrations, "0007")
     with closing(sqlite3.connect(file)) as database, database:
+        database.execute("ATTACH ? AS today", [str(today)])
+        for table in ("galleries", "people", "faces", "model_chunks"):
+            then = [row[1] for row in database.execute(f"PRAGMA main.table_info({table})")]
+            shared = ", ".join(name for name in then if name in tables.metadata.tables[table].c)
+            database.execute(f"INSERT INTO {table} ({shared}) SELECT {shared} FROM today.{table}")
         database.create_function("old", 1, lambda x: x[:-4] + TEXTURE + x[-4:] * (version > 1))
         database.execute("UPDATE faces SET features = old(features)")
         for table, column, old in (
@@ -25,7 +40,6 @@ def as_stored_by(version, file):
                 f"UPDATE {table} SET {column} = replace({column}, 'neural-3', 'neural-{old}')"
             )
         database.execute("UPDATE model_chunks SET data = x'00'")
-        database.execute("UPDATE alembic_version SET version_num = '0007'")
 
 
 @pytest.mark.parametrize("version", [1, 2])

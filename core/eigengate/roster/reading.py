@@ -85,6 +85,10 @@ def read_roster(
                 problems.append(Problem(row.line, f"{field} {error}", Setting.DATE_ORDER))
             except ValueError as error:
                 problems.append(Problem(row.line, f"{field} {error}"))
+        # The file may have been cut off just before a date, whose absence would widen access.
+        is_last = table.is_open and names == [x for x in table.columns if x[0] != "#"][-1:]
+        if is_last and field.endswith(("_from", "_until")) and texts[-1:] == [""]:
+            del people[-1][field]
     skipped = [
         name
         for name in table.columns

@@ -44,12 +44,16 @@ class Problem:
 
 @dataclass(frozen=True)
 class Table:
-    """A header with its line, the rows that fit it, and why the others do not."""
+    """A header with its line, the rows that fit it, and why the others do not.
+
+    is_open: no line end follows the last row, so its last cell may have been cut off.
+    """
 
     line: int
     columns: list[str]
     rows: list[Row]
     problems: list[Problem]
+    is_open: bool
 
 
 class NoHeaderError(TableError):
@@ -72,12 +76,13 @@ def scan_table(
     """
     if len(data) > MAX_BYTES:
         raise TableError(f"{file} is over the limit of {MAX_BYTES >> 20} MiB")
-    is_workbook = data.startswith(workbooks.SIGNATURES)
+    is_workbook, is_open = data.startswith(workbooks.SIGNATURES), False
     if is_workbook:
         sheets = workbooks.sheets(file, data, sheet)
         readings = {name: iter(one.records) for name, one in sheets.items()}
     else:
         text = _text(file, data, encoding)
+        is_open, text = not text.endswith("\n"), f"{text}\n{_END}"
         readings = {mark: _records(file, text, mark) for mark in ",;\t"}
     tables: dict[str, Table] = {}
     widest: list[str] = []
@@ -90,8 +95,10 @@ def scan_table(
                 # Exports that were joined or paged repeat their header.
                 others = (record for record in records if record[1] not in (cells, [_END]))
                 body = _at_most(file, others, min(max_rows, workbooks.MAX_CELLS // len(header)))
-                unseen = _hidden(sheets[name], line) if is_workbook else _cut(text, cells, body)
-                tables[name] = _table(file, line, header, body, names, unseen)
+                unseen = _hidden(sheets[name], line) if is_workbook else []
+                unseen += _cut(cells, body) if is_open else []
+                rows, problems = _rows(file, line, header, body, names, unseen)
+                tables[name] = Table(line, header, rows, problems, is_open)
                 break
             if cells != [_END] and sum(map(bool, cells)) > sum(map(bool, widest)):
                 widest = [
@@ -113,13 +120,13 @@ def _text(file: str, data: bytes, encoding: str | None) -> str:
         raise TableError(f"{message}; open it in a spreadsheet, and save it as .xlsx")
     text = _decoded(file, data, encoding)
     if end := re.compile(r"[\r\n]").search(text, len(text.rstrip(' \t\r\n,;"'))):
-        return f"{text[: end.start()]}\n\n{_END}"
-    return f"{text}\n{_END}"
+        return f"{text[: end.start()]}\n"
+    return text
 
 
-def _cut(text: str, header: list[str], body: list[Record]) -> list[Problem]:
-    """A file that was cut off has no line end, and the cells that it lacks would clear details."""
-    if body and not text.endswith(f"\n\n{_END}") and any(header[len(body[-1][1]) :]):
+def _cut(header: list[str], body: list[Record]) -> list[Problem]:
+    """The cells that the last row lacks would clear details."""
+    if body and any(header[len(body[-1][1]) :]):
         advice = "fetch the whole file, or add the row's separators"
         return [Problem(body[-1][0], f"the file seems to be cut off in this row; {advice}")]
     return []
@@ -165,14 +172,14 @@ def _records(file: str, text: str, delimiter: str) -> Iterator[Record]:
         raise _error(file, line, str(error)) from error
 
 
-def _table(
+def _rows(
     file: str,
     header_line: int,
     header: list[str],
     records: list[Record],
     required: Sequence[str],
     unseen: list[Problem],
-) -> Table:
+) -> tuple[list[Row], list[Problem]]:
     if twice := [name for name, times in Counter(header).items() if times > 1]:
         raise _error(file, header_line, f"two columns are named {twice[0]}")
     rows, problems, unread = [], [], {problem.line: problem for problem in unseen}
@@ -194,7 +201,7 @@ def _table(
             problems.append(Problem(line, f"{cells[0]!r} stands alone; {advice}"))
         else:
             rows.append(Row(line, named))
-    return Table(header_line, header, rows, problems)
+    return rows, problems
 
 
 def _error(file: str, line: int, message: str, setting: Setting | None = None) -> TableError:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 
 import sqlalchemy as sa
 
@@ -49,7 +50,8 @@ class SettledClock:
         return min(wall, believed)
 
     def _store(self, moment: float) -> None:
-        with self._database.write() as connection:
+        # Another worker may be the first to add the row.
+        with suppress(sa.exc.IntegrityError), self._database.write() as connection:
             if not connection.execute(table.update().values(time=moment)).rowcount:
                 connection.execute(table.insert().values(name="settled", time=moment))
         self._stored = moment

@@ -95,7 +95,7 @@ READ = {
     "ods": ods,
     "UTF-16": lambda: "Employee No\tBadge\tEnd date\r\nada\t0047\t31.12.9999\r\n".encode("utf-16"),
     "blank lines": lambda: b"id,card,end date\nada,0047,\n" + b",,\n" * 5_000_000,
-    "no line end": lambda: b"id,card,end date\nada,0047,",
+    "no line end": lambda: b"id,end date,card\nada,,0047",
     "active": lambda: b"id,end date,Status\nada,,On leave\n",
 }
 REFUSED = {
@@ -125,6 +125,11 @@ def test_read_as_seen(load, ask, case):
 def test_refused_with_the_cause(load, ask, case):
     make, cause = REFUSED[case]
     assert cause in load(make(), code=2)
+    assert ask() == "expired"
+
+
+def test_no_cut_clears_an_end_date(load, ask):
+    load(b"id,card,end date\nada,0047,")
     assert ask() == "expired"
 
 

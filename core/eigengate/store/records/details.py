@@ -74,7 +74,8 @@ class Details:
 
     def fields(self) -> dict[str, Any]:
         """By the names that users know."""
-        shown = {**vars(self), "card": self.card, "cards": self.cards}
+        first = {"display_name": self.display_name, "card": self.card, "cards": self.cards}
+        shown = first | vars(self)
         del shown["held"]
         return shown
 

@@ -19,7 +19,10 @@ const snake = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCas
 
 /** The label of each field, by its name in a roster. */
 export const FIELDS = Object.fromEntries(
-  Object.entries({ personId: "Id", ...LABELS, status: "Status" }).map(([name, x]) => [snake(name), x.split(",")[0]]),
+  Object.entries({ personId: "Id", ...LABELS, status: "Status" }).map(([name, x]) => [
+    snake(name),
+    x.split(",")[0],
+  ]),
 );
 
 /** Shows how `roster` was read. Each control changes `request`, and then calls `reread`. */

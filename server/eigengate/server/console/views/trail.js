@@ -41,9 +41,9 @@ function who(event) {
     personNumber !== "0" && person(gallery, event.personId, event.displayName, personNumber);
   if (!isAttempt(event)) return named;
   if (holderNumber === "0") return named && [named, note("by face")];
-  if (holderNumber === personNumber)
-    return [named, note(event.score === undefined ? "by card alone" : "by card and face")];
   const holder = person(gallery, event.holderId, event.holderDisplayName, holderNumber);
+  if (holderNumber === personNumber || event.reason === "DECISION_REASON_ALLOWED")
+    return [holder, note(event.faceCompared ? "by card and face" : "by card alone")];
   return named
     ? [h("", {}, "Face of ", named), h("", {}, "Card of ", holder)]
     : ["Card of ", holder, note(event.faceCompared ? "no face recognized" : "no face compared")];
