@@ -10,7 +10,7 @@ import psycopg
 import pytest
 
 from eigengate.client import AuthenticationError, Client, DeadlineExceededError
-from tests.support.waiting import wait_until
+from tests.support.waiting import wait_for_refit, wait_until
 
 
 @pytest.fixture
@@ -89,3 +89,23 @@ def test_a_key_revoked_meanwhile_opens_nothing(scene, postgres_url, orl):
     with pytest.raises(AuthenticationError):
         decision.result()
     assert allows(admin) == 1
+
+
+@pytest.mark.parametrize("change", ["rename", "merge"])
+def test_an_import_plans_again_after_a_change_of_who_is_who(scene, postgres_url, orl, change):
+    _, admin, staff = scene
+    wait_for_refit(staff)  # Or the worker might wait for the lock too.
+    if change == "merge":
+        staff.create_person("new")
+    changes = {
+        "rename": lambda: staff.rename_person("ada", "new"),
+        "merge": lambda: staff.merge_people("ada", into="new"),
+    }
+    with ThreadPoolExecutor(1) as pool:
+        with held_up(postgres_url, "SELECT 1 FROM galleries FOR UPDATE", changes[change]):
+            done = pool.submit(staff.import_people, [{"person_id": "ada", "card": "2"}])
+            with psycopg.connect(postgres_url, autocommit=True) as watcher:
+                waits = "SELECT count(*) > 1 FROM pg_locks WHERE NOT granted"
+                wait_until(lambda: watcher.execute(waits).fetchone()[0], "the import to wait")
+        assert done.result().left_out == ["ada"]
+    assert admin.door("front").decide(orl["s5"][0], "1").person_id == "new"

@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,9 +11,17 @@ import typer
 from typer import Argument, Option
 
 from eigengate.cli import options, output
-from eigengate.cli.commands.enroll import Create, Enrolled, require_gallery, send_pictures
+from eigengate.cli.commands.enroll import Create, require_gallery, send_pictures
+from eigengate.cli.commands.import_report import (
+    Outcome,
+    Problem,
+    report,
+    say_columns,
+    say_list,
+    warn_of_returners,
+)
 from eigengate.cli.parsing.dates import Calendar, TimeZone
-from eigengate.cli.parsing.folders import HIDDEN, Findings, Skipped
+from eigengate.cli.parsing.folders import HIDDEN, Findings
 from eigengate.cli.parsing.photos import match_photos
 from eigengate.cli.parsing.tables import advised, table_bytes, table_errors
 from eigengate.cli.session import Exit, bad_input, connect
@@ -23,9 +30,7 @@ from eigengate.roster.dates import DateOrder
 from eigengate.roster.reading import Roster, read_roster
 
 if TYPE_CHECKING:
-    from eigengate.client import Gain, Gallery, Import, Person
-
-_MAX_LISTED = 20
+    from eigengate.client import Gallery, Import, Person
 
 
 @dataclass(frozen=True)
@@ -55,36 +60,8 @@ class _Format(options.Explicit):
             return read_roster(str(file), data, columns, calendar, self.encoding, self.sheet)
 
 
-@dataclass(frozen=True, order=True)
-class _Problem:
-    line: int
-    message: str
-
-
-def _problems(roster: Roster) -> list[_Problem]:
-    return [_Problem(one.line, advised(one.message, one.setting)) for one in roster.problems]
-
-
-@dataclass
-class _Outcome:
-    """What --json prints."""
-
-    dry_run: bool
-    columns: dict[str, list[str]]
-    skipped_columns: list[str]
-    problems: list[_Problem]
-    created: int = 0
-    updated: int = 0
-    gains: list["Gain"] = field(default_factory=list)
-    notes: list[_Problem] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
-    expired: list[str] = field(default_factory=list)
-    photos: dict[str, list[str]] = field(default_factory=dict)
-    accepted: list[Enrolled] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    rows_without_photos: list[str] = field(default_factory=list)
-    photos_without_rows: list[str] = field(default_factory=list)
+def _problems(roster: Roster) -> list[Problem]:
+    return [Problem(one.line, advised(one.message, one.setting)) for one in roster.problems]
 
 
 @options.grouped
@@ -114,8 +91,8 @@ def import_people(
     """Create or update people from a table: all of them, or none if any line is wrong."""
     with connect(link) as client:
         roster = form.read(file)
-        _say_columns(roster)
-        done = _Outcome(dry_run, roster.columns, roster.skipped_columns, _problems(roster))
+        say_columns(roster)
+        done = Outcome(dry_run, roster.columns, roster.skipped_columns, _problems(roster))
         handle = client.gallery(gallery)
         known = _people(handle, create)
         listed = set(roster.ids)
@@ -138,7 +115,7 @@ def import_people(
             _take(reply, roster, done)
         if not done.problems:
             done.missing = others
-            _warn_of_returners(roster, known or ())
+            warn_of_returners(roster, known or ())
         if photos and not done.problems:
             withdrawn = [one.person_id for one in known or () if one.consent_withdrawn]
             done.rows_without_photos = [one for one in roster.ids if one not in found.people]
@@ -152,7 +129,7 @@ def import_people(
             if found.people and not dry_run:
                 done.accepted = list(send_pictures(handle, found, None, False))
             done.skipped = [one for one in found.skipped if one.reason not in (HIDDEN, "empty")]
-    _report(done, gallery, file, link.json)
+    report(done, gallery, file, link.json)
     if done.problems or done.skipped:
         raise typer.Exit(Exit.BAD_INPUT if done.problems else Exit.NEGATIVE)
 
@@ -172,7 +149,7 @@ def _people(gallery: "Gallery", create: bool) -> list["Person"] | None:
 
 def _confirmed(leavers: Sequence[str], total: int) -> int:
     """Ask before ending their access. Half an export must not lock out half an office unseen."""
-    _say_list("Leaving", leavers, err=True)
+    say_list("Leaving", leavers, err=True)
     share = f"{len(leavers)} of {output.count(total, 'person', 'people')}"
     if not sys.stdin.isatty():
         raise bad_input(
@@ -184,82 +161,9 @@ def _confirmed(leavers: Sequence[str], total: int) -> int:
     return len(leavers)
 
 
-def _take(reply: "Import", roster: Roster, done: _Outcome) -> None:
-    done.problems += [_Problem(roster.lines[one.index], one.message) for one in reply.problems]
+def _take(reply: "Import", roster: Roster, done: Outcome) -> None:
+    done.problems += [Problem(roster.lines[one.index], one.message) for one in reply.problems]
     if not done.problems:
-        done.notes = [_Problem(roster.lines[one.index], one.message) for one in reply.notes]
+        done.notes = [Problem(roster.lines[one.index], one.message) for one in reply.notes]
         done.created, done.updated, done.gains = reply.created, reply.updated, reply.gains
         done.left_out, done.expired = reply.left_out, reply.expired
-
-
-def _say_columns(roster: Roster) -> None:
-    for name, headings in roster.columns.items():
-        if headings != [name]:
-            output.say(f"note: {name} is read from {' + '.join(map(repr, headings))}", err=True)
-    for heading in roster.skipped_columns:
-        output.say(f"note: skipped the column {heading!r}; --column can map it", err=True)
-
-
-def _warn_of_returners(roster: Roster, known: Sequence["Person"]) -> None:
-    if "valid_until" not in roster.columns:
-        now = datetime.now(UTC)
-        expired = {one.person_id for one in known if one.valid_until and one.valid_until <= now}
-        rows = zip(roster.ids, roster.people, strict=True)
-        listed = [person for person, row in rows if not row.get("has_left")]
-        title = "note: still expired, as the file has no end dates"
-        _say_list(title, [one for one in listed if one in expired], err=True)
-
-
-def _say_list(title: str, items: Sequence[str], *, err: bool = False) -> None:
-    if items:
-        more = "; --json lists all" if len(items) > _MAX_LISTED else ""
-        output.say(f"{title} ({len(items)}): {'; '.join(items[:_MAX_LISTED])}{more}", err=err)
-
-
-def _described(gain: "Gain") -> str:
-    def shown(details: object, name: str) -> str:
-        value = getattr(details, "cards" if name == "card" else name)
-        words = ", ".join(value) if isinstance(value, list) else value
-        return output.moment(value) if isinstance(value, datetime) else str(words or "none")
-
-    parts = [gain.person_id + ("" if gain.before else " (new)")]
-    for name in (one for one in gain.gains if one != "person_id"):
-        values = (shown(details, name) for details in (gain.before, gain.after) if details)
-        parts.append(f"{name} {' -> '.join(values)}")
-    return "; ".join(parts)
-
-
-def _report(done: _Outcome, gallery: str, file: Path, as_json: bool) -> None:
-    done.problems.sort()
-    for problem in done.problems:
-        output.say(f"{file}, line {problem.line}: {problem.message}", err=True)
-    for note in done.notes:
-        output.say(f"note: line {note.line}: {note.message}", err=True)
-    if done.left_out:
-        output.say("note: --restore imports the rows that were left out", err=True)
-    for one in done.skipped:
-        output.say(f"skipped {one.path}: {one.message}", err=True)
-    if done.problems:
-        summary = f"Nothing was imported: {output.count(len(done.problems), 'problem')}."
-    elif done.dry_run:
-        summary = f"Would create {done.created} and update {done.updated} in {gallery}."
-    else:
-        summary = f"Created {done.created} and updated {done.updated} in {gallery}."
-    output.report(as_json, done, summary)
-    if as_json:
-        return
-    for gain in done.gains:
-        output.say(f"{'Would gain' if done.dry_run else 'Gained'} access: {_described(gain)}")
-    if done.dry_run:
-        for person, files in done.photos.items():
-            _say_list(f"Would enrol for {person}", files)
-    elif done.photos:
-        new = sum(not one.duplicate for one in done.accepted)
-        output.say(
-            f"Enrolled {output.count(new, 'picture')}; "
-            f"{len(done.accepted) - new} already there, {len(done.skipped)} skipped."
-        )
-    _say_list("Rows without photos", done.rows_without_photos)
-    _say_list("Photos without rows", done.photos_without_rows)
-    _say_list("In the gallery but not in the file", done.missing)
-    _say_list("Would end the access of" if done.dry_run else "Ended the access of", done.expired)
