@@ -49,7 +49,21 @@ def test_pairs_in_every_group(neural, shared, data):
     assert neural.compare(*files, pick="largest").score == pytest.approx(score, abs=0.01)
 
 
-def test_wrong_pictures_and_second_ids(neural, data):
+def test_wrong_pictures(neural, data):
     enrolled, refused = guards.wrong_pictures(neural, data, "badge")
     assert np.mean(enrolled) <= 0.02 and np.mean(refused) <= 0.03
-    assert guards.second_ids(neural, "badge", protocols.protocol(data, "badge")) <= 11
+
+
+@pytest.fixture(scope="module")
+def second_ids(neural_server, data):
+    with neural_server.client() as client:
+        return guards.second_ids(client, "badge", protocols.protocol(data, "badge"))
+
+
+def test_second_ids_do_not_slip_further(second_ids):
+    assert second_ids <= 11
+
+
+@pytest.mark.xfail(strict=True, reason="the target is not met; docs/accuracy.md has the figure")
+def test_second_ids_are_as_rare_as_in_the_last_release(second_ids):
+    assert second_ids <= 9

@@ -167,6 +167,14 @@ def test_hrs_photos_enrol_nobody_who_was_taken_out(load, run, staff, tmp_path, o
     assert "active" in run("doors", "lockdown", "--end", lockdown)
 
 
+def test_a_dated_photo_opens_nobodys_door(load, run, staff, tmp_path, orl):
+    (photos := tmp_path / "photos").mkdir()
+    stranger = shutil.copy(orl["s1"][0], photos / "IMG 2027-01-12.pgm")
+    load(b"id,card\n12,7\n", "--photos", photos)
+    run("doors", "create", staff, "--gallery", staff, "--everyone")
+    assert "not_enrolled" in run("decide", staff, stranger, "--card", "7", code=1)
+
+
 def test_no_part_of_a_date_is_an_id(tmp_path):
     dated = ["IMG 2027-01-12", "12.01.2027", "12 Jan 2027", "Photo 2026-03-04 at 12.30.45"]
     dated += ["IMG_20270104_123045", "2027/01/12/a", "04-01-12", "scan 2026-12"]
