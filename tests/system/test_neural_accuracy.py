@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import accuracy, guards, in_process, pairs, protocols
+from eigengate.recognition.verdicts import Judge
 
 MOST_MISSED = {
     "lfw": 0.01,
@@ -54,16 +55,17 @@ def test_wrong_pictures(neural, data):
     assert np.mean(enrolled) <= 0.02 and np.mean(refused) <= 0.03
 
 
-@pytest.fixture(scope="module")
-def second_ids(neural_server, data):
-    with neural_server.client() as client:
-        return guards.second_ids(client, "badge", protocols.protocol(data, "badge"))
+def test_second_ids(neural, data):
+    assert guards.second_ids(neural, "badge", protocols.protocol(data, "badge")) <= 9
 
 
-def test_second_ids_do_not_slip_further(second_ids):
-    assert second_ids <= 11
-
-
-@pytest.mark.xfail(strict=True, reason="the target is not met; docs/accuracy.md has the figure")
-def test_second_ids_are_as_rare_as_in_the_last_release(second_ids):
-    assert second_ids <= 9
+def test_odd_strangers_do_not_pass_for_each_other(shared, data):
+    measurements = in_process.Measurements(shared / "models")
+    files = [own[-1] for own in protocols.protocol(data, "london").probes.values()]
+    extractor, shares = measurements.pipeline().extractor, {}
+    threshold = Judge(in_process.matcher({}, extractor)).pair_threshold
+    for kind in protocols.ODD:
+        faces = measurements.usable(files, odd=kind)
+        scores = in_process.pair_scores(extractor, faces, faces)[np.triu_indices(len(faces), 1)]
+        shares[kind] = np.mean(scores >= threshold)
+    assert {kind: share for kind, share in shares.items() if share > 0.01} == {}

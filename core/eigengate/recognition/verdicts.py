@@ -6,7 +6,7 @@ Identify, Verify, doors, adoption, the enrolment guard and calibration all decid
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -29,7 +29,7 @@ _LIKELY = 0.03
 # Of a door's frames, those below this share of the best one's quality are left out.
 _USABLE = 0.5
 _MOST_LOOKALIKES = 10
-# Two frames of one track show one person if they match at this false accept rate.
+# Two faces that are suspected to be one person's are, if they match at this false accept rate.
 _ALIKE = 0.01
 # The mean chance of life, over a probe's frames, from which it passes.
 _LIVE = 0.7
@@ -159,8 +159,15 @@ class Judge:
         return [one for one in others if is_match(one.score, -math.inf, self.threshold)]
 
     def someone_else(self, features: Floats, person_id: str) -> Candidate | None:
-        """The other person whom a search would name, or could not tell from a twin."""
-        return self._rival(self._matcher.probe(features), person_id, self.threshold)
+        """The other person whom a search would name, or could not tell from a twin.
+
+        A gallery counts its second ids as impostors, so each raises its threshold and would let
+        the next one in. Here its own impostors count only at the laxer rate of `_ALIKE`.
+        """
+        built_in = replace(self._calibration, distributions=self._calibration.distributions[-1:])
+        usual = search_threshold(built_in, self._settings, self._matcher.people, self._rate)
+        threshold = min(self.threshold, max(usual, self._searching(_ALIKE)))
+        return self._rival(self._matcher.probe(features), person_id, threshold)
 
     def matches(self, features: Floats, person: Sample) -> bool:
         """As `verify`, against faces that need not be in the gallery."""

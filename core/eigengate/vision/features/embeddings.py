@@ -14,6 +14,7 @@ from eigengate.vision.extractor import Extractor, Features, Pixels, Vector
 from eigengate.vision.face import Landmarks
 from eigengate.vision.features.measurer import Framed
 from eigengate.vision.finding.alignment import colour, similarity, warp
+from eigengate.vision.networks import threads
 from eigengate.vision.networks.embedder import Embedder
 
 
@@ -33,18 +34,22 @@ class Embeddings:
     def features(self, face: Framed, *, to_store: bool) -> Vector:
         """By the first good alignment, or else the best.
 
-        A face that is stored has its mirror image's embedding averaged in, which lowers the misses.
+        A face that is stored is averaged with its mirror image, at three sizes. That evens out the
+        error of its landmarks, which lowers the misses.
         """
         tried = []
         for landmarks in face.alignments:
-            square = self._aligned(face.crop, landmarks)
-            output = self.embedder.run(square)
-            tried.append((_length(output), output, square))
+            output = self.embedder.run(self._aligned(face.crop, landmarks))
+            tried.append((_length(output), output, landmarks))
             if tried[-1][0] >= self.embedder.population.good_length:
                 break
-        length, output, square = max(tried, key=lambda one: one[0])
+        length, output, landmarks = max(tried, key=lambda one: one[0])
         if to_store:
-            output = output + self.embedder.run(square[:, ::-1])
+            centre = landmarks.mean(axis=0)
+            sized = (centre + (landmarks - centre) * zoom for zoom in (1, 0.93, 1.07))
+            squares = [self._aligned(face.crop, one) for one in sized]
+            others = [*squares[1:], *(square[:, ::-1] for square in squares)]
+            output = sum(threads.together(self.embedder.run, others), output)
         return np.append(output / _length(output), (face.chip.clarity, math.log(length))).astype(
             np.float32
         )
