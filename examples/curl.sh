@@ -25,6 +25,7 @@ call RecognitionService/Identify '{"gallery": "curl-example", "image": "'"$seen"
 
 call GalleryService/UpdatePerson \
     '{"gallery": "curl-example", "personId": "ada", "details": {"card": "0042"}}'
+rules='{"everyone": true, "liveness": "LIVENESS_RULE_OFF"}'  # These pictures are photographs.
 call DoorService/CreateDoor \
-    '{"door": "curl-example", "gallery": "curl-example", "rules": {"everyone": true}}'
+    '{"door": "curl-example", "gallery": "curl-example", "rules": '"$rules"'}'
 call DoorService/Decide '{"door": "curl-example", "card": "0042", "frames": ["'"$seen"'"]}'

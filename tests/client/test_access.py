@@ -55,6 +55,7 @@ def test_rules_come_back_as_given(either, team):
         time_zone="Europe/Paris",
         windows=windows,
         holidays=[date(2030, 1, 1), "2030-05-01"],
+        liveness="off",
     )
     rules = door.update(lockdown=True, mode=None).rules
     assert (rules.mode, rules.lockdown, rules.windows) == ("card_and_face", True, windows)
@@ -68,7 +69,7 @@ def test_rules_come_back_as_given(either, team):
 
 def test_decisions_are_listed_and_watched(either, team, orl):
     team.update_person("s1", card="007")
-    door = either.create_door(team.name, team.name, everyone=True)
+    door = either.create_door(team.name, team.name, everyone=True, liveness="off")
     watch = either.watch_events(door=door.name)
     allowed, denied = door.decide(orl["s1"][:2], card="007"), door.decide(orl["s1"][0])
     assert (bool(allowed), allowed.person_id, allowed.card) == (True, "s1", "007")

@@ -24,7 +24,7 @@ def test_a_jump_and_its_correction(start_server, tmp_path, orl):
         staff = client.create_gallery("staff", framing="cropped")
         enroll_all(staff, split(orl, 6)[0])
         staff.update_person("s5", card="5", consent_until=datetime.now(UTC) + timedelta(100))
-        door = client.create_door("front", "staff", everyone=True, card_failures=1)
+        door = client.create_door("front", "staff", everyone=True, card_failures=1, liveness="off")
         events = [event.event_id for event in client.events()]
 
         clock.set(400 * DAY)

@@ -127,7 +127,7 @@ def test_the_reader_extra_is_enough_at_a_door(install, tmp_path, server, client,
     assert "reader" in run(door / "eigengate", "--help", cwd=tmp_path).stdout
 
     client.create_gallery(gallery_name)
-    client.create_door(gallery_name, gallery_name)
+    client.create_door(gallery_name, gallery_name, liveness="off")
     video = write_video(tmp_path / "wall.mp4", [scene()] * 3)
     variables = {"EIGENGATE_SERVER": server.address, "EIGENGATE_API_KEY": server.key}
     for command in ("watch", "reader"):

@@ -28,6 +28,7 @@ _COMMANDS = {
     "watch": "commands.watch:watch",
     "decide": "commands.doors:decide",
     "reader": "commands.reader:reader",
+    "pair": "commands.reader:pair",
     "compress": "commands.compression:compress",
     "decompress": "commands.compression:decompress",
     "galleries": "commands.galleries:app",

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,12 +34,23 @@ class CameraOptions:
             help="The password of the URL's user; or set EIGENGATE_CAMERA_PASSWORD.",
         ),
     ] = None
+    camera_ca: Annotated[
+        Path | None,
+        Option(metavar="FILE", exists=True, help="The camera's certificate, or its authority's."),
+    ] = None
+    pixel_aspect: Annotated[
+        float | None,
+        Option(help="A pixel's width over its height, such as 2, if the camera does not say."),
+    ] = None
 
     def source(self) -> "Source":
         from eigengate.reader.video.source import Source
 
         password = secret(self.camera_password_file, "EIGENGATE_CAMERA_PASSWORD")
-        return Source.parse(self.camera, password)
+        if self.pixel_aspect is not None and not 1 / 4 <= self.pixel_aspect <= 4:
+            raise bad_input(f"--pixel-aspect must be from 0.25 to 4; got {self.pixel_aspect}")
+        source = Source.parse(self.camera, password)
+        return replace(source, pixel_aspect=self.pixel_aspect, ca=self.camera_ca)
 
 
 def secret(file: Path | None, variable: str) -> str | None:

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,6 +75,10 @@ class Link:
     client_cert: Annotated[Path | None, Option(metavar="FILE", help="For mutual TLS.")] = None
     client_key: Annotated[Path | None, Option(metavar="FILE", help="Its private key.")] = None
     json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False
+
+    @property
+    def address(self) -> str:
+        return self.server or f"127.0.0.1:{os.environ.get('EIGENGATE_PORT') or 50051}"
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def connect(link: Link) -> Iterator["Client"]:
 
     files = link.ca, link.client_cert, link.client_key
     tls = Tls(*files) if any(files) else link.tls
-    address = link.server or f"127.0.0.1:{os.environ.get('EIGENGATE_PORT') or 50051}"
+    address = link.address
     with failures(link.json), Client(address, api_key(address, link.data), tls=tls) as client:
         yield client
 

@@ -18,6 +18,7 @@ from eigengate.client import is_loopback
 from eigengate.server.admission.gate import Gate
 from eigengate.server.admission.keyring import Keyring, register_first
 from eigengate.server.admission.lanes import lanes
+from eigengate.server.admission.seats import Seats
 from eigengate.server.admission.sign_in import SignInCode
 from eigengate.server.call import Services
 from eigengate.server.loaded import LoadedGalleries
@@ -70,7 +71,11 @@ def serve(
         services = Services(database, vision, loaded, vision.cores, wake, threading.Event())
         code = SignInCode() if _is_local(listening) else None
         gate = Gate(
-            services, lanes(services.cores, serving.queue), Keyring(database, first_key), code
+            services,
+            lanes(services.cores, serving.queue),
+            Seats(max(serving.queue, 8)),
+            Keyring(database, first_key),
+            code,
         )
         host = listening.host
         web = stack.enter_context(

@@ -36,13 +36,21 @@ class Door:
         card: str | None = None,
         request_id: str | None = None,
         *,
+        motion: Picture | Iterable[Picture] = (),
+        depth: bool = False,
+        frames_late: bool = False,
         timeout: float = 5.0,
     ) -> results.Decision:
         """Allow or deny, from up to 8 frames and a card. Treat an exception as a denial.
 
         Retries share one request id, which is random unless given, so they are decided once.
+        A face-only door needs three views of a turning head, and with `depth` so does any other.
+        Those in `motion` only help to show that. `frames_late` says why there are no frames.
         """
-        return self._transport.run(doors.decide(self.name, frames, card, request_id, timeout))
+        given = frames, motion, card, request_id, timeout
+        return self._transport.run(
+            doors.decide(self.name, *given, depth=depth, frames_late=frames_late)
+        )
 
     def track(self, frames: Iterable[VideoFrame]) -> Generator[results.Tracking, None, None]:
         """Follow the faces before the door, naming nobody, to choose the frames to decide on."""
@@ -51,6 +59,17 @@ class Door:
     def admitted(self) -> Iterator[results.Person]:
         """Iterate by id over the people who may pass, in their hours and outside a lockdown."""
         return self._transport.pages(partial(doors.list_admitted, self.name))
+
+    def report(
+        self,
+        health: results.DoorHealth,
+        attempts: Iterable[results.OfflineAttempt] = (),
+        *,
+        stopping: bool = False,
+        timeout: float = 5.0,
+    ) -> results.OfflineRules:
+        """Give a reader's sign of life, every few seconds, with up to 100 offline attempts."""
+        return self._transport.run(doors.report(self.name, health, attempts, stopping, timeout))
 
     def report_camera(self, up: bool) -> None:
         """Say whether the door's camera works. A change is an event."""

@@ -222,19 +222,20 @@ class Judge:
         own = [0, *(at for at in range(1, len(frames)) if self.alike(frames[at], frames[0]))]
         return self.at_door(frames[own], None)
 
-    def _all_show(self, frames: Floats, person_id: str) -> bool:
-        """Whether each frame resembles the person, or else matches the frames that do."""
-        if len(frames) == 1:
-            return True
-        probes = [self._matcher.probe(frame) for frame in frames]
-        rate = self._rate or self._settings.false_accept_rate
-        least = self._calibration.passed_alone_at(rate)
-        own = (self._matcher.compare(probe, person_id) for probe in probes)
+    def showing(self, frames: Floats, person_id: str, least: float | None = None) -> list[int]:
+        """The frames that match the person, or reach `least`, and those that match these frames."""
+        own = (self._matcher.compare(self._matcher.probe(frame), person_id) for frame in frames)
+        least = self.pair_threshold if least is None else least
         alike = np.array([bool(one and one.score >= least) for one in own])
         if not alike.any():
-            return False
+            return []
         theirs = Sample.of_one(frames[alike])
-        return all(self.matches(frame, theirs) for frame in frames[~alike])
+        return [at for at, frame in enumerate(frames) if alike[at] or self.matches(frame, theirs)]
+
+    def _all_show(self, frames: Floats, person_id: str) -> bool:
+        """Whether each frame resembles the person, or else matches the frames that do."""
+        least = self._calibration.passed_alone_at(self._rate or self._settings.false_accept_rate)
+        return len(frames) == 1 or len(self.showing(frames, person_id, least)) == len(frames)
 
     def _rival(self, probe: Probes, person_id: str, threshold: float) -> Candidate | None:
         """Someone else who reaches the threshold and scores no less than that person."""

@@ -224,6 +224,12 @@ doors = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
     *_failures(),
     sa.Column("camera_up", sa.Boolean),
+    sa.Column("reader_online", sa.Boolean),
+    sa.Column("card_reader_up", sa.Boolean),
+    sa.Column("panel_up", sa.Boolean),
+    sa.Column("reported_at", sa.Double),
+    sa.Column("tampered", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("needs_model", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 # Rows are added, removed by age, and changed only by a merge of people. No foreign key: an event

@@ -20,6 +20,7 @@ from eigengate.vision.networks import threads
 from eigengate.vision.networks.weights import Weights
 from eigengate.vision.pictures import Picture
 from eigengate.vision.video.observations import Observation, observations
+from eigengate.vision.video.orientation import Orientation
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,10 @@ class Pipeline:
     def measure_all(self, found: Found) -> list[MeasuredFace]:
         return threads.together(self.measure, found.faces)
 
-    def observe(self, data: bytes) -> list[Observation]:
+    def observe(self, data: bytes, orientation: Orientation, seconds: float) -> list[Observation]:
         """The faces in a video's frame, largest first, at a fraction of the cost of `find`."""
         assert isinstance(self._framing, Detected)
-        return observations(self._framing.finder, data)
+        return observations(self._framing.finder, data, orientation, seconds)
 
     def face_in(self, seen: Observation) -> FaceCrop | None:
         """That face as `find` would give it, with a box in the observation's own pixels."""

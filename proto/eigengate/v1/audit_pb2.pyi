@@ -65,7 +65,9 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     EVENT_KIND_WEBHOOK_DELETED: _EventKind.ValueType  # 17
     """A webhook was deleted."""
     EVENT_KIND_ALARM: _EventKind.ValueType  # 18
-    """A door has had `door_failures` failures in a row, or a card was locked out or is blocked."""
+    """A door has had `door_failures` failures in a row, a card was locked out or is blocked, or a
+    card reader is tampered with.
+    """
     EVENT_KIND_CAMERA_DOWN: _EventKind.ValueType  # 19
     """A door's camera went away, or froze."""
     EVENT_KIND_CAMERA_UP: _EventKind.ValueType  # 20
@@ -88,6 +90,22 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """A person's consent was withdrawn, and their faces were erased."""
     EVENT_KIND_PEOPLE_DISTINGUISHED: _EventKind.ValueType  # 29
     """Two people were marked as different, or that was taken back."""
+    EVENT_KIND_READER_OFFLINE: _EventKind.ValueType  # 30
+    """A door's reader fell silent, or was stopped."""
+    EVENT_KIND_READER_ONLINE: _EventKind.ValueType  # 31
+    """A door's reader keeps in touch."""
+    EVENT_KIND_CARD_READER_DOWN: _EventKind.ValueType  # 32
+    """A door's card reader does not answer."""
+    EVENT_KIND_CARD_READER_UP: _EventKind.ValueType  # 33
+    """A door's card reader answers."""
+    EVENT_KIND_PANEL_DOWN: _EventKind.ValueType  # 34
+    """A door's panel does not poll."""
+    EVENT_KIND_PANEL_UP: _EventKind.ValueType  # 35
+    """A door's panel polls."""
+    EVENT_KIND_OFFLINE_ATTEMPT: _EventKind.ValueType  # 36
+    """A card came while the server was out of reach. `time` is that of the attempt, and `detail` says
+    whether the card was `passed` to the panel.
+    """
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """What happened."""
@@ -129,7 +147,9 @@ EVENT_KIND_WEBHOOK_CREATED: EventKind.ValueType  # 16
 EVENT_KIND_WEBHOOK_DELETED: EventKind.ValueType  # 17
 """A webhook was deleted."""
 EVENT_KIND_ALARM: EventKind.ValueType  # 18
-"""A door has had `door_failures` failures in a row, or a card was locked out or is blocked."""
+"""A door has had `door_failures` failures in a row, a card was locked out or is blocked, or a
+card reader is tampered with.
+"""
 EVENT_KIND_CAMERA_DOWN: EventKind.ValueType  # 19
 """A door's camera went away, or froze."""
 EVENT_KIND_CAMERA_UP: EventKind.ValueType  # 20
@@ -152,6 +172,22 @@ EVENT_KIND_CONSENT_WITHDRAWN: EventKind.ValueType  # 28
 """A person's consent was withdrawn, and their faces were erased."""
 EVENT_KIND_PEOPLE_DISTINGUISHED: EventKind.ValueType  # 29
 """Two people were marked as different, or that was taken back."""
+EVENT_KIND_READER_OFFLINE: EventKind.ValueType  # 30
+"""A door's reader fell silent, or was stopped."""
+EVENT_KIND_READER_ONLINE: EventKind.ValueType  # 31
+"""A door's reader keeps in touch."""
+EVENT_KIND_CARD_READER_DOWN: EventKind.ValueType  # 32
+"""A door's card reader does not answer."""
+EVENT_KIND_CARD_READER_UP: EventKind.ValueType  # 33
+"""A door's card reader answers."""
+EVENT_KIND_PANEL_DOWN: EventKind.ValueType  # 34
+"""A door's panel does not poll."""
+EVENT_KIND_PANEL_UP: EventKind.ValueType  # 35
+"""A door's panel polls."""
+EVENT_KIND_OFFLINE_ATTEMPT: EventKind.ValueType  # 36
+"""A card came while the server was out of reach. `time` is that of the attempt, and `detail` says
+whether the card was `passed` to the panel.
+"""
 Global___EventKind: typing_extensions.TypeAlias = EventKind
 
 @typing.final

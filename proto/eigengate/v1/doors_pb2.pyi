@@ -145,6 +145,12 @@ class _DecisionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper.
     """The person is suspended."""
     DECISION_REASON_NOT_ENROLLED: _DecisionReason.ValueType  # 23
     """The card's holder has no enrolled face."""
+    DECISION_REASON_TURN_HEAD: _DecisionReason.ValueType  # 24
+    """The face matches, but the frames show no depth. Ask the person to turn their head, and send
+    frames of that. It counts toward no lockout.
+    """
+    DECISION_REASON_LATE_FRAMES: _DecisionReason.ValueType  # 25
+    """The camera's frames did not get to the server in time."""
 
 class DecisionReason(_DecisionReason, metaclass=_DecisionReasonEnumTypeWrapper):
     """Why a door allowed or denied. docs/access-control.md says which of several causes is given."""
@@ -197,6 +203,12 @@ DECISION_REASON_SUSPENDED: DecisionReason.ValueType  # 22
 """The person is suspended."""
 DECISION_REASON_NOT_ENROLLED: DecisionReason.ValueType  # 23
 """The card's holder has no enrolled face."""
+DECISION_REASON_TURN_HEAD: DecisionReason.ValueType  # 24
+"""The face matches, but the frames show no depth. Ask the person to turn their head, and send
+frames of that. It counts toward no lockout.
+"""
+DECISION_REASON_LATE_FRAMES: DecisionReason.ValueType  # 25
+"""The camera's frames did not get to the server in time."""
 Global___DecisionReason: typing_extensions.TypeAlias = DecisionReason
 
 class _LivenessRule:
@@ -208,7 +220,9 @@ class _LivenessRuleEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._E
     LIVENESS_RULE_UNSPECIFIED: _LivenessRule.ValueType  # 0
     """The default, which is auto."""
     LIVENESS_RULE_AUTO: _LivenessRule.ValueType  # 1
-    """Whenever the server has the model."""
+    """Always, and it can be set only where it can be checked. A door from release 0.2.0 or earlier
+    begins once the server has the model.
+    """
     LIVENESS_RULE_REQUIRED: _LivenessRule.ValueType  # 2
     """Always: a server without the model admits no face."""
     LIVENESS_RULE_OFF: _LivenessRule.ValueType  # 3
@@ -220,12 +234,62 @@ class LivenessRule(_LivenessRule, metaclass=_LivenessRuleEnumTypeWrapper):
 LIVENESS_RULE_UNSPECIFIED: LivenessRule.ValueType  # 0
 """The default, which is auto."""
 LIVENESS_RULE_AUTO: LivenessRule.ValueType  # 1
-"""Whenever the server has the model."""
+"""Always, and it can be set only where it can be checked. A door from release 0.2.0 or earlier
+begins once the server has the model.
+"""
 LIVENESS_RULE_REQUIRED: LivenessRule.ValueType  # 2
 """Always: a server without the model admits no face."""
 LIVENESS_RULE_OFF: LivenessRule.ValueType  # 3
 """Never."""
 Global___LivenessRule: typing_extensions.TypeAlias = LivenessRule
+
+class _OfflineRule:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _OfflineRuleEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_OfflineRule.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    OFFLINE_RULE_UNSPECIFIED: _OfflineRule.ValueType  # 0
+    """The default, which is to stay shut."""
+    OFFLINE_RULE_STAY_SHUT: _OfflineRule.ValueType  # 1
+    """It lets nobody in."""
+    OFFLINE_RULE_PASS_CARDS: _OfflineRule.ValueType  # 2
+    """Outside a lockdown it passes every card to the panel, which applies its own rules."""
+
+class OfflineRule(_OfflineRule, metaclass=_OfflineRuleEnumTypeWrapper):
+    """What a reader does while the server is out of reach."""
+
+OFFLINE_RULE_UNSPECIFIED: OfflineRule.ValueType  # 0
+"""The default, which is to stay shut."""
+OFFLINE_RULE_STAY_SHUT: OfflineRule.ValueType  # 1
+"""It lets nobody in."""
+OFFLINE_RULE_PASS_CARDS: OfflineRule.ValueType  # 2
+"""Outside a lockdown it passes every card to the panel, which applies its own rules."""
+Global___OfflineRule: typing_extensions.TypeAlias = OfflineRule
+
+class _ReaderState:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _ReaderStateEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_ReaderState.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    READER_STATE_UNSPECIFIED: _ReaderState.ValueType  # 0
+    """The door has never had one."""
+    READER_STATE_ONLINE: _ReaderState.ValueType  # 1
+    """It has reported in the last 20 seconds."""
+    READER_STATE_OFFLINE: _ReaderState.ValueType  # 2
+    """It has not, or it was stopped."""
+
+class ReaderState(_ReaderState, metaclass=_ReaderStateEnumTypeWrapper):
+    """Whether a door's reader keeps in touch."""
+
+READER_STATE_UNSPECIFIED: ReaderState.ValueType  # 0
+"""The door has never had one."""
+READER_STATE_ONLINE: ReaderState.ValueType  # 1
+"""It has reported in the last 20 seconds."""
+READER_STATE_OFFLINE: ReaderState.ValueType  # 2
+"""It has not, or it was stopped."""
+Global___ReaderState: typing_extensions.TypeAlias = ReaderState
 
 @typing.final
 class Window(google.protobuf.message.Message):
@@ -280,6 +344,8 @@ class DoorRules(google.protobuf.message.Message):
     LOCKOUT_SECONDS_FIELD_NUMBER: builtins.int
     LIVENESS_FIELD_NUMBER: builtins.int
     FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
+    OFFLINE_FIELD_NUMBER: builtins.int
+    SKIP_DEPTH_FIELD_NUMBER: builtins.int
     mode: Global___DoorMode.ValueType
     """What it asks for."""
     everyone: builtins.bool
@@ -298,6 +364,10 @@ class DoorRules(google.protobuf.message.Message):
     """When a face must pass as live."""
     false_accept_rate: builtins.float
     """The door's own false accept rate, from 1e-9 to 0.5; 0 for its gallery's."""
+    offline: Global___OfflineRule.ValueType
+    """What its reader does while the server is out of reach."""
+    skip_depth: builtins.bool
+    """Whether liveness is left to the network alone, so that a large print can pass."""
     @property
     def groups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """A person must be in one of these. With none, it admits nobody unless `everyone` is set."""
@@ -325,8 +395,10 @@ class DoorRules(google.protobuf.message.Message):
         lockout_seconds: builtins.int = ...,
         liveness: Global___LivenessRule.ValueType = ...,
         false_accept_rate: builtins.float = ...,
+        offline: Global___OfflineRule.ValueType = ...,
+        skip_depth: builtins.bool = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card_failures", b"card_failures", "door_failures", b"door_failures", "everyone", b"everyone", "false_accept_rate", b"false_accept_rate", "groups", b"groups", "holidays", b"holidays", "liveness", b"liveness", "lockdown", b"lockdown", "lockout_seconds", b"lockout_seconds", "mode", b"mode", "time_zone", b"time_zone", "windows", b"windows"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card_failures", b"card_failures", "door_failures", b"door_failures", "everyone", b"everyone", "false_accept_rate", b"false_accept_rate", "groups", b"groups", "holidays", b"holidays", "liveness", b"liveness", "lockdown", b"lockdown", "lockout_seconds", b"lockout_seconds", "mode", b"mode", "offline", b"offline", "skip_depth", b"skip_depth", "time_zone", b"time_zone", "windows", b"windows"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___DoorRules: typing_extensions.TypeAlias = DoorRules
@@ -345,14 +417,31 @@ class Door(google.protobuf.message.Message):
     CAMERA_UP_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
     LOCKDOWNS_FIELD_NUMBER: builtins.int
+    READER_FIELD_NUMBER: builtins.int
+    CARD_READER_UP_FIELD_NUMBER: builtins.int
+    PANEL_UP_FIELD_NUMBER: builtins.int
+    TAMPERED_FIELD_NUMBER: builtins.int
+    CHECKS_LIVENESS_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Unique on the server."""
     gallery: builtins.str
     """The gallery whose people it knows."""
     camera_up: builtins.bool
-    """Whether its camera worked when its reader last said; unset if no reader has."""
+    """Whether its camera works; unset if no reader has said, or its reader is offline."""
     version: builtins.str
     """Stands for its current rules; see UpdateDoorRequest.version."""
+    reader: Global___ReaderState.ValueType
+    """Whether its reader keeps in touch."""
+    card_reader_up: builtins.bool
+    """As `camera_up`, and also unset if it has no card reader."""
+    panel_up: builtins.bool
+    """As `camera_up`, and also unset if it has no panel."""
+    tampered: builtins.bool
+    """Whether its card reader last said that it is tampered with."""
+    checks_liveness: builtins.bool
+    """Whether a face must pass as live. It is false under `auto` only for a door from release 0.2.0
+    or earlier that has never had the model.
+    """
     @property
     def rules(self) -> Global___DoorRules:
         """Its rules, with defaults filled in."""
@@ -380,14 +469,28 @@ class Door(google.protobuf.message.Message):
         camera_up: builtins.bool | None = ...,
         version: builtins.str = ...,
         lockdowns: collections.abc.Iterable[builtins.str] | None = ...,
+        reader: Global___ReaderState.ValueType = ...,
+        card_reader_up: builtins.bool | None = ...,
+        panel_up: builtins.bool | None = ...,
+        tampered: builtins.bool = ...,
+        checks_liveness: builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "locked_until", b"locked_until", "rules", b"rules"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "_card_reader_up", b"_card_reader_up", "_panel_up", b"_panel_up", "camera_up", b"camera_up", "card_reader_up", b"card_reader_up", "create_time", b"create_time", "locked_until", b"locked_until", "panel_up", b"panel_up", "rules", b"rules"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "camera_up", b"camera_up", "create_time", b"create_time", "gallery", b"gallery", "lockdowns", b"lockdowns", "locked_until", b"locked_until", "name", b"name", "rules", b"rules", "version", b"version"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "_card_reader_up", b"_card_reader_up", "_panel_up", b"_panel_up", "camera_up", b"camera_up", "card_reader_up", b"card_reader_up", "checks_liveness", b"checks_liveness", "create_time", b"create_time", "gallery", b"gallery", "lockdowns", b"lockdowns", "locked_until", b"locked_until", "name", b"name", "panel_up", b"panel_up", "reader", b"reader", "rules", b"rules", "tampered", b"tampered", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__camera_up: typing_extensions.TypeAlias = typing.Literal["camera_up"]
     _WhichOneofArgType__camera_up: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up"]
+    _WhichOneofReturnType__card_reader_up: typing_extensions.TypeAlias = typing.Literal["card_reader_up"]
+    _WhichOneofArgType__card_reader_up: typing_extensions.TypeAlias = typing.Literal["_card_reader_up", b"_card_reader_up"]
+    _WhichOneofReturnType__panel_up: typing_extensions.TypeAlias = typing.Literal["panel_up"]
+    _WhichOneofArgType__panel_up: typing_extensions.TypeAlias = typing.Literal["_panel_up", b"_panel_up"]
+    @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__camera_up) -> _WhichOneofReturnType__camera_up | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__card_reader_up) -> _WhichOneofReturnType__card_reader_up | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__panel_up) -> _WhichOneofReturnType__panel_up | None: ...
 
 Global___Door: typing_extensions.TypeAlias = Door
 
@@ -401,6 +504,9 @@ class DecideRequest(google.protobuf.message.Message):
     FRAMES_FIELD_NUMBER: builtins.int
     CARD_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
+    MOTION_FIELD_NUMBER: builtins.int
+    DEPTH_FIELD_NUMBER: builtins.int
+    FRAMES_LATE_FIELD_NUMBER: builtins.int
     door: builtins.str
     """The door's name."""
     card: builtins.str
@@ -409,10 +515,20 @@ class DecideRequest(google.protobuf.message.Message):
     """A new random text for each attempt. The same request sent again within a minute gets the
     first answer, and is not decided twice. Empty to do without.
     """
+    depth: builtins.bool
+    """Whether the face must show depth at a card-and-face door too, as it must at a face-only one."""
+    frames_late: builtins.bool
+    """Whether there are no frames only because they were late. The reason then says so."""
     @property
     def frames(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
         """Up to 8 pictures, whose largest faces must be one person's and count as one probe. With none,
         there must be a card.
+        """
+
+    @property
+    def motion(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
+        """More views of the same face from the last two seconds, which only help to show depth. With
+        `frames` there are at most 8.
         """
 
     def __init__(
@@ -422,8 +538,11 @@ class DecideRequest(google.protobuf.message.Message):
         frames: collections.abc.Iterable[builtins.bytes] | None = ...,
         card: builtins.str = ...,
         request_id: builtins.str = ...,
+        motion: collections.abc.Iterable[builtins.bytes] | None = ...,
+        depth: builtins.bool = ...,
+        frames_late: builtins.bool = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "door", b"door", "frames", b"frames", "request_id", b"request_id"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "depth", b"depth", "door", b"door", "frames", b"frames", "frames_late", b"frames_late", "motion", b"motion", "request_id", b"request_id"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___DecideRequest: typing_extensions.TypeAlias = DecideRequest
@@ -901,6 +1020,119 @@ class DeleteDoorResponse(google.protobuf.message.Message):
     ) -> None: ...
 
 Global___DeleteDoorResponse: typing_extensions.TypeAlias = DeleteDoorResponse
+
+@typing.final
+class OfflineAttempt(google.protobuf.message.Message):
+    """A card that came while the server was out of reach."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ATTEMPT_ID_FIELD_NUMBER: builtins.int
+    CARD_FIELD_NUMBER: builtins.int
+    SECONDS_AGO_FIELD_NUMBER: builtins.int
+    PASSED_FIELD_NUMBER: builtins.int
+    attempt_id: builtins.str
+    """A new random text for each attempt. One that is reported again is recorded once."""
+    card: builtins.str
+    """The card number as text."""
+    seconds_ago: builtins.float
+    """Its age by the reader's clock, which need not agree with the server's."""
+    passed: builtins.bool
+    """Whether the card went to the panel."""
+    def __init__(
+        self,
+        *,
+        attempt_id: builtins.str = ...,
+        card: builtins.str = ...,
+        seconds_ago: builtins.float = ...,
+        passed: builtins.bool = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["attempt_id", b"attempt_id", "card", b"card", "passed", b"passed", "seconds_ago", b"seconds_ago"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___OfflineAttempt: typing_extensions.TypeAlias = OfflineAttempt
+
+@typing.final
+class ReportDoorRequest(google.protobuf.message.Message):
+    """Request of ReportDoor."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DOOR_FIELD_NUMBER: builtins.int
+    CAMERA_UP_FIELD_NUMBER: builtins.int
+    CARD_READER_UP_FIELD_NUMBER: builtins.int
+    PANEL_UP_FIELD_NUMBER: builtins.int
+    TAMPERED_FIELD_NUMBER: builtins.int
+    ATTEMPTS_FIELD_NUMBER: builtins.int
+    STOPPING_FIELD_NUMBER: builtins.int
+    door: builtins.str
+    """The door's name."""
+    camera_up: builtins.bool
+    """Whether its camera gives pictures; unset if that is not known yet."""
+    card_reader_up: builtins.bool
+    """Whether its card reader answers; unset if it has none, or that is not known yet."""
+    panel_up: builtins.bool
+    """Whether its panel polls; unset if it has none, or that is not known yet."""
+    tampered: builtins.bool
+    """Whether its card reader says that it is tampered with. That raises an alarm."""
+    stopping: builtins.bool
+    """Whether the reader is ending, and so is offline at once."""
+    @property
+    def attempts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___OfflineAttempt]:
+        """Up to 100 that are not yet recorded."""
+
+    def __init__(
+        self,
+        *,
+        door: builtins.str = ...,
+        camera_up: builtins.bool | None = ...,
+        card_reader_up: builtins.bool | None = ...,
+        panel_up: builtins.bool | None = ...,
+        tampered: builtins.bool = ...,
+        attempts: collections.abc.Iterable[Global___OfflineAttempt] | None = ...,
+        stopping: builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "_card_reader_up", b"_card_reader_up", "_panel_up", b"_panel_up", "camera_up", b"camera_up", "card_reader_up", b"card_reader_up", "panel_up", b"panel_up"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up", "_card_reader_up", b"_card_reader_up", "_panel_up", b"_panel_up", "attempts", b"attempts", "camera_up", b"camera_up", "card_reader_up", b"card_reader_up", "door", b"door", "panel_up", b"panel_up", "stopping", b"stopping", "tampered", b"tampered"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__camera_up: typing_extensions.TypeAlias = typing.Literal["camera_up"]
+    _WhichOneofArgType__camera_up: typing_extensions.TypeAlias = typing.Literal["_camera_up", b"_camera_up"]
+    _WhichOneofReturnType__card_reader_up: typing_extensions.TypeAlias = typing.Literal["card_reader_up"]
+    _WhichOneofArgType__card_reader_up: typing_extensions.TypeAlias = typing.Literal["_card_reader_up", b"_card_reader_up"]
+    _WhichOneofReturnType__panel_up: typing_extensions.TypeAlias = typing.Literal["panel_up"]
+    _WhichOneofArgType__panel_up: typing_extensions.TypeAlias = typing.Literal["_panel_up", b"_panel_up"]
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__camera_up) -> _WhichOneofReturnType__camera_up | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__card_reader_up) -> _WhichOneofReturnType__card_reader_up | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__panel_up) -> _WhichOneofReturnType__panel_up | None: ...
+
+Global___ReportDoorRequest: typing_extensions.TypeAlias = ReportDoorRequest
+
+@typing.final
+class ReportDoorResponse(google.protobuf.message.Message):
+    """Reply of ReportDoor: what the reader must remember for an outage."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    OFFLINE_FIELD_NUMBER: builtins.int
+    LOCKDOWN_FIELD_NUMBER: builtins.int
+    offline: Global___OfflineRule.ValueType
+    """The door's rule."""
+    lockdown: builtins.bool
+    """Whether it is in lockdown."""
+    def __init__(
+        self,
+        *,
+        offline: Global___OfflineRule.ValueType = ...,
+        lockdown: builtins.bool = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["lockdown", b"lockdown", "offline", b"offline"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ReportDoorResponse: typing_extensions.TypeAlias = ReportDoorResponse
 
 @typing.final
 class ReportCameraRequest(google.protobuf.message.Message):

@@ -85,6 +85,11 @@ class DoorServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_doors__pb2.DeleteDoorRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_doors__pb2.DeleteDoorResponse.FromString,
                 _registered_method=True)
+        self.ReportDoor = channel.unary_unary(
+                '/eigengate.v1.DoorService/ReportDoor',
+                request_serializer=eigengate_dot_v1_dot_doors__pb2.ReportDoorRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_doors__pb2.ReportDoorResponse.FromString,
+                _registered_method=True)
         self.ReportCamera = channel.unary_unary(
                 '/eigengate.v1.DoorService/ReportCamera',
                 request_serializer=eigengate_dot_v1_dot_doors__pb2.ReportCameraRequest.SerializeToString,
@@ -168,8 +173,16 @@ class DoorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReportDoor(self, request, context):
+        """A reader's sign of life, due every few seconds: which parts of its door work, and the cards that
+        came while the server was out of reach. After 20 seconds without one, the reader is offline.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ReportCamera(self, request, context):
-        """Says whether a door's camera works. A change is an event. Safe to repeat.
+        """Says whether a door's camera works, for a program that sends no ReportDoor. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -227,6 +240,11 @@ def add_DoorServiceServicer_to_server(servicer, server):
                     servicer.DeleteDoor,
                     request_deserializer=eigengate_dot_v1_dot_doors__pb2.DeleteDoorRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_doors__pb2.DeleteDoorResponse.SerializeToString,
+            ),
+            'ReportDoor': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReportDoor,
+                    request_deserializer=eigengate_dot_v1_dot_doors__pb2.ReportDoorRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_doors__pb2.ReportDoorResponse.SerializeToString,
             ),
             'ReportCamera': grpc.unary_unary_rpc_method_handler(
                     servicer.ReportCamera,
@@ -505,6 +523,33 @@ class DoorService(object):
             '/eigengate.v1.DoorService/DeleteDoor',
             eigengate_dot_v1_dot_doors__pb2.DeleteDoorRequest.SerializeToString,
             eigengate_dot_v1_dot_doors__pb2.DeleteDoorResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportDoor(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.DoorService/ReportDoor',
+            eigengate_dot_v1_dot_doors__pb2.ReportDoorRequest.SerializeToString,
+            eigengate_dot_v1_dot_doors__pb2.ReportDoorResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -51,8 +51,12 @@ class DoorServiceStub:
     """Lists by id the people who may open a door, in its hours and outside a lockdown."""
     DeleteDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.DeleteDoorRequest, eigengate.v1.doors_pb2.DeleteDoorResponse]
     """Deletes a door, and revokes the keys bound to it."""
+    ReportDoor: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ReportDoorRequest, eigengate.v1.doors_pb2.ReportDoorResponse]
+    """A reader's sign of life, due every few seconds: which parts of its door work, and the cards that
+    came while the server was out of reach. After 20 seconds without one, the reader is offline.
+    """
     ReportCamera: grpc.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ReportCameraRequest, eigengate.v1.doors_pb2.ReportCameraResponse]
-    """Says whether a door's camera works. A change is an event. Safe to repeat."""
+    """Says whether a door's camera works, for a program that sends no ReportDoor. Safe to repeat."""
 
 @typing.type_check_only
 class DoorServiceAsyncStub(DoorServiceStub):
@@ -83,8 +87,12 @@ class DoorServiceAsyncStub(DoorServiceStub):
     """Lists by id the people who may open a door, in its hours and outside a lockdown."""
     DeleteDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.DeleteDoorRequest, eigengate.v1.doors_pb2.DeleteDoorResponse]  # type: ignore[assignment]
     """Deletes a door, and revokes the keys bound to it."""
+    ReportDoor: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ReportDoorRequest, eigengate.v1.doors_pb2.ReportDoorResponse]  # type: ignore[assignment]
+    """A reader's sign of life, due every few seconds: which parts of its door work, and the cards that
+    came while the server was out of reach. After 20 seconds without one, the reader is offline.
+    """
     ReportCamera: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.doors_pb2.ReportCameraRequest, eigengate.v1.doors_pb2.ReportCameraResponse]  # type: ignore[assignment]
-    """Says whether a door's camera works. A change is an event. Safe to repeat."""
+    """Says whether a door's camera works, for a program that sends no ReportDoor. Safe to repeat."""
 
 class DoorServiceServicer(metaclass=abc.ABCMeta):
     """Doors, and decisions at them."""
@@ -174,11 +182,21 @@ class DoorServiceServicer(metaclass=abc.ABCMeta):
         """Deletes a door, and revokes the keys bound to it."""
 
     @abc.abstractmethod
+    def ReportDoor(
+        self,
+        request: eigengate.v1.doors_pb2.ReportDoorRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.doors_pb2.ReportDoorResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.ReportDoorResponse]]:
+        """A reader's sign of life, due every few seconds: which parts of its door work, and the cards that
+        came while the server was out of reach. After 20 seconds without one, the reader is offline.
+        """
+
+    @abc.abstractmethod
     def ReportCamera(
         self,
         request: eigengate.v1.doors_pb2.ReportCameraRequest,
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.doors_pb2.ReportCameraResponse, collections.abc.Awaitable[eigengate.v1.doors_pb2.ReportCameraResponse]]:
-        """Says whether a door's camera works. A change is an event. Safe to repeat."""
+        """Says whether a door's camera works, for a program that sends no ReportDoor. Safe to repeat."""
 
 def add_DoorServiceServicer_to_server(servicer: DoorServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

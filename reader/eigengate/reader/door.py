@@ -4,28 +4,32 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
 
-from eigengate.client import Decision, Door, EigengateError
-from eigengate.reader.approaches import Approach, Approaches
+import osdp
+
+from eigengate.client import Decision, DecisionReason, Door, EigengateError
+from eigengate.reader.approaches import Approaches, Attempt
+from eigengate.reader.contact import Contact
 from eigengate.reader.devices.cards import Card
+from eigengate.reader.devices.parts import CardSource, Output
+from eigengate.reader.devices.signals import Signal
 from eigengate.reader.errors import ReaderError
+from eigengate.reader.memory import Memory
+from eigengate.reader.video import cutting, pictures
 from eigengate.reader.video.camera import Camera
-from eigengate.reader.video.following import REFUSALS, RETRY_SECONDS, follow
+from eigengate.reader.video.cutting import View
+from eigengate.reader.video.following import RETRY_SECONDS, follow
+from eigengate.reader.video.pace import Pace
 from eigengate.reader.video.source import Source
 
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.05
-
-
-class Output(Protocol):
-    def open(self, decision: Decision, card: Card | None, deadline: float) -> None:
-        """Act on an allow before `deadline`, by `time.monotonic`, or raise ReaderError."""
-
-    def close(self) -> None: ...
+# A card that has found no face by then asks for one.
+_LOOK_SECONDS = 0.6
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,15 @@ class Limits:
     timeout: float
 
 
+@dataclass(frozen=True)
+class Devices:
+    camera: Source
+    cards: CardSource | None
+    output: Output | None
+
+
 class Reader:
-    """Decides for each of `cards`, or without them for each approach.
+    """Decides for each card, or with no source of cards for each approach.
 
     `report` is given each decision, and whether it went to the output.
     """
@@ -51,44 +62,59 @@ class Reader:
     def __init__(
         self,
         door: Door,
-        source: Source,
-        cards: Iterable[Card] | None,
-        output: Output | None,
+        devices: Devices,
+        memory: Memory,
         limits: Limits,
         report: Callable[[Decision, bool], None],
     ) -> None:
-        self._door, self._cards, self._output = door, cards, output
-        self._limits, self._report = limits, report
-        self._unreported: deque[bool] = deque()
-        self._camera = Camera(source, self._unreported.append)
-        self._lock = threading.Lock()
-        self._approaches = Approaches(limits.near)
-        self._waiting: deque[Card] = deque()
-        self._cards_ended = False
+        self._door, self._cards, self._output = door, devices.cards, devices.output
+        self._limits, self._report, self._contact = limits, report, Contact(door, memory)
+        self._camera = Camera(devices.camera, lambda up: self.changed(camera_up=up))
+        self.stopped, self._converter = self._camera.stopped, pictures.Converter()
+        self._lock, self._approaches = threading.Lock(), Approaches(limits.near)
+        self._waiting: deque[tuple[Card, Attempt]] = deque()
+        self._cards_ended, self._shown = False, Signal.NONE
         self._failure: Exception | None = None
 
     def run(self) -> None:
         """Return when stopped, or when a video file or the cards end."""
+        report = partial(self._contact.run, self.stopped, partial(self._signal, Signal.OFFLINE))
         with self._camera:
-            for job in (self._look, self._report_camera, self._take_cards):
+            for job in (self._look, report, self._take_cards, self._serve_output):
                 threading.Thread(target=self._guarded, args=(job,), daemon=True).start()
-            try:
-                self._decide_until_stopped()
-            finally:
-                if self._output:
-                    self._output.close()
+            self._decide_until_stopped()
+        self._contact.close()
         if self._failure:
             raise self._failure
 
     def stop(self) -> None:
         self._camera.stop()
 
+    def changed(self, **parts: bool) -> None:
+        self._contact.changed(**parts)
+        if self._output:
+            now = self._contact.health
+            self._output.learn(is_reader_down=now.card_reader_up is False, is_tampered=now.tampered)
+
+    def presented(self, card: Card) -> None:
+        self._waiting.append((card, Attempt()))
+        self._signal(Signal.WAIT)
+
+    def pressed(self, keys: osdp.events.KeyPress) -> None:
+        if self._output and not self._contact.rules.lockdown:
+            self._output.press(keys)
+
+    def commanded(self, command: osdp.Command) -> None:
+        if self._cards:
+            self._cards.obey(command)
+
     def _decide_until_stopped(self) -> None:
-        while not self._camera.stopped.wait(_TICK_SECONDS):
+        while not self.stopped.wait(_TICK_SECONDS):
             if self._cards is None:
                 self._decide_approach()
             elif self._waiting:
-                self._decide_card(self._waiting[0])
+                if self._is_done_with(*self._waiting[0]):
+                    self._waiting.popleft()
             elif self._cards_ended and not self._waiting:
                 log.info("cards_ended")
                 return
@@ -96,68 +122,113 @@ class Reader:
     def _decide_approach(self) -> None:
         with self._lock:
             nearest = self._approaches.nearest
-            if nearest is None or nearest.is_decided or not nearest.is_ready:
+            if not (nearest and nearest.is_ready and self._camera.is_up):
                 return
-            frames = self._frames(nearest, time.monotonic() - self._limits.timeout)
-            nearest.is_decided = bool(frames)
-        if frames and not self._ask(frames, None):
-            self._camera.stopped.wait(2 * RETRY_SECONDS)
-            nearest.is_decided = False
+            views = nearest.since(time.monotonic() - self._limits.timeout)
+        if views and nearest.attempt.is_due(views) and not self._ask(nearest.attempt, views, None):
+            self.stopped.wait(2 * RETRY_SECONDS)
 
-    def _decide_card(self, card: Card) -> None:
-        waited = time.monotonic() - card.read_at
-        is_patient = waited < self._limits.face_wait and self._camera.is_up is not False
+    def _is_done_with(self, card: Card, attempt: Attempt) -> bool:
+        waited, limits = time.monotonic() - card.read_at, self._limits
         with self._lock:
-            nearest = self._approaches.nearest
+            nearest = self._approaches.nearest if self._camera.is_up else None
             # A frame from after the read shows that the camera was not frozen by then.
-            frames = self._frames(nearest, card.read_at)
-            if is_patient and not (frames and nearest and nearest.is_ready):
-                return
-        self._waiting.popleft()
-        if waited > self._limits.face_wait + self._limits.timeout:
+            views = nearest.since(card.read_at) if nearest else []
+            is_ready = bool(views and nearest and nearest.is_ready)
+        is_futile = self._contact.is_lost or self._camera.is_up is False
+        if attempt.is_prompted:
+            if attempt.is_over or len(self._waiting) > 1:
+                self._signal(Signal.DENIED)
+                return True
+            if not (views and attempt.is_due(views)):
+                return False
+        elif waited > limits.face_wait + limits.timeout:
             log.warning("not_decided", extra={"cause": "the card waited too long behind others"})
-        else:
-            # With no frames, the server still lets in someone who is marked card-only.
-            self._ask(frames, card)
+            self._undecided(card, may_pass=False)
+            return True
+        elif waited < limits.face_wait and not (is_ready or is_futile):
+            if waited > _LOOK_SECONDS and not views and self._shown is not Signal.LOOK:
+                self._signal(Signal.LOOK)
+            return False
+        # With no frames, the server still lets in someone who is marked card-only.
+        if self._contact.is_lost or not self._ask(attempt, views, card):
+            # The server has asked this person for proof, and a cut cable must not stand in for it.
+            self._undecided(card, may_pass=not attempt.is_prompted)
+            return True
+        return attempt.is_over
 
-    def _frames(self, approach: Approach | None, since: float) -> list[bytes]:
-        return approach.frames(since) if approach and self._camera.is_up else []
-
-    def _ask(self, frames: list[bytes], card: Card | None) -> bool:
+    def _ask(self, attempt: Attempt, views: list[View], card: Card | None) -> bool:
         """Return whether the server answered."""
-        timeout = self._limits.timeout
-        deadline = time.monotonic() + timeout
+        best, motion = cutting.frames(self._converter, views)
+        is_late = bool(card and self._camera.is_up and self._approaches.at < card.read_at)
+        deadline = time.monotonic() + self._limits.timeout
         try:
-            decision = self._door.decide(frames, card.text if card else None, timeout=timeout)
+            decision = self._door.decide(
+                best,
+                card.text if card else None,
+                motion=motion,
+                depth=True,
+                frames_late=is_late,
+                timeout=self._limits.timeout,
+            )
         except EigengateError as error:
             log.warning("not_decided", extra={"cause": error.message})
+            self._contact.report()
             return False
-        self._report(decision, decision.allowed and self._open(decision, card, deadline))
+        is_prompt = decision.reason is DecisionReason.TURN_HEAD
+        if not (is_prompt and attempt.is_prompted):
+            self._signal(self._signal_of(decision))
+        attempt.answered(views, is_prompt)
+        output = self._output if decision.allowed else None
+        sent = output and self._sent(partial(output.open, decision, card), deadline, decision)
+        self._report(decision, bool(sent))
         return True
 
-    def _open(self, decision: Decision, card: Card | None, deadline: float) -> bool:
-        if self._output is None:
-            return False
+    def _signal_of(self, decision: Decision) -> Signal:
+        if decision.allowed:
+            return Signal.NONE if self._output and self._output.gives_signals else Signal.OPEN
+        return Signal.TURN_HEAD if decision.reason is DecisionReason.TURN_HEAD else Signal.DENIED
+
+    def _undecided(self, card: Card, *, may_pass: bool) -> None:
+        def pass_on() -> bool:
+            self._signal(Signal.NONE)
+            output, deadline = self._output, time.monotonic() + self._limits.timeout
+            return bool(may_pass and output and self._sent(partial(output.pass_on, card), deadline))
+
+        if not self._contact.undecided(card, pass_on):
+            self._signal(Signal.OUT_OF_ORDER)
+
+    def _sent(
+        self, send: Callable[[float], None], deadline: float, decision: Decision | None = None
+    ) -> bool:
         try:
             if time.monotonic() > deadline:
                 raise ReaderError("the answer came too late")
-            self._output.open(decision, card, deadline)
+            send(deadline)
         except ReaderError as error:
-            log.error("not_opened", extra={"cause": str(error), "event_id": decision.event_id})
+            event_id = decision.event_id if decision else None
+            log.error("not_opened", extra={"cause": str(error), "event_id": event_id})
+            self._signal(Signal.OUT_OF_ORDER)
             return False
         return True
+
+    def _signal(self, signal: Signal) -> None:
+        if self._cards:
+            self._cards.signal(signal)
+            self._shown = signal
 
     def _guarded(self, job: Callable[[], None]) -> None:
         """A reader that has lost one of its threads must end, not look as if it worked."""
         try:
             job()
         except Exception as error:
-            if not self._camera.stopped.is_set():
+            if not self.stopped.is_set():
                 self._failure = error
                 self.stop()
 
     def _look(self) -> None:
-        for sent, answer in follow(self._camera, self._door.track, self._wants_frames):
+        pace = Pace.of_door(self._limits.near, self._wants_frames)
+        for sent, answer in follow(self._camera, self._door.track, pace):
             if answer.failure:
                 log.warning("frame_refused", extra={"cause": answer.failure.message})
             elif sent:
@@ -168,20 +239,13 @@ class Reader:
         if self._cards is not None:
             return bool(self._waiting)
         nearest = self._approaches.nearest
-        return nearest is not None and not nearest.is_decided
+        return nearest is not None and not nearest.attempt.is_over
 
     def _take_cards(self) -> None:
-        for card in self._cards or ():
-            self._waiting.append(card)
+        if self._cards:
+            self._cards.run(self)
         self._cards_ended = True
 
-    def _report_camera(self) -> None:
-        while not self._camera.stopped.wait(RETRY_SECONDS):
-            try:
-                while self._unreported:
-                    self._door.report_camera(self._unreported[0])
-                    self._unreported.popleft()
-            except REFUSALS:
-                raise
-            except EigengateError:
-                continue
+    def _serve_output(self) -> None:
+        if self._output:
+            self._output.run(self)

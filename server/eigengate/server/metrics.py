@@ -7,6 +7,7 @@ from prometheus_client import REGISTRY, Counter, Gauge, Histogram, generate_late
 from eigengate.store.database import Database
 from eigengate.store.errors import Unavailable
 from eigengate.store.models import fits
+from eigengate.store.records import health
 
 _CALLS = Counter("eigengate_calls", "Calls, by RPC and status code.", ["rpc", "code"])
 _SECONDS = Histogram(
@@ -21,6 +22,7 @@ CACHE = Counter("eigengate_cache_lookups", "Models sought in Redis.", ["result"]
 MODEL_BYTES = Gauge("eigengate_model_bytes", "Memory held by loaded galleries.")
 _STALE = Gauge("eigengate_stale_galleries", "Galleries that await a refit.")
 _LAG = Gauge("eigengate_refit_lag_seconds", "How long the oldest of them has waited.")
+_PARTS = Gauge("eigengate_door_parts", "Doors' parts, by whether they work.", ["part", "state"])
 
 
 @functools.cache
@@ -38,6 +40,8 @@ def exposition(database: Database) -> bytes:
     try:
         with database.read() as connection:
             stale, lag = fits.backlog(connection)
+            for (part, up), count in health.counts(connection).items():
+                _PARTS.labels(part, "up" if up else "down").set(count)
     except Unavailable:
         stale, lag = -1, float("nan")
     _STALE.set(stale)

@@ -12,7 +12,7 @@ def door(run, staff, folder):
     run("enroll", staff, folder)
     run("train", staff)
     run("people", "update", staff, "s1", "--card", "0047", "--group", "day")
-    run("doors", "create", staff, "--gallery", staff, "--group", "day")
+    run("doors", "create", staff, "--liveness", "off", "--gallery", staff, "--group", "day")
     return staff
 
 
@@ -37,7 +37,18 @@ def test_a_door_from_creation_to_deletion(run, door, orl):
 def test_rules(run, staff, monkeypatch):
     monkeypatch.setenv("EIGENGATE_MODE", "face_only")
     hours = ("--time-zone", "Asia/Tokyo", "--window", "sat-sun 8:00-18:00")
-    shown = run("doors", "create", staff, "--gallery", staff, *hours, "--holiday", "2027-12-24")
+    shown = run(
+        "doors",
+        "create",
+        staff,
+        "--liveness",
+        "off",
+        "--gallery",
+        staff,
+        *hours,
+        "--holiday",
+        "2027-12-24",
+    )
     assert all(one in shown for one in ("sat,sun 08:00-18:00", "2027-12-24", "card_and_face"))
     assert "printed photo" in run("doors", "update", staff, "--mode", "face_only")
     assert "no day" in run("doors", "update", staff, "--window", "mo 08:00-09:00", code=2)
@@ -73,7 +84,7 @@ def test_an_export_holds_no_formula(run, staff, client, tmp_path):
 
 def test_a_report_is_saved(run, staff, client, tmp_path):
     client.gallery(staff).import_people([{"person_id": "008", "card": "8", "card_only": True}])
-    door = client.create_door(f"gate of {staff}", staff, everyone=True)
+    door = client.create_door(f"gate of {staff}", staff, everyone=True, liveness="off")
     assert door.decide([], card="8").allowed
     client.delete_door(door.name)
     file = tmp_path / "report.csv"

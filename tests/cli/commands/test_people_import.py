@@ -133,7 +133,7 @@ def test_an_office_from_its_export_to_a_leaver_at_the_door(
     run("train", staff)
     for n in range(4):
         assert f"0041{n}" in run("identify", staff, faces[n])
-    run("doors", "create", staff, "--gallery", staff, "--group", "Lab")
+    run("doors", "create", staff, "--liveness", "off", "--gallery", staff, "--group", "Lab")
     ask = ("decide", staff, faces[0], faces[0], "--card", "70")
 
     save(file, rows[:3] + rows[4:])

@@ -82,7 +82,7 @@ def ask(client, staff):
     """Ada needs only her card, and her access has ended."""
     row = {"person_id": "ada", "card": "0047", "card_only": True, "valid_until": date(2021, 6, 30)}
     client.gallery(staff).import_people([row])
-    door = client.create_door(staff, staff, everyone=True)
+    door = client.create_door(staff, staff, everyone=True, liveness="off")
     return lambda card="0047": door.decide([], card=card).reason
 
 
@@ -146,7 +146,7 @@ def test_hrs_photos_enrol_nobody_who_was_taken_out(load, run, staff, tmp_path, o
         shutil.copy(orl[person][0], photos / f"{person}.pgm")
     command = (b"id,card\ns1,1\ns2,2\ns3,3\n", "--photos", photos)
     load(*command)
-    run("doors", "create", staff, "--gallery", staff, "--everyone")
+    run("doors", "create", staff, "--liveness", "off", "--gallery", staff, "--everyone")
     run("people", "withdraw-consent", staff, "s1", "--yes")
     run("people", "delete", staff, "s2", "--yes")
     run("people", "update", staff, "s3", "--card", "3", "--card", "4", "--suspended")
@@ -171,7 +171,7 @@ def test_a_dated_photo_opens_nobodys_door(load, run, staff, tmp_path, orl):
     (photos := tmp_path / "photos").mkdir()
     stranger = shutil.copy(orl["s1"][0], photos / "IMG 2027-01-12.pgm")
     load(b"id,card\n12,7\n", "--photos", photos)
-    run("doors", "create", staff, "--gallery", staff, "--everyone")
+    run("doors", "create", staff, "--liveness", "off", "--gallery", staff, "--everyone")
     assert "not_enrolled" in run("decide", staff, stranger, "--card", "7", code=1)
 
 

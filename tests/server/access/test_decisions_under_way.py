@@ -20,7 +20,11 @@ def scene(start_server, postgres_url, orl):
         staff = admin.create_gallery("staff", framing="cropped")
         staff.enroll("ada", orl["s5"][0])
         staff.update_person("ada", card="1")
-        assert admin.create_door("front", "staff", everyone=True).decide(orl["s5"][0], "1").allowed
+        assert (
+            admin.create_door("front", "staff", everyone=True, liveness="off")
+            .decide(orl["s5"][0], "1")
+            .allowed
+        )
         yield server, admin, staff
 
 

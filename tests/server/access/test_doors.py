@@ -26,7 +26,9 @@ def staff(client, gallery_name, orl):
 
 @pytest.fixture
 def front(client, staff):
-    return client.create_door(f"front-{uuid.uuid4().hex}", gallery=staff.name, groups=["engineers"])
+    return client.create_door(
+        f"front-{uuid.uuid4().hex}", gallery=staff.name, groups=["engineers"], liveness="off"
+    )
 
 
 @pytest.fixture
@@ -123,7 +125,9 @@ def test_unknown_faces_lock_a_face_only_door(front, grace, orl):
 
 def test_tries_that_could_never_open_lock_no_card(client, staff, front, grace, orl):
     front.update(card_failures=2)
-    sales = client.create_door(f"{front.name}-sales", staff.name, groups="sales", card_failures=2)
+    sales = client.create_door(
+        f"{front.name}-sales", staff.name, groups="sales", card_failures=2, liveness="off"
+    )
     for _ in range(3):
         assert sales.decide(orl["s1"][0], card="04711").reason == "unknown_face"
         assert front.decide(b"junk", card="04711").reason == "unreadable"
@@ -157,7 +161,9 @@ def test_a_retry_is_decided_once_and_a_reused_id_is_denied(client, front, grace,
 
 
 def test_a_door_key_serves_its_door_alone_and_ends_with_it(server, client, staff, front, grace):
-    back = client.create_door(f"{front.name}-back", gallery=staff.name, everyone=True)
+    back = client.create_door(
+        f"{front.name}-back", gallery=staff.name, everyone=True, liveness="off"
+    )
     secret = client.create_key("reader", scopes=["decide"], door=front.name).secret
     elsewhere = client.create_key("branch", scopes=["admin"], galleries=["another"]).secret
     with Client(server.address, secret) as reader, Client(server.address, elsewhere) as branch:
@@ -176,7 +182,7 @@ def test_a_door_key_serves_its_door_alone_and_ends_with_it(server, client, staff
         with pytest.raises(EigengateError, match="delete its doors first"):
             client.delete_gallery(staff.name)
         client.delete_door(front.name)
-        client.create_door(front.name, gallery=staff.name, everyone=True)
+        client.create_door(front.name, gallery=staff.name, everyone=True, liveness="off")
         with pytest.raises(EigengateError, match="valid API key"):
             reader.door(front.name).decide(grace, card="04711")
 
@@ -224,7 +230,7 @@ def test_a_stream_has_no_gaps_with_several_servers_writing(start_server, postgre
     clients[0].create_gallery("staff", framing="cropped").enroll("ada", orl["s5"][:3])
     clients[0].gallery("staff").import_people([{"person_id": "ada", "card": "1"}])
     for number in range(4):
-        clients[0].create_door(f"d{number}", gallery="staff", everyone=True)
+        clients[0].create_door(f"d{number}", gallery="staff", everyone=True, liveness="off")
     stream = clients[1].watch_events(kinds=["decision"])
 
     def decide(number):

@@ -25,7 +25,10 @@ def staff(client, gallery_name):
 
 @pytest.fixture
 def doors(client, staff):
-    return [client.create_door(uuid.uuid4().hex, staff.name, everyone=True) for _ in range(3)]
+    return [
+        client.create_door(uuid.uuid4().hex, staff.name, everyone=True, liveness="off")
+        for _ in range(3)
+    ]
 
 
 def reasons(doors, card="staff"):
@@ -40,7 +43,9 @@ def test_a_lockdown_is_whole_and_ends_by_its_id(server, client, staff, doors):
     assert reasons(doors) == ["lockdown", "lockdown", "allowed"]
 
     secret = client.create_key("k", scopes="admin", galleries=staff.name).secret
-    elsewhere = client.create_door(uuid.uuid4().hex, client.create_gallery(f"{staff.name}2").name)
+    elsewhere = client.create_door(
+        uuid.uuid4().hex, client.create_gallery(f"{staff.name}2").name, liveness="off"
+    )
     second = Client(server.address, secret).lock_down()
     assert sorted(second.doors) == sorted(door.name for door in doors)
     assert not elsewhere.info().rules.lockdown

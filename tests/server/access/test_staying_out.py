@@ -41,7 +41,7 @@ def staff(client, gallery_name, orl):
 
 @pytest.fixture
 def door(client, staff):
-    return client.create_door(uuid.uuid4().hex, staff.name, groups=["lab"])
+    return client.create_door(uuid.uuid4().hex, staff.name, groups=["lab"], liveness="off")
 
 
 @pytest.fixture
@@ -241,7 +241,7 @@ steps = st.one_of(
 def test_no_order_restores_what_was_taken_away(client, orl, steps):
     """Each human's id in HR's file is also the number of their first card."""
     staff = client.create_gallery(uuid.uuid4().hex, framing="cropped")
-    door = client.create_door(staff.name, staff.name, everyone=True)
+    door = client.create_door(staff.name, staff.name, everyone=True, liveness="off")
     ids, blocked, suspended, faceless = {one: one for one in PEOPLE}, set(), set(), set()
 
     def import_all(cards):

@@ -33,7 +33,7 @@ def test_a_trial_leaves_nothing_but_its_event(start_server, tmp_path, orl):
         enroll_all(staff, split(orl, 6)[0])
         staff.update_person("s5", display_name="Grace", card="1")
         front = client.create_door(
-            "front", "staff", everyone=True, card_failures=2, door_failures=1
+            "front", "staff", everyone=True, card_failures=2, door_failures=1, liveness="off"
         )
         client.create_webhook(f"{web.url}/all")
         client.create_webhook(f"{web.url}/trials", kinds=["trial"])

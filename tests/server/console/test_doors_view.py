@@ -25,7 +25,9 @@ def server(tmp_path_factory, orl):
 
 @pytest.fixture
 def front(client):
-    yield client.create_door("front", "staff", groups=["engineers", "sales", "temps"])
+    yield client.create_door(
+        "front", "staff", groups=["engineers", "sales", "temps"], liveness="off"
+    )
     client.delete_door("front")
 
 

@@ -24,8 +24,8 @@ def server(tmp_path_factory, orl):
             enroll_all(staff, split(orl, 6)[0])
             staff.update_person("s5", display_name=GRACE, card="5", groups=["engineers"])
             staff.update_person("s6", display_name="Alan", card="6")
-            client.create_door("back/1", "staff").update(groups=["sales"])
-            client.create_door("front", "staff", everyone=True)
+            client.create_door("back/1", "staff", liveness="off").update(groups=["sales"])
+            client.create_door("front", "staff", everyone=True, liveness="off")
             key = client.create_key("front reader", scopes=["decide"], door="front").secret
         with Client(process.address, api_key=key) as reader:
             for face, card in ((orl["s5"][5], "5"), (orl["s5"][5], "6"), (orl["s1"][0], "5")):

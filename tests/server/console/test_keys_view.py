@@ -9,7 +9,7 @@ def test_a_key_is_made_copied_and_revoked(start_server, open_console):
     server = start_server()
     with server.client() as client:
         client.create_gallery("staff")
-        client.create_door("front", "staff")
+        client.create_door("front", "staff", liveness="off")
         own = client.create_key("mine", scopes=["admin"]).secret
     page = open_console(server, own, "#/keys", permissions=["clipboard-read", "clipboard-write"])
     dialog, main = page.get_by_role("dialog"), page.locator("main")

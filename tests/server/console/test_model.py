@@ -49,7 +49,7 @@ def test_a_rate_shows_its_cost_before_it_is_applied(page, staff):
 
 
 def test_a_harmful_refit_asks_first(page, staff, client):
-    client.create_door(staff.name, staff.name)
+    client.create_door(staff.name, staff.name, liveness="off")
     press(page, "Refit")
     dialog = page.get_by_role("dialog").last
     dialog.get_by_label("Features").select_option("FEATURES_PIXELS")

@@ -28,7 +28,7 @@ def staff(client, gallery_name, orl):
 
 @pytest.fixture
 def door(client, staff):
-    return client.create_door(uuid.uuid4().hex, staff.name, everyone=True)
+    return client.create_door(uuid.uuid4().hex, staff.name, everyone=True, liveness="off")
 
 
 def test_a_duplicate_is_found_and_merged(client, staff, door, orl):
@@ -68,7 +68,7 @@ def test_a_new_id_is_recognized_at_once(client, staff, door, orl):
 def test_spaces_make_no_second_anything(server, client, staff, door, orl):
     for create in (
         lambda: client.create_gallery(f" {staff.name}"),
-        lambda: client.create_door(f"{door.name} ", staff.name),
+        lambda: client.create_door(f"{door.name} ", staff.name, liveness="off"),
         lambda: staff.create_person("s5\u00a0"),
     ):
         with pytest.raises(AlreadyExistsError):

@@ -94,7 +94,7 @@ def test_a_call_or_a_door_takes_its_own_rate(client, orl, gallery_name):
     gallery, face = client.create_gallery(gallery_name, framing="cropped"), orl["s5"][1]
     gallery.enroll("ada", orl["s5"][2:6])
     gallery.update_person("ada", card="1")
-    door = client.create_door(gallery_name, gallery_name, everyone=True)
+    door = client.create_door(gallery_name, gallery_name, everyone=True, liveness="off")
     for rate, matched in ((0.1, True), (1e-9, False)):
         assert bool(gallery.identify(face, false_accept_rate=rate).person_id) is matched
         assert (

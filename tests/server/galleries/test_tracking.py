@@ -107,7 +107,7 @@ def test_a_door_tells_people_apart_and_names_nobody(neural, neural_server, staff
 
 def test_every_frame_needs_a_working_key_with_the_scope(server, client, gallery_name):
     client.create_gallery(gallery_name)
-    client.create_door(gallery_name, gallery_name)
+    client.create_door(gallery_name, gallery_name, liveness="off")
     key = client.create_key("camera", scopes="identify")
 
     def frames():

@@ -22,7 +22,9 @@ CHECK = "/grpc.health.v1.Health/Check"
 def test_silent_callers_keep_no_door_and_no_probe_waiting(
     server, client, gallery_name, path, keyed
 ):
-    door = client.create_door(gallery_name, client.create_gallery(gallery_name).name)
+    door = client.create_door(
+        gallery_name, client.create_gallery(gallery_name).name, liveness="off"
+    )
     key = server.key if keyed else None
     with silent_callers(server.address, path, 400, key) as calls, server.channel() as channel:
         wait_until(lambda: sum(call.done() for call in calls) > 360, "most to be turned away")

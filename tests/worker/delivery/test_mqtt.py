@@ -41,7 +41,7 @@ def test_a_door_is_announced_heard_and_removed_over_tls(start_server, tmp_path, 
         with server.client() as client:
             client.create_gallery("staff/#", **THESIS)
             with tls.subscribed() as messages:
-                door = client.create_door("Front/+/#", gallery="staff/#")
+                door = client.create_door("Front/+/#", gallery="staff/#", liveness="off")
                 decision = door.decide(orl["s1"][0], card="1")
                 (heard,) = arriving(messages, "/decision")
                 arriving(messages, "/events/door_created")
@@ -75,7 +75,7 @@ def test_the_entity_that_an_earlier_release_announced_is_removed(broker, start_s
     server = start_server()
     with server.client() as client:
         client.create_gallery("staff", **THESIS)
-        client.create_door("front", gallery="staff")
+        client.create_door("front", gallery="staff", liveness="off")
     server.stop()
     with (
         broker.subscribed() as messages,
@@ -104,7 +104,9 @@ def test_a_refused_topic_holds_up_no_other(tmp_path, start_server, orl):
         server = start_server("--mqtt", strict.url)
         with server.client() as client, strict.subscribed() as messages:
             client.create_gallery("staff", **THESIS)
-            client.create_door("front", gallery="staff").decide(orl["s1"][0], card="1")
+            client.create_door("front", gallery="staff", liveness="off").decide(
+                orl["s1"][0], card="1"
+            )
             assert arriving(messages, "/decision") and arriving(messages, "/door_created")
     refused = [record["topic"] for record in server.events("topic refused")]
     assert "eigengate/events/gallery_created" in refused

@@ -79,7 +79,7 @@ def test_decisions_reach_a_receiver_that_was_down_across_a_crash(start_server, t
     server, port = start_server(), free_port()
     with server.client() as client:
         client.create_gallery("staff", **THESIS)
-        door = client.create_door("front", gallery="staff")
+        door = client.create_door("front", gallery="staff", liveness="off")
         secret = client.create_webhook(f"http://127.0.0.1:{port}", kinds=["decision"]).secret
         decided = [door.decide(orl["s1"][0], card=card).event_id for card in "123"]
         assert "refused" in wait_until(lambda: next(client.webhooks()).last_error, "a failure")

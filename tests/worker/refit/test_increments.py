@@ -91,7 +91,9 @@ def test_an_increment_is_a_refit_that_changes_no_answer(
     assert (after.model.people, after.model.faces) == (PEOPLE + 1, PEOPLE + 7)
     assert before.model.threshold < after.model.threshold == threshold
     with server.client() as client:
-        client.create_door("front", "g", everyone=True, mode="face_only").decide([probes[0]])
+        client.create_door("front", "g", everyone=True, mode="face_only", liveness="off").decide(
+            [probes[0]]
+        )
         decided = [event.model for event in client.events() if event.model]
     assert decided == [f"{after.extractor}@{after.revision}"]
     assert expected[0][0][0] == "ada"

@@ -38,6 +38,10 @@ class RuleOptions(options.Explicit):
     lockout_seconds: Annotated[int | None, Option(min=1, help="How long that lasts.")] = None
     liveness: Annotated[str | None, Option(help="auto (default), required or off.")] = None
     false_accept_rate: Annotated[float | None, Option(help="Its own; 0 for the gallery's.")] = None
+    skip_depth: Annotated[bool | None, Option(help="Ask nobody to turn their head.")] = None
+    offline: Annotated[
+        str | None, Option(help="Without the server: stay_shut (default) or pass_cards.")
+    ] = None
 
     def keywords(self) -> dict[str, Any]:
         """Inside `failures`, return those that were given as the SDK's keywords."""
@@ -165,9 +169,11 @@ def _print(door: "DoorInfo", as_json: bool) -> None:
         "gallery": door.gallery,
         "state": _state(door),
         "mode": rules.mode,
-        "liveness": rules.liveness,
+        "liveness": _liveness(door),
         "false accept rate": rules.false_accept_rate,
-        "camera": {True: "up", False: "down", None: ""}[door.camera_up],
+        "reader": door.reader,
+        **{part: {True: "up", False: "down", None: ""}[up] for part, up in _parts(door).items()},
+        "offline": rules.offline,
         "admits": _admits(rules),
         "hours": "; ".join(map(window_text, rules.windows)) or "all",
         "time zone": rules.time_zone,
@@ -184,7 +190,23 @@ def _admits(rules: "DoorRules") -> str:
     return ", ".join(rules.groups) or "nobody, until it has --group or --everyone"
 
 
+def _liveness(door: "DoorInfo") -> str:
+    rules = door.rules
+    if door.checks_liveness:
+        return rules.liveness + ", without depth" * rules.skip_depth
+    return "off" if rules.liveness == "off" else "auto, but unchecked until the model is there"
+
+
+def _parts(door: "DoorInfo") -> dict[str, bool | None]:
+    return {"camera": door.camera_up, "card reader": door.card_reader_up, "panel": door.panel_up}
+
+
 def _state(door: "DoorInfo") -> str:
-    if door.rules.lockdown:
-        return " ".join(["lockdown", *door.lockdowns])
-    return f"locked out until {output.moment(door.locked_until)}" if door.locked_until else "active"
+    troubles = [
+        door.rules.lockdown and " ".join(["lockdown", *door.lockdowns]),
+        door.locked_until and f"locked out until {output.moment(door.locked_until)}",
+        door.reader == "offline" and "reader offline",
+        door.tampered and "tampered with",
+        *(up is False and f"{part} down" for part, up in _parts(door).items()),
+    ]
+    return ", ".join(one for one in troubles if isinstance(one, str)) or "active"

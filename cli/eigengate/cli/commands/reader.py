@@ -1,76 +1,53 @@
-"""`eigengate reader`."""
+"""`eigengate reader` and `eigengate pair`."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+import inspect
+import tomllib
+from dataclasses import asdict
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import typer
 from typer import Argument, Option
 
 from eigengate.cli import logs, options, output
-from eigengate.cli.camera import CameraOptions, reader_errors, secret, stop_on_signals
-from eigengate.cli.session import bad_input, connect
+from eigengate.cli.camera import CameraOptions, reader_errors, stop_on_signals
+from eigengate.cli.devices import CardOptions, OutputOptions
+from eigengate.cli.session import bad_input, connect, failures, file_errors
 
 if TYPE_CHECKING:
     from eigengate.client import Decision
-    from eigengate.reader.devices.cards import Card, CardFormat
-    from eigengate.reader.door import Output
-
-_KEY = "Its OSDP key, as 32 hexadecimal digits; or set EIGENGATE_{}_KEY."
-_PLAIN = "Talk to it without the secure channel."
 
 
-@dataclass(frozen=True)
-class CardOptions(options.Explicit):
-    """Where cards come from, and how their bits are written as text."""
-
-    card_reader: Annotated[
-        str | None, Option(metavar="PORT", help="The serial port of an OSDP card reader.")
-    ] = None
-    card_reader_address: Annotated[int, Option(min=0, max=126, help="Its OSDP address.")] = 0
-    card_reader_key_file: Annotated[
-        Path | None, Option(metavar="FILE", readable=False, help=_KEY.format("CARD_READER"))
-    ] = None
-    card_reader_plain: Annotated[bool, Option("--card-reader-plain", help=_PLAIN)] = False
-    card_lines: Annotated[
-        str | None,
-        Option(metavar="PORT", help="A serial port that sends a card a line, or - for stdin."),
-    ] = None
-    card_baud: Annotated[int, Option(min=1, help="The speed of either port.")] = 9600
-    card_format: Annotated[
-        str, Option(help="A card's bits on OSDP: wiegand26, wiegand34, wiegand37 or hex.")
-    ] = "wiegand26"
-    facility: Annotated[
-        int | None, Option(help="The cards' facility code, if people's numbers leave it out.")
-    ] = None
-    card_digits: Annotated[
-        int, Option(min=0, max=20, help="Pad a card's number with zeros to this length.")
-    ] = 0
+def _configure(context: typer.Context, file: Path | None) -> None:
+    """Makes a file's values the defaults of the other options."""
+    if file is None:
+        return
+    try:
+        given = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise typer.BadParameter(f"cannot read {file}: {error}") from None
+    names = inspect.signature(reader).parameters.keys() - {"config"}
+    for key, value in given.items():
+        if key.replace("-", "_") not in names or not isinstance(value, str | int | float):
+            raise typer.BadParameter(f"{file}: {key} must be an option of reader, with one value")
+    # As text, a value is checked as if it had been typed.
+    context.default_map = {key.replace("-", "_"): str(value) for key, value in given.items()}
 
 
-@dataclass(frozen=True)
-class OutputOptions(options.Explicit):
-    """What an allow does."""
-
-    panel: Annotated[
-        str | None, Option(metavar="PORT", help="The serial port on which a panel polls by OSDP.")
-    ] = None
-    panel_address: Annotated[int, Option(min=0, max=126, help="The address that it polls.")] = 0
-    panel_key_file: Annotated[
-        Path | None, Option(metavar="FILE", readable=False, help=_KEY.format("PANEL"))
-    ] = None
-    panel_plain: Annotated[bool, Option("--panel-plain", help=_PLAIN)] = False
-    panel_baud: Annotated[int, Option(help="The speed of its port.")] = 9600
-    relay: Annotated[
-        str | None, Option(metavar="COMMAND", help="Run this for each allow, with no shell.")
-    ] = None
+DoorName = Annotated[str, Argument(metavar="DOOR", help="The door's name.")]
+Config = Annotated[
+    Path | None,
+    Option(metavar="FILE", is_eager=True, callback=_configure, help="The options, as TOML."),
+]
 
 
 @options.grouped
 def reader(
-    door: Annotated[str, Argument(metavar="DOOR", help="The door's name.")],
+    door: DoorName,
     *,
+    config: Config = None,
     video: CameraOptions,
     cards: CardOptions,
     outputs: OutputOptions,
@@ -79,11 +56,15 @@ def reader(
     ] = 0.1,
     face_wait: Annotated[float, Option(help="Seconds that a card waits for a face.")] = 2.0,
     timeout: Annotated[float, Option(help="Seconds after which an answer is too late.")] = 3.0,
+    state: Annotated[
+        Path,
+        Option(metavar="DIR", readable=False, help="Where it keeps what must outlast a restart."),
+    ] = Path("~/.local/state/eigengate"),
     link: options.Link,
 ) -> None:
     """Run a door: decide for each card, or with no card source, for each face that comes near."""
-    from eigengate.reader.devices.cards import CardFormat
-    from eigengate.reader.door import Limits, Reader
+    from eigengate.reader.door import Devices, Limits, Reader
+    from eigengate.reader.memory import Memory
 
     logs.configure("info")
     with connect(link) as client, reader_errors():
@@ -91,12 +72,10 @@ def reader(
             raise bad_input(f"--near must be above 0 and at most 1; got {near}")
         if not (0 < face_wait <= 60 and 0 < timeout <= 60):
             raise bad_input("--face-wait and --timeout must be above 0 and at most 60 seconds")
-        card_format = CardFormat(cards.card_format, cards.facility, cards.card_digits)
         running = Reader(
             client.door(door),
-            video.source(),
-            _cards(cards, card_format),
-            _output(outputs, card_format, door),
+            Devices(video.source(), cards.source(door), outputs.output(door, cards.format())),
+            Memory(state.expanduser(), link.address, door),
             Limits(near, face_wait, timeout),
             partial(_print, link.json),
         )
@@ -104,48 +83,34 @@ def reader(
         running.run()
 
 
-def _cards(given: CardOptions, card_format: "CardFormat") -> "Iterable[Card] | None":
-    from eigengate.reader.devices import card_readers
-    from eigengate.reader.devices.bus import Bus
-
-    if given.card_reader is not None and given.card_lines is not None:
-        raise bad_input("give either --card-reader or --card-lines, not both")
-    if given.card_reader is not None:
-        key = _key("card reader", given.card_reader_key_file, given.card_reader_plain)
-        link = Bus(given.card_reader, given.card_baud, given.card_reader_address, key)
-        return card_readers.from_osdp(link, card_format)
-    if given.card_lines == "-":
-        return card_readers.from_stdin()
-    if given.card_lines is not None:
-        return card_readers.from_serial(given.card_lines, given.card_baud)
-    return None
+class Device(StrEnum):
+    CARD_READER = "card-reader"
+    PANEL = "panel"
 
 
-def _output(given: OutputOptions, card_format: "CardFormat", door: str) -> "Output | None":
-    from eigengate.reader.devices.bus import Bus
-    from eigengate.reader.devices.panel import Panel
-    from eigengate.reader.devices.relay import Relay
+@options.grouped
+def pair(
+    device: Annotated[Device, Argument(metavar="DEVICE", help="card-reader or panel.")],
+    door: DoorName,
+    *,
+    config: Config = None,
+    cards: CardOptions,
+    outputs: OutputOptions,
+    wait: Annotated[int, Option(min=1, help="Seconds to wait for the device.")] = 60,
+) -> None:
+    """Agree on an OSDP key with a device that has the default one, and write it to its key file."""
+    from eigengate.reader.devices import pairing
 
-    if given.panel is not None and given.relay is not None:
-        raise bad_input("give either --panel or --relay, not both")
-    if given.panel is not None:
-        key = _key("panel", given.panel_key_file, given.panel_plain)
-        return Panel(Bus(given.panel, given.panel_baud, given.panel_address, key), card_format)
-    return None if given.relay is None else Relay(given.relay, door)
-
-
-def _key(whose: str, file: Path | None, plain: bool) -> bytes | None:
-    from eigengate.reader.devices.bus import parse_key
-
-    option = "--" + whose.replace(" ", "-")
-    variable = f"EIGENGATE_{whose.replace(' ', '_').upper()}_KEY"
-    text = secret(file, variable)
-    if plain == (text is not None):
-        raise bad_input(
-            f"the {whose} needs either its OSDP key, from {option}-key-file or {variable}, "
-            f"or {option}-plain"
-        )
-    return None if text is None else parse_key(text, whose)
+    is_panel = device is Device.PANEL
+    file = outputs.panel_key_file if is_panel else cards.card_reader_key_file
+    with failures(as_json=False), reader_errors(), file_errors(f"cannot keep the key in {file}"):
+        if file is None:
+            raise bad_input(f"name the file for the key, with --{device}-key-file")
+        if is_panel:
+            pairing.with_panel(outputs.link(door, None), file, wait)
+        else:
+            pairing.card_reader(cards.link(door, None), file, wait)
+    output.say(f"Paired. The key is in {file}.")
 
 
 def _print(as_json: bool, decision: "Decision", sent: bool) -> None:
@@ -154,4 +119,6 @@ def _print(as_json: bool, decision: "Decision", sent: bool) -> None:
     elif decision.allowed:
         output.say(f"allowed: {decision.person_id}{'' if sent else ' (nothing was sent)'}")
     else:
-        output.say(f"denied: {decision.reason}")
+        output.say(
+            f"{'prompted' if decision.reason == 'turn_head' else 'denied'}: {decision.reason}"
+        )

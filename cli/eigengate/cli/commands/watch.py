@@ -15,6 +15,7 @@ def watch(gallery: options.GalleryName, *, video: CameraOptions, link: options.L
     """Print one line for each person who passes a camera, or through a video file."""
     from eigengate.reader.video.camera import Camera
     from eigengate.reader.video.following import follow
+    from eigengate.reader.video.pace import Pace
     from eigengate.reader.video.recording import Recording
 
     with connect(link) as client, reader_errors():
@@ -23,7 +24,7 @@ def watch(gallery: options.GalleryName, *, video: CameraOptions, link: options.L
             logs.configure("info")
             with Camera(source) as camera:
                 stop_on_signals(camera.stop)
-                for _, answer in follow(camera, track):
+                for _, answer in follow(camera, track, Pace()):
                     _print(answer, link.json)
             return
         recording = Recording(source)

@@ -90,7 +90,8 @@ def demo(
 def _keep(console: "Console", server: "Temporary", gallery: "Gallery", picture: Path) -> None:
     """Adds a door to try, and serves until Ctrl-C."""
     gallery.update_person(picture.parent.name, card="4711", groups=["engineers"])
-    server.client.create_door("front", gallery=gallery.name, groups=["engineers"])
+    # The demo's pictures are grey and tightly cut, so their liveness cannot be judged.
+    server.client.create_door("front", gallery=gallery.name, groups=["engineers"], liveness="off")
     console.print(f"\nOpen the console: {server.console}", soft_wrap=True)
     console.print(f"Try it with {picture}, whose card is 4711.", soft_wrap=True, markup=False)
     console.print("Ctrl-C stops the server and deletes its data.")

@@ -3,12 +3,13 @@
 import itertools
 import uuid
 from collections.abc import Iterable
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from eigengate.client import _pictures, results
 from eigengate.client._pictures import Picture
-from eigengate.client._requests.enums import DOOR_MODE, LIVENESS_RULE, WEEKDAY
+from eigengate.client._requests.enums import DOOR_MODE, LIVENESS_RULE, OFFLINE_RULE, WEEKDAY
 from eigengate.client._requests.replies import read
 from eigengate.client._requests.rpc import (
     MAX_PAYLOAD_BYTES,
@@ -40,6 +41,7 @@ def _rules(rules: results.RulesOptions) -> doors_pb2.DoorRules:
     converted = {
         "mode": DOOR_MODE.to_wire(rules.get("mode"), "INVALID_REQUEST"),
         "liveness": LIVENESS_RULE.to_wire(rules.get("liveness"), "INVALID_REQUEST"),
+        "offline": OFFLINE_RULE.to_wire(rules.get("offline"), "INVALID_REQUEST"),
         "groups": several(rules.get("groups")),
         "windows": [_window(window) for window in several(rules.get("windows"))],
         "holidays": [str(day) for day in several(rules.get("holidays"))],
@@ -114,23 +116,42 @@ def report_camera(door: str, up: bool) -> Request[None]:
     return Request("ReportCamera", request, nothing, retry_safe=True)
 
 
+def report(
+    door: str,
+    health: results.DoorHealth,
+    attempts: Iterable[results.OfflineAttempt],
+    stopping: bool,
+    timeout: float,
+) -> Request[results.OfflineRules]:
+    given = {**asdict(health), "attempts": [*map(asdict, attempts)], "stopping": stopping}
+    request = message(doors_pb2.ReportDoorRequest, door=door, **given)
+    parse = partial(read, results.OfflineRules)
+    return Request("ReportDoor", request, parse, retry_safe=True, timeout=timeout)
+
+
 def decide(
     door: str,
     frames: Picture | Iterable[Picture],
+    motion: Picture | Iterable[Picture],
     card: str | None,
     request_id: str | None,
     timeout: float,
+    **flags: bool,
 ) -> Request[results.Decision]:
-    some = itertools.islice(_pictures.each(frames), _MAX_FRAMES + 1)
-    images = [_pictures.encode(frame) for frame in some]
-    if len(images) > _MAX_FRAMES or sum(map(len, images)) > MAX_PAYLOAD_BYTES:
+    best, more = (
+        [_pictures.encode(one) for one in itertools.islice(_pictures.each(given), _MAX_FRAMES + 1)]
+        for given in (frames, motion)
+    )
+    if len(best + more) > _MAX_FRAMES or sum(map(len, best + more)) > MAX_PAYLOAD_BYTES:
         raise invalid(f"a decision takes at most {_MAX_FRAMES} frames, of 64 MiB in all")
     request = message(
         doors_pb2.DecideRequest,
         door=door,
-        frames=images,
+        frames=best,
+        motion=more,
         card=card_text(card),
         request_id=request_id or uuid.uuid4().hex,
+        **flags,
     )
     return Request(
         "Decide", request, partial(read, results.Decision), retry_safe=True, timeout=timeout

@@ -36,11 +36,15 @@ class AsyncDoor:
         card: str | None = None,
         request_id: str | None = None,
         *,
+        motion: Picture | Iterable[Picture] = (),
+        depth: bool = False,
+        frames_late: bool = False,
         timeout: float = 5.0,
     ) -> results.Decision:
         """See `Door.decide`."""
+        given = frames, motion, card, request_id, timeout
         return await self._transport.load(
-            partial(doors.decide, self.name, frames, card, request_id, timeout)
+            partial(doors.decide, self.name, *given, depth=depth, frames_late=frames_late)
         )
 
     def track(
@@ -52,6 +56,19 @@ class AsyncDoor:
     def admitted(self) -> AsyncIterator[results.Person]:
         """See `Door.admitted`."""
         return self._transport.pages(partial(doors.list_admitted, self.name))
+
+    async def report(
+        self,
+        health: results.DoorHealth,
+        attempts: Iterable[results.OfflineAttempt] = (),
+        *,
+        stopping: bool = False,
+        timeout: float = 5.0,
+    ) -> results.OfflineRules:
+        """See `Door.report`."""
+        return await self._transport.run(
+            doors.report(self.name, health, attempts, stopping, timeout)
+        )
 
     async def report_camera(self, up: bool) -> None:
         """See `Door.report_camera`."""

@@ -17,11 +17,25 @@ class DoorMode(StrEnum):
 
 
 class LivenessRule(StrEnum):
-    """When a door checks that a face is live. `AUTO` does whenever the server has the model."""
+    """When a door checks that a face is live. `AUTO` is refused where it cannot be checked."""
 
     AUTO = auto()
     REQUIRED = auto()
     OFF = auto()
+
+
+class OfflineRule(StrEnum):
+    """What a door's reader does while the server is out of reach."""
+
+    STAY_SHUT = auto()
+    PASS_CARDS = auto()
+
+
+class ReaderState(StrEnum):
+    """Whether a door's reader keeps in touch."""
+
+    ONLINE = auto()
+    OFFLINE = auto()
 
 
 class Weekday(StrEnum):
@@ -62,6 +76,8 @@ class DecisionReason(StrEnum):
     BLOCKED_CARD = auto()
     SUSPENDED = auto()
     NOT_ENROLLED = auto()
+    TURN_HEAD = auto()
+    LATE_FRAMES = auto()
     OTHER = auto()
 
 
@@ -94,6 +110,8 @@ class DoorRules:
     lockout_seconds: int
     liveness: LivenessRule = LivenessRule.AUTO
     false_accept_rate: float | None = None
+    offline: OfflineRule = OfflineRule.STAY_SHUT
+    skip_depth: bool = False
 
 
 class RulesOptions(TypedDict, total=False):
@@ -111,11 +129,16 @@ class RulesOptions(TypedDict, total=False):
     lockout_seconds: int | None
     liveness: LivenessRule | str | None
     false_accept_rate: float | None
+    offline: OfflineRule | str | None
+    skip_depth: bool | None
 
 
 @dataclass(frozen=True, slots=True)
 class DoorInfo:
-    """A door at one moment. `locked_until` is the end of its lockout, if it has one."""
+    """A door at one moment. `locked_until` is the end of its lockout, if it has one.
+
+    `reader` is None if it never had one. A part is None if it has none, or nothing is known of it.
+    """
 
     name: str
     gallery: str
@@ -125,6 +148,39 @@ class DoorInfo:
     camera_up: bool | None = None
     version: str = ""
     lockdowns: list[str] = field(default_factory=list)
+    reader: ReaderState | None = None
+    card_reader_up: bool | None = None
+    panel_up: bool | None = None
+    tampered: bool = False
+    checks_liveness: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class DoorHealth:
+    """Which parts of a door work, as its reader reports. None is for one that it cannot judge."""
+
+    camera_up: bool | None = None
+    card_reader_up: bool | None = None
+    panel_up: bool | None = None
+    tampered: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class OfflineAttempt:
+    """A card that came while the server was out of reach, and whether it went to the panel."""
+
+    attempt_id: str
+    card: str
+    seconds_ago: float
+    passed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class OfflineRules:
+    """What a reader must remember for an outage."""
+
+    offline: OfflineRule = OfflineRule.STAY_SHUT
+    lockdown: bool = False
 
 
 @dataclass(frozen=True, slots=True)

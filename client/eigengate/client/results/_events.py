@@ -42,6 +42,13 @@ class EventKind(StrEnum):
     CARD_UNBLOCKED = auto()
     CONSENT_WITHDRAWN = auto()
     PEOPLE_DISTINGUISHED = auto()
+    READER_OFFLINE = auto()
+    READER_ONLINE = auto()
+    CARD_READER_DOWN = auto()
+    CARD_READER_UP = auto()
+    PANEL_DOWN = auto()
+    PANEL_UP = auto()
+    OFFLINE_ATTEMPT = auto()
     OTHER = auto()
 
 

@@ -71,7 +71,7 @@ def codings(population: Population, features: Floats) -> Floats:
 def offsets(population: Population, first: Floats, second: Floats) -> Floats:
     """(m, n) what to take from the product of two faces' codings, given their qualities.
 
-    A flaw takes the share 1 − quality of a coding's variance, in a direction that all have in common.
+    A flaw takes the share 1 − quality of a coding's variance, in a direction that all share.
     """
     poor: Floats = _POOR_PAIR * np.outer(*(np.sqrt(1 - x.clip(0, 1)) for x in (first, second)))
     return poor + np.float32(population.centre / population.spread)

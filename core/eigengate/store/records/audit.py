@@ -55,6 +55,13 @@ class Kind(StrEnum):
     CARD_UNBLOCKED = auto()
     CONSENT_WITHDRAWN = auto()
     PEOPLE_DISTINGUISHED = auto()
+    READER_OFFLINE = auto()
+    READER_ONLINE = auto()
+    CARD_READER_DOWN = auto()
+    CARD_READER_UP = auto()
+    PANEL_DOWN = auto()
+    PANEL_UP = auto()
+    OFFLINE_ATTEMPT = auto()
 
 
 DELIVERED = frozenset(Kind) - {Kind.TRIAL}

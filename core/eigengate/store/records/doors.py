@@ -15,16 +15,39 @@ from eigengate.store.records.galleries import Gallery
 from eigengate.store.tables import doors as table
 from eigengate.store.tables import galleries
 
+SILENCE_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Health:
+    """What a door's reader last reported. None is for a part that it lacks or cannot judge."""
+
+    reader_online: bool | None = None
+    camera_up: bool | None = None
+    card_reader_up: bool | None = None
+    panel_up: bool | None = None
+    tampered: bool = False
+    reported_at: float | None = None
+
+    def at(self, now: float) -> "Health":
+        """Nothing is known of the parts of a reader that has fallen silent."""
+        if self.reader_online and abs(now - (self.reported_at or 0)) > SILENCE_SECONDS:
+            return Health(False, tampered=self.tampered, reported_at=self.reported_at)
+        return self
+
 
 @dataclass(frozen=True)
 class Door:
+    """One that `needs_model` admits no face without the liveness model, unless its rule is off."""
+
     name: str
     gallery: str
     gallery_id: str
     rules: Mapping[str, Any]
     failures: Failures
     created_at: float
-    camera_up: bool | None
+    health: Health
+    needs_model: bool
 
 
 _DOORS = sa.select(table, galleries.c.name.label("gallery")).join(galleries)
@@ -34,7 +57,8 @@ _UPDATE = table.update().where(table.c.name == sa.bindparam("door"))
 
 
 def _record(row: Row) -> Door:
-    state = Failures.of(row), row.created_at, row.camera_up
+    health = Health(*(getattr(row, field) for field in Health.__dataclass_fields__))
+    state = Failures.of(row), row.created_at, health, row.needs_model
     return Door(row.name, row.gallery, row.gallery_id, row.rules, *state)
 
 
@@ -47,7 +71,7 @@ def create(
 ) -> Door:
     values = {"gallery_id": gallery.id, "rules": rules, "created_at": time.time()}
     try:
-        connection.execute(table.insert().values(name=normalized(name), **values))
+        connection.execute(table.insert().values(name=normalized(name), needs_model=True, **values))
     except sa.exc.IntegrityError:
         raise Conflict("DOOR_EXISTS", f"a door named {name!r} exists already") from None
     return get(connection, name)
@@ -75,6 +99,18 @@ def locked(connection: sa.Connection, only: Collection[str] = ()) -> list[Door]:
     return [_record(row) for row in rows]
 
 
+def every(connection: sa.Connection) -> list[Door]:
+    return [_record(row) for row in connection.execute(_DOORS)]
+
+
+def silent(connection: sa.Connection, *, lock: bool) -> list[Door]:
+    """Those whose readers are on record as online, and have not reported for too long."""
+    is_silent = sa.func.abs(table.c.reported_at - time.time()) > SILENCE_SECONDS
+    query = _DOORS.where(table.c.reader_online, is_silent).order_by(table.c.name)
+    rows = connection.execute(query.with_for_update(of=table) if lock else query)
+    return [_record(row) for row in rows]
+
+
 def set_rules(connection: sa.Connection, door: Door, rules: Mapping[str, Any]) -> None:
     connection.execute(_UPDATE, {"door": door.name, "rules": rules, **Failures().columns()})
 
@@ -83,8 +119,12 @@ def set_failures(connection: sa.Connection, door: Door, failures: Failures) -> N
     connection.execute(_UPDATE, {"door": door.name, **failures.columns()})
 
 
-def set_camera(connection: sa.Connection, door: Door, up: bool) -> None:
-    connection.execute(_UPDATE, {"door": door.name, "camera_up": up})
+def set_health(connection: sa.Connection, door: Door, health: Health) -> None:
+    connection.execute(_UPDATE, {"door": door.name, **vars(health)})
+
+
+def require_model(connection: sa.Connection, door: Door) -> None:
+    connection.execute(_UPDATE, {"door": door.name, "needs_model": True})
 
 
 def delete(connection: sa.Connection, door: Door) -> None:

@@ -53,10 +53,10 @@ class Cascade:
         seen = _look(CloseUp.of_picture(pixels), 0, mirror=False)
         return seen and self.confirm(pixels, seen, any_roll=True)
 
-    def in_frame(self, pixels: Pixels) -> list[Detection]:
-        seen = self.scan(pixels, min(max(pixels.shape[:2]), 400), 0, math.inf)
+    def in_frame(self, pixels: Pixels, turn: float) -> list[Detection]:
+        seen = self.scan(pixels, min(max(pixels.shape[:2]), 400), turn, math.inf)
         largest = sorted(seen, key=lambda face: -face.size)[:MAX_FACES]
-        return list(filter(None, (_look(CloseUp.of_face(pixels, face), 0) for face in largest)))
+        return list(filter(None, (_look(CloseUp.of_face(pixels, face), turn) for face in largest)))
 
 
 def _levelled(close_up: CloseUp, face: Detection) -> Detection:

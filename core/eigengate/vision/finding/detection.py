@@ -107,5 +107,5 @@ class Finder(Protocol):
     def filling(self, pixels: Pixels) -> Detection | None:
         """The face in a picture that may show nothing else, which a scan would miss."""
 
-    def in_frame(self, pixels: Pixels) -> list[Detection]:
-        """The upright faces in a video's frame, cheaply, with those that may be none."""
+    def in_frame(self, pixels: Pixels, turn: float) -> list[Detection]:
+        """The faces with that roll in a video's frame, cheaply, with those that may be none."""

@@ -59,8 +59,10 @@ class YuNet:
         face = self._upright(close_up, self._best(close_up, _CLOSE_UP, [0]))
         return self._aligned(pixels, face) if face and face.score >= self.evidence.face else None
 
-    def in_frame(self, pixels: Pixels) -> list[Detection]:
-        seen = self.scan(pixels, min(max(pixels.shape[:2]), 512), 0, math.inf)
+    def in_frame(self, pixels: Pixels, turn: float) -> list[Detection]:
+        """At a third of a large frame's size, a face that is near enough to judge still shows."""
+        longest = max(pixels.shape[:2])
+        seen = self.scan(pixels, max(min(longest, 512), longest // 3), turn, math.inf)
         return [face for face in seen if face.score >= 0.6]
 
     def _upright(self, close_up: CloseUp, face: Detection | None) -> Detection | None:

@@ -12,6 +12,7 @@ from eigengate.vision.features.chip import Chip
 from eigengate.vision.finding.alignment import Points, extent, grey, resized, to_portrait, warp
 from eigengate.vision.finding.close_ups import Region
 from eigengate.vision.finding.detection import Detection, Evidence, Finder
+from eigengate.vision.video.orientation import Orientation
 
 # A face whose box is this many pixels high is near enough to be judged.
 _NEAR = 60
@@ -51,10 +52,13 @@ class Observation:
         return float(cv2.matchTemplate(self.thumbnail, inner, cv2.TM_CCOEFF_NORMED).max())
 
 
-def observations(finder: Finder, data: bytes) -> list[Observation]:
-    """The upright faces in a frame, largest first, with those that may be none."""
-    picture = pictures.decode(data, longest=1920)
-    found = sorted(finder.in_frame(picture.pixels), key=lambda face: -face.size)[:MAX_FACES]
+def observations(
+    finder: Finder, data: bytes, orientation: Orientation, seconds: float
+) -> list[Observation]:
+    """The faces in a frame, largest first, with those that may be none."""
+    picture = pictures.decode(data, longest=4096)
+    found = orientation.faces(finder, picture.pixels, seconds)
+    found = sorted(found, key=lambda face: -face.size)[:MAX_FACES]
     scale = (picture.width, picture.height) / extent(picture.pixels)
     return [_observed(finder.evidence, picture.pixels, face, scale) for face in found]
 

@@ -2,94 +2,129 @@
 
 import dataclasses
 import queue
-import threading
 import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
 
 import osdp
 
 from eigengate.client import Decision
 from eigengate.reader.devices import bus
 from eigengate.reader.devices.cards import Card, CardFormat
+from eigengate.reader.devices.parts import Listener, Output, Presence
 from eigengate.reader.errors import ReaderError
 
-_CONNECT_SECONDS = 10.0
+_KEYS_SECONDS = 3.0
 _CAPABILITIES = [
-    osdp.PDCapability(function_code=code, compliance_level=1, num_items=items)
-    for code, items in (
-        (osdp.Capability.CardDataFormat, 0),
-        (osdp.Capability.LEDControl, 1),
-        (osdp.Capability.AudibleControl, 1),
-    )
+    (osdp.Capability.CardDataFormat, 1, 0),
+    (osdp.Capability.LEDControl, 4, 1),
+    (osdp.Capability.AudibleControl, 2, 1),
+    (osdp.Capability.Readers, 1, 1),
 ]
 
 
-class Panel:
-    """Answers the panel's polls until it is closed."""
+def device(
+    info: osdp.PDInfo,
+    answer: Callable[[osdp.Command], osdp.Command | None],
+    settled: Callable[[osdp.Event, osdp.CompletionStatus], None] | None = None,
+) -> osdp.PeripheralDevice:
+    able = osdp.PDCapabilities([*_CAPABILITIES])
+    return osdp.PeripheralDevice(info, able, bus.LOG_LEVEL, answer, settled)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Reply:
+    """What a poll is to be answered with before `deadline`, or never."""
+
+    event: osdp.Event
+    deadline: float
+    is_taken: Future[bool] = dataclasses.field(default_factory=Future)
+
+
+class Panel(Output):
+    gives_signals = True
 
     def __init__(self, link: bus.Bus, card_format: CardFormat) -> None:
-        self._link, self._format, self._deadline = link, card_format, 0.0
-        self._settled: queue.SimpleQueue[osdp.CompletionStatus] = queue.SimpleQueue()
-        self._device = osdp.PeripheralDevice(
-            link.open(),
-            osdp.PDCapabilities([*_CAPABILITIES]),
-            bus.LOG_LEVEL,
-            _answer,
-            lambda _, status: self._settled.put(status),
-        )
-        self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._serve, name="panel", daemon=True)
-        self._thread.start()
+        self._link, self._format = link, card_format
+        self._replies: deque[_Reply] = deque()
+        self._is_reader_down = self._is_tampered = self.is_up = False
 
     def open(self, decision: Decision, card: Card | None, deadline: float) -> None:
-        """Hand the person's card to the panel before `deadline`, or never."""
         if not decision.card:
             raise ReaderError("the person has no card to send to the panel")
         # A face-only door ignores the card that was read, so it may be someone else's.
-        if card and card.bits and card.text == decision.card:
-            read = dataclasses.replace(card.bits, reader_no=0)
-        else:
-            read = self._format.bits(decision.card)
-        with self._device.lock:
-            while not self._settled.empty():
-                self._settled.get()
-            self._deadline = deadline
-            if not (self.is_up and self._device.submit_event(read)):
-                raise ReaderError("the panel is offline")
+        is_own = card and card.text == decision.card
+        self.pass_on(card if card and is_own else Card(decision.card, 0), deadline)
+
+    def pass_on(self, card: Card, deadline: float) -> None:
+        read = dataclasses.replace(card.bits or self._format.bits(card.text), reader_no=0)
+        if not self.is_up:
+            raise ReaderError("the panel is offline")
+        self._replies.append(reply := _Reply(read, deadline))
         try:
-            status = self._settled.get(timeout=max(0, deadline - time.monotonic()) + 1)
-        except queue.Empty:
-            status = None
-        if status is not osdp.CompletionStatus.Ok:
+            is_taken = reply.is_taken.result(max(0, deadline - time.monotonic()) + 1)
+        except TimeoutError:
+            is_taken = False
+        if not is_taken:
             raise ReaderError("the panel did not take the card in time")
 
-    def close(self) -> None:
-        self._closed.set()
-        self._thread.join()
+    def press(self, keys: osdp.events.KeyPress) -> None:
+        deadline = time.monotonic() + _KEYS_SECONDS
+        self._replies.append(_Reply(dataclasses.replace(keys, reader_no=0), deadline))
 
-    @property
-    def is_up(self) -> bool:
-        return self._device.is_online() and (not self._link.key or self._device.is_sc_active())
+    def learn(self, *, is_reader_down: bool, is_tampered: bool) -> None:
+        self._is_reader_down, was, self._is_tampered = (
+            is_reader_down,
+            self._is_tampered,
+            is_tampered,
+        )
+        if is_tampered != was:
+            self._tell_status()
 
-    def _serve(self) -> None:
-        """libosdp's own loop would keep a read queued for whenever the panel next polls."""
-        was_up, began = None, time.monotonic()
-        while not self._closed.wait(bus.TURN_SECONDS):
-            with self._device.lock:
-                now, is_up = time.monotonic(), self.is_up
-                if now > self._deadline or not is_up:
-                    self._device.flush_events()
-                self._device.ctx.refresh()
-            if is_up != was_up and (is_up or was_up or now - began > _CONNECT_SECONDS):
-                self._link.announce("panel", was_up := is_up)
-            while self._device.get_command(timeout=-1):
-                pass  # It keeps a copy of every command.
+    def run(self, door: Listener) -> None:
+        """libosdp gets one reply at a time, since it keeps each until the panel next polls."""
+        settled: queue.SimpleQueue[osdp.CompletionStatus] = queue.SimpleQueue()
+        ours = device(self._link.info(), self._answer, lambda _, status: settled.put(status))
+        presence, handed = Presence(door, "panel", self._link.port.device), None
 
+        def refresh() -> None:
+            if handed and (time.monotonic() > handed.deadline or not self.is_up):
+                ours.flush_events()
+            ours.ctx.refresh()
 
-def _answer(command: osdp.Command) -> osdp.Command | None:
-    match command:
-        case osdp.commands.LED() | osdp.commands.Buzzer() | osdp.commands.Text():
-            return None
-        case osdp.commands.Status(type=osdp.StatusReportType.Local):
-            return dataclasses.replace(command, report=bytes(2))  # No tamper, no power failure.
-    # That includes a new key or address, which would be forgotten at the next start.
-    raise osdp.NakError(osdp.NakCode.Record)
+        while not door.stopped.is_set():
+            self._link.port.serve(refresh)
+            self.is_up = ours.is_online() and (not self._link.key or ours.is_sc_active())
+            if presence.has_come(self.is_up) and self._is_tampered:
+                self._tell_status()
+            if handed and not settled.empty():
+                handed.is_taken.set_result(settled.get() is osdp.CompletionStatus.Ok)
+                handed = None
+            while self._replies and not handed:
+                reply = self._replies.popleft()
+                if self.is_up and ours.submit_event(reply.event):
+                    handed = reply
+                else:
+                    reply.is_taken.set_result(False)
+            while command := ours.get_command(timeout=-1):
+                if isinstance(command, osdp.commands.LED | osdp.commands.Buzzer):
+                    door.commanded(dataclasses.replace(command, reader=0))
+
+    def _tell_status(self) -> None:
+        report = bytes([self._is_tampered, 0])  # The second is a failure of power.
+        status = osdp.events.Status(type=osdp.StatusReportType.Local, report=report)
+        self._replies.append(_Reply(status, float("inf")))
+
+    def _answer(self, command: osdp.Command) -> osdp.Command | None:
+        match command:
+            case osdp.commands.LED() | osdp.commands.Buzzer():
+                return None
+            case osdp.commands.Status(type=osdp.StatusReportType.Local):
+                return dataclasses.replace(command, report=bytes([self._is_tampered, 0]))
+            case osdp.commands.Status(type=osdp.StatusReportType.Reader):
+                state = bus.TAMPERED if self._is_tampered else bus.NORMAL
+                state = bus.NOT_CONNECTED if self._is_reader_down else state
+                return dataclasses.replace(command, report=bytes([state]))
+        # That includes a new key or address, which would be forgotten at the next start.
+        raise osdp.NakError(osdp.NakCode.Record)

@@ -10,12 +10,13 @@ import threading
 
 from eigengate.client import Decision
 from eigengate.reader.devices.cards import Card
+from eigengate.reader.devices.parts import Output
 from eigengate.reader.errors import ReaderError
 
 log = logging.getLogger(__name__)
 
 
-class Relay:
+class Relay(Output):
     """Runs the command with no shell. It is never killed, which could leave the door open."""
 
     def __init__(self, command: str, door: str) -> None:
@@ -46,9 +47,6 @@ class Relay:
         except (OSError, ValueError) as error:
             raise ReaderError(f"cannot run the relay's command: {error}") from None
         threading.Thread(target=_reap, args=(process,), name="relay", daemon=True).start()
-
-    def close(self) -> None:
-        """A command that still runs is left to finish."""
 
 
 def _reap(process: subprocess.Popen[bytes]) -> None:

@@ -19,7 +19,7 @@ from eigengate.reader.video.source import OPENING_SECONDS, SILENCE_SECONDS, Sour
 
 log = logging.getLogger(__name__)
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 10.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 4.0
 _STALE_SECONDS = 2.0
 # A stream that is joined between key frames has nothing to show until the next.
 _KEY_FRAME_SECONDS = 60.0
@@ -31,7 +31,7 @@ _DRIFT = 0.01
 class Shot:
     """A frame, and when it arrived by `time.monotonic`. Unless `is_fresh`, it may be frozen."""
 
-    frame: av.VideoFrame
+    frame: pictures.Frame
     thumbnail: Image.Image
     number: int
     taken: float
@@ -80,11 +80,11 @@ class Camera:
     def stop(self) -> None:
         self.stopped.set()
 
-    def newest(self, after: int, timeout: float) -> Shot | None:
-        """Wait for a frame with a number above `after`."""
+    def newest(self, after: float, timeout: float) -> Shot | None:
+        """Wait for a frame that was taken after that time."""
 
         def ready() -> Shot | None:
-            return self._newest if self._newest and self._newest.number > after else None
+            return self._newest if self._newest and self._newest.taken > after else None
 
         with self._changed:
             return self._changed.wait_for(ready, timeout)
@@ -113,8 +113,8 @@ class Camera:
         for frame in self._played(self._recording) if self._recording else self._received():
             if self.stopped.is_set():
                 return
-            now, thumbnail = time.monotonic(), self._converter.thumbnail(frame)
-            fresh = self._freshness.is_fresh(thumbnail, frame.key_frame, now)
+            now, thumbnail = time.monotonic(), self._converter.thumbnail(frame.decoded)
+            fresh = self._freshness.is_fresh(thumbnail, frame.decoded.key_frame, now)
             if self._source.is_live and self._freshness.is_frozen(now):
                 raise ReaderError(f"the picture of {self._source.name} is frozen")
             if fresh and not self.is_up:
@@ -133,13 +133,13 @@ class Camera:
         if was_up is not False:
             self._on_change(False)
 
-    def _played(self, recording: Recording) -> Iterator[av.VideoFrame]:
+    def _played(self, recording: Recording) -> Iterator[pictures.Frame]:
         began = time.monotonic()
         for frame, self._number, seconds in recording.decoded():
             self.stopped.wait(began + seconds - time.monotonic())
             yield frame
 
-    def _received(self) -> Iterator[av.VideoFrame]:
+    def _received(self) -> Iterator[pictures.Frame]:
         """Yield the frames to look at from one connection, and raise when it is of no more use."""
         name, lag, taken = self._source.name, Lag(), -1
         try:
@@ -165,7 +165,7 @@ class Camera:
                         due = now + SILENCE_SECONDS
                         if is_wanted or frame.key_frame:
                             taken, is_wanted = pictures.slot(now), False
-                            yield frame
+                            yield pictures.Frame(frame, self._source.aspect_of(stream))
         except (av.FFmpegError, OSError) as error:
             raise self._source.failure(error) from None
         raise ReaderError(f"{name} ended its stream")

@@ -1,6 +1,7 @@
 """A camera's newest frames to the server, and the faces that it finds in them back."""
 
 import logging
+import math
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 import eigengate.client as sdk
 from eigengate.reader.video import pictures
 from eigengate.reader.video.camera import Camera
+from eigengate.reader.video.pace import Pace
 
 log = logging.getLogger(__name__)
 
@@ -28,30 +30,28 @@ RETRY_SECONDS = 0.5
 class Sent:
     """A frame that went to the server. Track ids hold within one `stream`.
 
-    side: the picture's shorter side in pixels.
-    picture: None if nothing had moved, or if the frame may be frozen.
+    scale: the size of the picture that was sent, as a share of the frame's.
+    has_picture: false if nothing had moved, or if the frame may be frozen.
     """
 
     stream: int
     taken: float
-    side: int
-    picture: bytes | None
+    frame: pictures.Frame
+    scale: float
+    has_picture: bool
 
 
-def follow(
-    camera: Camera, track: Track, is_eager: Callable[[], bool] = lambda: False
-) -> Iterator[tuple[Sent | None, sdk.Tracking]]:
+def follow(camera: Camera, track: Track, pace: Pace) -> Iterator[tuple[Sent | None, sdk.Tracking]]:
     """Yield each answer with its frame until the camera is stopped, outlasting every outage.
 
-    While `is_eager`, fresh pictures are sent even if nothing moves. A stream's last answer has
-    no frame.
+    A stream's last answer has no frame.
     """
     stream, trouble = 0, None
     while not camera.stopped.is_set():
-        if not camera.newest(-1, RETRY_SECONDS):
+        if not camera.newest(-math.inf, RETRY_SECONDS):
             continue
         stream += 1
-        feed = _Feed(camera, stream, is_eager)
+        feed = _Feed(camera, stream, pace)
         try:
             with closing(feed), closing(track(feed.frames())) as answers:
                 for answer in answers:
@@ -71,8 +71,8 @@ def follow(
 class _Feed:
     """One stream's frames. gRPC takes all that it is offered, so each waits for the last answer."""
 
-    def __init__(self, camera: Camera, stream: int, is_eager: Callable[[], bool]) -> None:
-        self._camera, self._stream, self._is_eager = camera, stream, is_eager
+    def __init__(self, camera: Camera, stream: int, pace: Pace) -> None:
+        self._camera, self._stream, self._pace = camera, stream, pace
         self._sent: queue.SimpleQueue[Sent] = queue.SimpleQueue()
         self._turn = threading.Semaphore()
         self._closed = False
@@ -80,18 +80,20 @@ class _Feed:
     def frames(self) -> Iterator[sdk.VideoFrame]:
         """End when the camera goes away, which ends the passages that were under way."""
         camera, converter, motion = self._camera, pictures.Converter(), pictures.Motion()
-        number = -1
+        pace, after = self._pace, -math.inf
         while self._turn.acquire():
             shot = None
             while shot is None:
                 if self._closed or camera.stopped.is_set() or not camera.is_up:
                     return
-                shot = camera.newest(number, 0.2)
-            wanted = shot.is_fresh and (motion.moved(shot.thumbnail) or self._is_eager())
-            picture, number = converter.jpeg(shot.frame) if wanted else None, shot.number
-            side = min(pictures.sent_size(shot.frame))
-            self._sent.put(Sent(self._stream, shot.taken, side, picture))
-            yield sdk.VideoFrame(picture, number, shot.taken)
+                shot = camera.newest(after, 0.2)
+            after = shot.taken + pace.seconds
+            wanted = shot.is_fresh and (motion.moved(shot.thumbnail) or pace.is_eager())
+            picture = pace.picture(converter, shot.frame) if wanted else None
+            self._sent.put(
+                Sent(self._stream, shot.taken, shot.frame, pace.scale(shot.frame), wanted)
+            )
+            yield sdk.VideoFrame(picture, shot.number, shot.taken)
 
     def answered(self) -> Sent:
         self._turn.release()

@@ -1,14 +1,15 @@
 """Decoded frames as JPEG pictures, and as the thumbnails that show whether anything moved."""
 
 import io
+from dataclasses import dataclass
 
 import av
 from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageChops
 
 FRAMES_A_SECOND = 10
-LONGEST_SIDE = 1280
-_QUALITY = 90
+# The server would reduce a larger frame.
+_LONGEST_SIDE = 4096
 # Grey levels by which some part of the picture must change. Sensor noise stays below it.
 _MOVEMENT = 10
 _TURNS = {
@@ -31,10 +32,32 @@ def slot(seconds: float) -> int:
     return int(seconds * FRAMES_A_SECOND + 0.01)
 
 
-def sent_size(frame: av.VideoFrame) -> tuple[int, int]:
-    """Return the width and height of a frame's JPEG, before it is turned upright."""
-    scale = min(1, LONGEST_SIDE / max(frame.width, frame.height))
-    return max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
+@dataclass(frozen=True)
+class Frame:
+    """A decoded frame, whose pixels are `aspect` times as wide as they are high."""
+
+    decoded: av.VideoFrame
+    aspect: float
+
+    @property
+    def quarter_turns(self) -> int:
+        return round(self.decoded.rotation / 90) % 4
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Its width and height once it is upright, with square pixels."""
+        width = self.decoded.width * max(1, self.aspect)
+        height = self.decoded.height / min(1, self.aspect)
+        return (height, width) if self.quarter_turns % 2 else (width, height)
+
+    @property
+    def largest_scale(self) -> float:
+        return min(1, _LONGEST_SIDE / max(self.size))
+
+
+def jpeg(image: Image.Image, quality: int) -> bytes:
+    image.save(file := io.BytesIO(), "JPEG", quality=quality)
+    return file.getvalue()
 
 
 class Converter:
@@ -48,16 +71,13 @@ class Converter:
         grey = self._small.reformat(frame, 256, 192, "gray", interpolation="POINT", threads=1)
         return _image(grey, "L").copy()
 
-    def jpeg(self, frame: av.VideoFrame) -> bytes:
-        """Return the whole frame, upright and in colour."""
-        width, height = sent_size(frame)
-        colour = self._whole.reformat(frame, width, height, "rgb0", threads=1)
-        image = _image(colour, "RGBX")
-        if turn := _TURNS.get(round(frame.rotation / 90) % 4):
-            image = image.transpose(turn)
-        file = io.BytesIO()
-        image.save(file, "JPEG", quality=_QUALITY)
-        return file.getvalue()
+    def image(self, frame: Frame, scale: float) -> Image.Image:
+        """Return the whole frame at that scale, upright and in colour."""
+        size = [max(1, round(side * scale)) for side in frame.size]
+        width, height = size[::-1] if frame.quarter_turns % 2 else size
+        colour = self._whole.reformat(frame.decoded, width, height, "rgb0", threads=1)
+        image, turn = _image(colour, "RGBX"), _TURNS.get(frame.quarter_turns)
+        return image.transpose(turn) if turn else image
 
 
 def _image(frame: av.VideoFrame, mode: str) -> Image.Image:

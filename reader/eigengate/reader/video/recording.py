@@ -7,6 +7,7 @@ import av
 from eigengate.client import VideoFrame
 from eigengate.reader.errors import ReaderError
 from eigengate.reader.video import pictures
+from eigengate.reader.video.pace import Pace
 from eigengate.reader.video.source import Source
 
 
@@ -21,9 +22,10 @@ class Recording:
         seconds = (self._container.duration or 0) / av.time_base
         self.length = self._stream.frames or round(seconds / self._interval)
 
-    def decoded(self) -> Iterator[tuple[av.VideoFrame, int, float]]:
+    def decoded(self) -> Iterator[tuple[pictures.Frame, int, float]]:
         """Yield the frames to look at, each with its number and its time, and close the file."""
         number, seconds, previous, taken = -1, 0.0, None, -1
+        aspect = self._source.aspect_of(self._stream)
         with self._container:
             try:
                 for frame, advance in self._decode():
@@ -35,7 +37,7 @@ class Recording:
                     number, previous = number + advance, now
                     if pictures.slot(seconds) > taken:
                         taken = pictures.slot(seconds)
-                        yield frame, number, seconds
+                        yield pictures.Frame(frame, aspect), number, seconds
             except av.FFmpegError as error:
                 raise self._source.failure(error) from None
         if number < 0:
@@ -66,5 +68,5 @@ class Recording:
         """Yield what to send: a picture only where something has moved."""
         converter, motion = pictures.Converter(), pictures.Motion()
         for frame, number, seconds in self.decoded():
-            moved = motion.moved(converter.thumbnail(frame))
-            yield VideoFrame(converter.jpeg(frame) if moved else None, number, seconds)
+            moved = motion.moved(converter.thumbnail(frame.decoded))
+            yield VideoFrame(Pace().picture(converter, frame) if moved else None, number, seconds)

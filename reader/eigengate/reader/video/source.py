@@ -1,6 +1,7 @@
 """Where video comes from, and how FFmpeg opens it."""
 
 import re
+import ssl
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,11 @@ _URL = re.compile(r"(?P<scheme>\w+)://(?:(?P<account>.*)@)?(?P<host>[^/?#]*)(?P<
 # FFmpeg would otherwise study a stream for five seconds, and then hand over those old frames.
 _PROMPT = {"analyzeduration": "500000"}
 _RTSP = _PROMPT | {"rtsp_transport": "tcp", "allowed_media_types": "video"}
+# Formats that hold their own video. A playlist, like a redirect, could send FFmpeg to any address.
+_HTTP = _PROMPT | {
+    "format_whitelist": "mpjpeg,mjpeg,jpeg_pipe,h264,hevc,mpegts,flv,live_flv,matroska,mov,avi",
+    "max_redirects": "0",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,8 @@ class Source:
     is_live: bool = True
     format: str | None = None
     options: dict[str, str] = field(default_factory=dict)
+    pixel_aspect: float | None = None
+    ca: Path | None = None
 
     @classmethod
     def parse(cls, text: str, password: str | None = None) -> Self:
@@ -58,7 +66,7 @@ class Source:
         name = f"{scheme}://{url['host']}"
         if scheme.startswith("rtsp"):
             return cls(name, location, format="rtsp", options=_RTSP)
-        return cls(name, location, options=_PROMPT)
+        return cls(name, location, options=_HTTP)
 
     @classmethod
     def _from_webcam(cls, device: str) -> Self:
@@ -72,11 +80,16 @@ class Source:
     def open(self) -> InputContainer:
         """Return the container, which has a video stream."""
         timeout = (OPENING_SECONDS, SILENCE_SECONDS) if self.is_live else None
+        # FFmpeg's own library looks for authorities where it was built, and finds none.
+        ca = self.ca or ssl.get_default_verify_paths().cafile
+        is_secure = self.name.startswith(("rtsps:", "https:")) and self.is_live
+        trust = {"tls_verify": "1", "ca_file": str(ca or "")} if is_secure else {}
         try:
             container = av.open(
                 self.location,
                 format=self.format,
-                container_options=dict(self.options),
+                container_options=self.options
+                | {name: value for name, value in trust.items() if value},
                 timeout=timeout,
             )
         except (av.FFmpegError, OSError, ValueError) as error:
@@ -85,6 +98,13 @@ class Source:
             container.close()
             raise ReaderError(f"{self.name} holds no video that can be decoded")
         return container
+
+    def aspect_of(self, stream: av.VideoStream) -> float:
+        """Return how many times as wide as high a stream's pixels are. No camera's are beyond 4."""
+        declared = float(
+            stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
+        )
+        return self.pixel_aspect or (declared if 1 / 4 <= declared <= 4 else 1)
 
     def failure(self, error: Exception) -> ReaderError:
         """Return FFmpeg's error without the URL that its text quotes."""

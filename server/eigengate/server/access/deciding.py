@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
@@ -12,7 +11,7 @@ from eigengate.recognition.verdicts import Liveness
 from eigengate.server import metrics
 from eigengate.server.access import frames as camera
 from eigengate.server.access.doors import reachable
-from eigengate.server.access.frames import Comparison
+from eigengate.server.access.frames import Comparison, Frames
 from eigengate.server.access.rules import (
     Attempt,
     Mode,
@@ -91,20 +90,20 @@ class _Request:
 def decide(
     call: Call,
     name: str,
-    frames: Sequence[bytes],
+    frames: Frames,
     card: str,
     request_id: str = "",
     *,
     is_trial: bool = False,
 ) -> Decision:
     """A trial is judged like any attempt, and leaves nothing behind but its event."""
-    if len(frames) > MAX_FRAMES or not (frames or card):
-        raise invalid(
-            f"expected 1 to {MAX_FRAMES} frames, or else a card; got {len(frames)} frames"
-        )
+    pictures = [*frames.best, *frames.motion]
+    if len(pictures) > MAX_FRAMES or not (frames.best or card):
+        count = len(pictures) if frames.best else 0
+        raise invalid(f"expected 1 to {MAX_FRAMES} frames, or else a card; got {count} frames")
     card, request_id = card_number(card), text.clean(request_id, "the request id")
     # The frames come first and hide the card number, which is short enough to guess from a hash.
-    digests = (hashlib.sha256(part).digest() for part in (*frames, card.encode()))
+    digests = (hashlib.sha256(part).digest() for part in (*pictures, card.encode()))
     fingerprint = hashlib.sha256(b"".join(digests)).hexdigest()
     request = _Request(card, request_id, fingerprint, is_trial)
 
@@ -137,12 +136,12 @@ def _card(connection: sa.Connection, door: Door, number: str) -> Card:
     return cards.find(connection, door.gallery_id, numbers).get(number, unknown)
 
 
-def _look(call: Call, door: Door, frames: Sequence[bytes], unseen: Attempt) -> Comparison | None:
+def _look(call: Call, door: Door, frames: Frames, unseen: Attempt) -> Comparison | None:
     """What the frames show, unless the answer is the same whatever they show."""
-    if judge(rules := Rules.parse(door.rules), unseen) is not Reason.NO_FACE:
+    if judge(Rules.parse(door.rules), unseen) is not Reason.NO_FACE:
         return None
     try:
-        return camera.look(call, door.gallery, frames, unseen.person, rules)
+        return camera.look(call, door, frames, unseen.person)
     except (Refusal, Unavailable):
         raise
     except Exception:
@@ -191,6 +190,8 @@ def _record(
             outcome = first.id, first.liveness, first.other_faces
             return _decision(Reason(first.reason or ""), same, request.card, *outcome)
         reason = Reason.REQUEST_ID_REUSED
+    if liveness is not Liveness.NOT_CHECKED and not door.needs_model:
+        doors.require_model(connection, door)
     alarm = None if request.is_trial else _count(connection, door, rules, attempt, reason)
     where = {"gallery": door.gallery, "door": door.name}
     event_id = call.record(

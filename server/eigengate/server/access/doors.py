@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from eigengate.server import versions
-from eigengate.server.access.rules import Rules, admits
+from eigengate.server.access.rules import LivenessRule, Rules, admits
 from eigengate.server.call import Call
 from eigengate.server.errors import Forbidden, WrongState
 from eigengate.store.errors import NotFound
@@ -18,7 +18,9 @@ from eigengate.store.records import doors, galleries, keys, people
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.details import group_names
 from eigengate.store.records.doors import Door
+from eigengate.store.records.galleries import Gallery
 from eigengate.store.records.people import Person
+from eigengate.vision.extractor import Framing
 
 
 def reachable(call: Call, connection: sa.Connection, name: str, *, lock: bool = False) -> Door:
@@ -38,6 +40,7 @@ def create(call: Call, name: str, gallery_name: str, given: Mapping[str, Any]) -
     rules = _changed(Rules(), given)
     with call.changing(gallery_name) as (connection, gallery):
         door = doors.create(connection, name, gallery, rules)
+        _check_liveness(call, gallery, rules)
         call.record(connection, Kind.DOOR_CREATED, rules, gallery=door.gallery, door=door.name)
     return door
 
@@ -68,20 +71,14 @@ def update(call: Call, name: str, changes: Mapping[str, Any], version: str) -> D
         if rules["lockdowns"] and not changes.get("lockdown", True):
             message = f"{door.name!r} is in the lockdown {', '.join(rules['lockdowns'])}"
             raise WrongState("IN_LOCKDOWN", f"{message}; end that by its id")
+        if rules["liveness"] != Rules.parse(door.rules).liveness:
+            _check_liveness(call, galleries.get(connection, door.gallery), rules)
+            doors.require_model(connection, door)
         doors.set_rules(connection, door, rules)
         updated = doors.get(connection, name)
         detail = {field: rules[field] for field in changes}
         call.record(connection, Kind.DOOR_UPDATED, detail, gallery=door.gallery, door=door.name)
     return updated
-
-
-def report_camera(call: Call, name: str, up: bool) -> None:
-    with call.writing() as connection:
-        door = reachable(call, connection, name, lock=True)
-        if door.camera_up != up:
-            doors.set_camera(connection, door, up)
-            kind = Kind.CAMERA_UP if up else Kind.CAMERA_DOWN
-            call.record(connection, kind, gallery=door.gallery, door=door.name)
 
 
 def delete(call: Call, name: str) -> None:
@@ -92,6 +89,18 @@ def delete(call: Call, name: str) -> None:
         revoked = [keys.revoke(connection, id_).id for id_ in keys.bound_to(connection, door.name)]
         detail = {"revoked_keys": revoked}
         call.record(connection, Kind.DOOR_DELETED, detail, gallery=door.gallery, door=door.name)
+
+
+def _check_liveness(call: Call, gallery: Gallery, rules: Mapping[str, Any]) -> None:
+    """Refuses the default where it would admit nobody."""
+    cause = ""
+    if not call.services.vision.attack_detector:
+        cause = "this server lacks the model; run `eigengate models pull` and start it again"
+    elif gallery.settings.framing is Framing.CROPPED:
+        cause = f"{gallery.name!r} takes cropped faces; train it with the framing 'detect'"
+    if cause and rules["liveness"] == LivenessRule.AUTO:
+        message = f"the door cannot check that a face is live: {cause}. Or set its liveness to "
+        raise WrongState("LIVENESS_UNAVAILABLE", f"{message}'off', and a photograph can open it")
 
 
 def _changed(rules: Rules, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,17 +8,29 @@ import numpy as np
 
 from eigengate.recognition import verdicts
 from eigengate.recognition.verdicts import Finding, Judge, Liveness
-from eigengate.server.access.rules import LivenessRule, Reason, Rules
+from eigengate.server.access.rules import Mode, Reason, Rules
 from eigengate.server.call import Call
 from eigengate.server.galleries import adoption
+from eigengate.store.records.doors import Door
 from eigengate.store.records.people import Person
 from eigengate.vision.errors import PictureError
+from eigengate.vision.liveness.depth import has_depth
 from eigengate.vision.liveness.network import AttackDetector
 from eigengate.vision.networks import threads
 from eigengate.vision.pipeline import MeasuredFace, Pipeline
 
 # From the least to the most telling: of several frames, the best one's is given.
 _FLAWS = (Reason.UNREADABLE, Reason.NO_FACE, Reason.POOR_QUALITY)
+
+
+@dataclass(frozen=True)
+class Frames:
+    """As in the protocol's `DecideRequest`: the `best` are matched, and `motion` may show depth."""
+
+    best: Sequence[bytes]
+    motion: Sequence[bytes] = ()
+    depth: bool = False
+    are_late: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,19 +61,18 @@ class _Frame:
     face: MeasuredFace | None = None
 
 
-def look(
-    call: Call, gallery: str, frames: Sequence[bytes], holder: Person | None, rules: Rules
-) -> Comparison:
+def look(call: Call, door: Door, frames: Frames, holder: Person | None) -> Comparison:
     """Whether the frames show `holder`, or with no holder, whom they show."""
-    loaded = call.services.loaded.current(gallery, urgent=True)
+    loaded, rules = call.services.loaded.current(door.gallery, urgent=True), Rules.parse(door.rules)
     summary = loaded.matcher.model.summary
-    usable, flaw, others = _faces(call, loaded.pipeline, frames)
+    usable, flaw, others = _faces(call, loaded.pipeline, frames.best)
     model = f"{summary.extractor}@{summary.revision}"
     seen = Comparison(flaw, model=model, revision=loaded.gallery.revision, other_faces=others)
     if not usable:
-        return seen
-    detector = None if rules.liveness is LivenessRule.OFF else call.services.vision.attack_detector
-    usable, live, liveness = _judged(usable, detector)
+        return replace(seen, doubt=Reason.LATE_FRAMES) if frames.are_late else seen
+    detector = call.services.vision.attack_detector
+    is_checked = rules.checks_liveness(needs_model=door.needs_model, has_model=bool(detector))
+    usable, live, liveness = _judged(usable, detector if is_checked else None)
     # A door keeps to the rate even where the gallery's threshold is at the equal error.
     judge = Judge(
         loaded.matcher, rules.false_accept_rate or loaded.gallery.settings.false_accept_rate
@@ -81,8 +92,14 @@ def look(
     if not found.person or (holder and holder.key != found.person.key):
         doubt = Reason.CARD_MISMATCH if found.is_another else Reason.UNKNOWN_FACE
         return replace(seen, doubt=doubt, key=found.other.key if found.other else None)
-    if liveness is Liveness.NOT_CHECKED and (detector or rules.liveness is LivenessRule.REQUIRED):
+    if is_checked and liveness is Liveness.NOT_CHECKED:
         return replace(seen, doubt=Reason.NOT_LIVE)
+    if is_checked and not rules.skip_depth and (frames.depth or rules.mode is Mode.FACE_ONLY):
+        moving = threads.together(partial(_frame, call, loaded.pipeline), frames.motion)
+        views = live + [frame.face for frame in moving if frame.face]
+        own = judge.showing(np.array([face.features for face in views]), found.person.person_id)
+        if not has_depth([views[at].crop for at in own]):
+            return replace(seen, doubt=Reason.TURN_HEAD, liveness=Liveness.NOT_CHECKED)
     best, adopt = max(live, key=lambda face: face.quality), None
     if holder and loaded.gallery.settings.adopt:
         adopt = partial(adoption.adopt, call, loaded, holder.person_id, best)

@@ -26,6 +26,11 @@ class LivenessRule(StrEnum):
     OFF = auto()
 
 
+class OfflineRule(StrEnum):
+    STAY_SHUT = auto()
+    PASS_CARDS = auto()
+
+
 class Reason(StrEnum):
     """doors.proto explains each."""
 
@@ -52,6 +57,8 @@ class Reason(StrEnum):
     BLOCKED_CARD = auto()
     SUSPENDED = auto()
     NOT_ENROLLED = auto()
+    TURN_HEAD = auto()
+    LATE_FRAMES = auto()
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,8 @@ class Rules:
     liveness: LivenessRule = LivenessRule.AUTO
     false_accept_rate: float = 0.0
     lockdowns: tuple[str, ...] = ()
+    offline: OfflineRule = OfflineRule.STAY_SHUT
+    skip_depth: bool = False
 
     @classmethod
     def parse(cls, plain: Mapping[str, Any]) -> Self:
@@ -83,12 +92,19 @@ class Rules:
         enums = {
             "mode": Mode(plain["mode"]),
             "liveness": LivenessRule(plain.get("liveness", "auto")),
+            "offline": OfflineRule(plain.get("offline", "stay_shut")),
         }
         return cls(**{**plain, **lists, **enums, "windows": tuple(windows)})
 
     @property
     def is_locked_down(self) -> bool:
         return self.lockdown or bool(self.lockdowns)
+
+    def checks_liveness(self, *, needs_model: bool, has_model: bool) -> bool:
+        """Only a door from before `needs_model` can be left unchecked for want of the model."""
+        if self.liveness is LivenessRule.AUTO:
+            return needs_model or has_model
+        return self.liveness is LivenessRule.REQUIRED
 
     def check(self) -> None:
         if self.everyone and self.groups:

@@ -14,6 +14,7 @@ from grpc import StatusCode
 from eigengate.server import metrics
 from eigengate.server.admission.keyring import Keyring
 from eigengate.server.admission.lanes import Lane
+from eigengate.server.admission.seats import Seats
 from eigengate.server.admission.sign_in import SignInCode
 from eigengate.server.api.service import Handler, Relay, Rpc, Work
 from eigengate.server.api.status import status_of
@@ -66,11 +67,12 @@ class Gate:
         self,
         services: Services,
         lanes: dict[Work, Lane],
+        seats: Seats,
         keyring: Keyring,
         code: SignInCode | None,
     ) -> None:
         self.services, self._lanes, self._code = services, lanes, code
-        self._keyring = keyring
+        self._seats, self._keyring = seats, keyring
 
     def lane(self, rpc: Rpc) -> Lane:
         return self._lanes[rpc.work]
@@ -88,7 +90,7 @@ class Gate:
                     raise bad_key()
                 yield reply
 
-    def relay(self, rpc: Rpc, caller: Caller, requests: Iterator[Message]) -> Iterator[Any]:
+    def relay(self, rpc: Rpc, caller: Caller, arrivals: Iterator[Unread]) -> Iterator[Any]:
         """Runs a call with many requests, each of which passes the gate as a call of its own."""
 
         def answer(request: Message) -> Any:
@@ -99,8 +101,12 @@ class Gate:
             step = replace(unary, method=rpc.method, handler=handler)
             return self.answer(step, caller, lambda: _Parsed(request))
 
-        relay = Relay(requests, answer, answer_like)
-        with _Passage(rpc, caller) as passage:
+        def read(unread: Unread) -> object:
+            hold(unread.size)
+            return unread.read()
+
+        relay = Relay(map(read, arrivals), answer, answer_like)
+        with _Passage(rpc, caller) as passage, self._seats.taken(self._entitle(passage)) as hold:
             yield from rpc.handler(*self._admit(passage, lambda: _Parsed(relay)))
 
     def screen(self, rpc: Rpc, caller: Caller) -> None:
@@ -167,7 +173,7 @@ class _Passage:
         metrics.count_call(self.rpc.method.name, code.name, seconds)
         level = (
             logging.DEBUG
-            if self.rpc.work in (Work.MATCHING, Work.DECIDING) and not error
+            if self.rpc.work in (Work.MATCHING, Work.DECIDING, Work.FOLLOWING) and not error
             else logging.INFO
         )
         level = _LEVELS.get(code, level)

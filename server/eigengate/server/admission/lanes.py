@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from eigengate.server.admission import seats
 from eigengate.server.admission.arrivals import Arrivals
 from eigengate.server.api.service import Work
 from eigengate.server.errors import overloaded
@@ -63,6 +64,8 @@ def lanes(cores: int, queue: int) -> dict[Work, Lane]:
     doors, streams = Lane(2 * cores, max(queue, 8)), max(queue, 8)
     return {
         Work.DECIDING: doors,
+        # Each door has one frame under way. Apart from decisions, these never keep one waiting.
+        Work.FOLLOWING: Lane(cores, seats.MOST),
         Work.MATCHING: Lane(2 * cores, queue, doors),
         Work.ENROLLING: Lane(cores + 1, queue, doors),
         # One can take 600 MiB.
@@ -72,5 +75,5 @@ def lanes(cores: int, queue: int) -> dict[Work, Lane]:
         Work.TRAINING: Lane(streams, 0),
         Work.WATCHING: Lane(streams, 0),
         # Streams in both directions, whose requests each queue in their own lane.
-        Work.RELAYING: Lane(streams, 0),
+        Work.RELAYING: Lane(seats.MOST, 0),
     }

@@ -20,6 +20,7 @@ class Work(Enum):
     """The kind of work that an RPC does, which decides the lane that it waits in."""
 
     DECIDING = auto()
+    FOLLOWING = auto()
     MATCHING = auto()
     ENROLLING = auto()
     COMPRESSING = auto()

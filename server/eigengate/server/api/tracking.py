@@ -1,6 +1,7 @@
 """RecognitionService.Track."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from grpc import StatusCode
 
@@ -10,7 +11,7 @@ from eigengate.server.api.doors import decide
 from eigengate.server.api.doors import service as door_service
 from eigengate.server.api.recognition import VERDICTS, identify
 from eigengate.server.api.recognition import service as recognition_service
-from eigengate.server.api.service import Relay, Service
+from eigengate.server.api.service import Relay, Service, Work
 from eigengate.server.api.status import Status
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
@@ -41,13 +42,14 @@ def track(call: Call, relay: Relay) -> Iterator[pb.TrackResponse]:
 
 
 class _Stream:
-    """Each of its frames is admitted `like` a call of Decide, or of Identify."""
+    """Each of its frames is admitted `like` a call of Identify, or with a key for Decide."""
 
     def __init__(self, gallery: str, door: str) -> None:
         if bool(gallery) == bool(door):
             raise invalid("the first request of Track must name either a gallery or a door")
         self.gallery, self._door, self._video = gallery, door, Video(at_door=bool(door))
-        self.like = door_service.of(decide) if door else recognition_service.of(identify)
+        at_door = replace(door_service.of(decide), work=Work.FOLLOWING)
+        self.like = at_door if door else recognition_service.of(identify)
 
     def see(self, call: Call, request: pb.TrackRequest) -> pb.TrackResponse:
         gallery = self._searched(call)

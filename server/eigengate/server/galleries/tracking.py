@@ -15,6 +15,7 @@ from eigengate.server.loaded import LoadedGallery
 from eigengate.vision.extractor import Framing, Vector
 from eigengate.vision.pipeline import Pipeline
 from eigengate.vision.video.observations import Observation
+from eigengate.vision.video.orientation import Orientation
 from eigengate.vision.video.tracking import Track, Tracker
 
 # Someone who stays near for this long is reported without waiting for them to leave.
@@ -35,7 +36,7 @@ class Video:
     """One stream's state. At a door it gives no passages, and so names nobody."""
 
     def __init__(self, *, at_door: bool) -> None:
-        self.tracker = Tracker()
+        self.tracker, self._orientation = Tracker(), Orientation()
         self._at_door, self._seconds = at_door, -math.inf
         self._reported: set[Track] = set()
 
@@ -49,7 +50,9 @@ class Video:
             raise invalid(f"seconds must not fall, but {seconds} came after {self._seconds}")
         if image:
             same = partial(_same_person, call, loaded)
-            ended = self.tracker.see(loaded.pipeline.observe(image), frame, seconds, same)
+            ended = self.tracker.see(
+                loaded.pipeline.observe(image, self._orientation, seconds), frame, seconds, same
+            )
         else:
             ended = self.tracker.wait(frame, seconds)
         self._seconds = seconds

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NoReturn
 
 import grpc
@@ -96,7 +97,7 @@ def _handler(gate: Gate, rpc: Rpc) -> "grpc.RpcMethodHandler[Any, Any]":
     def streaming(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[Message]:
         try:
             if rpc.method.client_streaming:
-                requests = (Body(data, rpc.request).read() for data in _until_gone(bodies))
+                requests = map(partial(Body, kind=rpc.request), _until_gone(bodies))
                 yield from gate.relay(rpc, _caller(context), requests)
             else:
                 yield from gate.stream(rpc, _caller(context), lambda: receive(bodies, context))

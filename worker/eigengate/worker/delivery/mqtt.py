@@ -113,7 +113,8 @@ class _Decisions(_Feed):
         left = math.ceil(_FRESH_SECONDS - abs(time.time() - event.time))
         if left > 0:
             topic = topics.decision_topic(self._broker.prefix, event.door or "")
-            payload = {"event_type": "allowed" if event.allowed else "denied", **fields(event)}
+            refusal = "prompted" if event.reason == "turn_head" else "denied"
+            payload = {"event_type": "allowed" if event.allowed else refusal, **fields(event)}
             session.publish(topic, json.dumps(payload), expiry=left)
         else:
             log.warning("decision too old to publish", extra={"event_id": event.id})

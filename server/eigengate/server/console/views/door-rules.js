@@ -14,6 +14,10 @@ const MODES = [
   ["DOOR_MODE_CARD_AND_FACE", "Card and face"],
   ["DOOR_MODE_FACE_ONLY", "Face only: a mask can pass"],
 ];
+const OFFLINE = [
+  ["OFFLINE_RULE_STAY_SHUT", "Stay shut"],
+  ["OFFLINE_RULE_PASS_CARDS", "Pass cards to the panel, with no face"],
+];
 const LIMITS = {
   cardFailures: "Failures that lock a card out",
   doorFailures: "Failures that raise an alarm",
@@ -35,7 +39,7 @@ const NEW = {
 function livenessRules() {
   const has = session.own.livenessModel;
   return [
-    ["LIVENESS_RULE_AUTO", has ? "If the server has the model" : "Once the server has the model"],
+    ["LIVENESS_RULE_AUTO", has ? "Yes" : "Yes, but the server lacks the model"],
     ["LIVENESS_RULE_REQUIRED", has ? "Always" : "Always: no face passes without the model"],
     ["LIVENESS_RULE_OFF", "Never: a photograph can pass"],
   ];
@@ -60,7 +64,7 @@ function rulesForm(rules) {
     }
   }
 
-  function read({ mode, liveness, timeZone, newGroup, falseAcceptRate, ...values }) {
+  function read({ mode, liveness, offline, timeZone, newGroup, falseAcceptRate, ...values }) {
     const [windows, days, everyone] = [hours.values(), holidays.values(), "everyone" in values];
     if (windows.some((window) => !window.days.length))
       throw new Error("Tick at least one day in each row of “Hours”, or remove the row");
@@ -68,6 +72,7 @@ function rulesForm(rules) {
     return {
       mode,
       liveness,
+      offline,
       everyone,
       groups: everyone ? [] : [...groups.picked(), newGroup.trim()].filter(Boolean).sort(),
       windows,
@@ -84,6 +89,7 @@ function rulesForm(rules) {
       {},
       choice("Asks for", "mode", MODES, rules.mode),
       choice("Checks that a face is live", "liveness", livenessRules(), rules.liveness),
+      choice("When the server is out of reach", "offline", OFFLINE, rules.offline),
     ),
     check("Admit everyone in the gallery, instead of groups", "everyone", rules.everyone),
     groups,

@@ -19,12 +19,14 @@ const DENIALS = {
   expired: "access expired",
   "not yet valid": "access not begun",
   "wrong group": "not in the door's groups",
+  "late frames": "the camera's pictures came too late",
   "not live": "face not seen to be live",
 };
 
 /** The outcome of a decision or a trial, as a badge. */
 export function outcome(reason) {
   const why = words(reason, "DECISION_REASON");
+  if (why === "turn head") return badge("asked to turn their head", "warn");
   return why === "allowed" ? badge(why, "good") : badge(`denied: ${DENIALS[why] ?? why}`, "bad");
 }
 
@@ -57,11 +59,10 @@ export function describeHolidays({ holidays, timeZone }) {
 export const describeRate = (rate) =>
   rate ? `1 in ${Math.round(1 / rate).toLocaleString()}` : "the gallery's";
 
-/** What a liveness rule comes to on this server, and a tone if that needs attention. */
-export function livenessHere(rule) {
-  if (rule === "LIVENESS_RULE_OFF") return ["off: a photograph can pass", "warn"];
-  if (session.own.livenessModel) return ["checked", ""];
-  return rule === "LIVENESS_RULE_REQUIRED"
-    ? ["model missing: no face can pass", "bad"]
-    : ["model missing: a photograph can pass", "warn"];
+/** What a door's liveness rule comes to on this server, and a tone if that needs attention. */
+export function livenessHere({ rules, checksLiveness }) {
+  if (rules.liveness === "LIVENESS_RULE_OFF") return ["off: a photograph can pass", "warn"];
+  if (!checksLiveness) return ["model missing: a photograph can pass", "warn"];
+  if (!session.own.livenessModel) return ["model missing: no face can pass", "bad"];
+  return rules.skipDepth ? ["without depth: a large print can pass", "warn"] : ["checked", ""];
 }

@@ -20,19 +20,28 @@ function hours({ windows, holidays, timeZone }) {
   return [lines.map((line) => h("", {}, line)), h(".soft", {}, timeZone)];
 }
 
-function camera(up) {
+const READERS = {
+  READER_STATE_ONLINE: ["online", "good"],
+  READER_STATE_OFFLINE: ["offline", "bad"],
+};
+
+function part(up) {
   if (up === undefined) return toned("not reported", "soft");
   return up ? toned("up", "good") : toned("down", "bad");
 }
 
-const about = ({ gallery, rules, cameraUp }) =>
+const about = ({ gallery, rules, checksLiveness, reader, cameraUp, cardReaderUp, panelUp }) =>
   facts({
     Gallery: gallery,
     Admits: rules.everyone ? "everyone" : rules.groups.join(", ") || toned("nobody", "warn"),
     Hours: hours(rules),
     ...(rules.holidays.length && { Holidays: describeHolidays(rules) }),
-    Liveness: toned(...livenessHere(rules.liveness)),
-    Camera: camera(cameraUp),
+    Liveness: toned(...livenessHere({ rules, checksLiveness })),
+    ...(READERS[reader] && { Reader: toned(...READERS[reader]) }),
+    Camera: part(cameraUp),
+    ...(cardReaderUp !== undefined && { "Card reader": part(cardReaderUp) }),
+    ...(panelUp !== undefined && { Panel: part(panelUp) }),
+    ...(rules.offline === "OFFLINE_RULE_PASS_CARDS" && { Offline: "cards go to the panel" }),
     ...(rules.falseAcceptRate && { "False accept rate": describeRate(rules.falseAcceptRate) }),
   });
 
@@ -80,6 +89,7 @@ function tile(door, changed) {
     h("h2", {}, name),
     badge(words(rules.mode, "DOOR_MODE"), rules.mode === "DOOR_MODE_FACE_ONLY" ? "warn" : "soft"),
     rules.lockdown && badge("lockdown", "bad"),
+    door.tampered && badge("tampered with", "bad"),
     lockedUntil && badge(`locked out until ${moment(lockedUntil)}`, "bad"),
   );
   const history = h("a", { href: link("events", "door", name) }, "History");

@@ -47,7 +47,11 @@ function doorUpdated({ lockdown, ...rest }) {
   return changes(rest) ? ["Door changed", changes(rest)] : ["Lockout ended, if there was one"];
 }
 
-const ALARMS = { blocked_card: "a blocked card was used", card_locked_out: "a card is locked out" };
+const ALARMS = {
+  blocked_card: "a blocked card was used",
+  card_locked_out: "a card is locked out",
+  tamper: "the card reader is tampered with",
+};
 
 // For each kind, a headline and its particulars, from the event's detail.
 const KINDS = {
@@ -89,6 +93,13 @@ const KINDS = {
   "people distinguished": (d) => [d.different ? "Marked as not a duplicate" : "Mark taken back"],
   "camera down": () => ["Camera down"],
   "camera up": () => ["Camera up"],
+  "reader offline": () => ["Reader offline"],
+  "reader online": () => ["Reader online"],
+  "card reader down": () => ["Card reader down"],
+  "card reader up": () => ["Card reader up"],
+  "panel down": () => ["Panel down"],
+  "panel up": () => ["Panel up"],
+  "offline attempt": (d) => ["Card while offline", d.passed ? "passed to the panel" : "kept out"],
 };
 
 /** A headline, and particulars if there are any. */

@@ -5,7 +5,7 @@ import { all, call } from "../api.js";
 import { paged } from "../regions.js";
 import { card, choice, download, empty, field, h, heading, put, soft, table } from "../ui.js";
 import { describeDay } from "./door-words.js";
-import { person, trail } from "./trail.js";
+import { FAULTS, person, trail } from "./trail.js";
 
 const PAGE = 50;
 const DAY = { type: "date", max: "9999-12-31" };
@@ -13,9 +13,7 @@ const OUTCOMES = {
   "Any event": {},
   Allowed: { allowed: true },
   Denied: { allowed: false },
-  "Alarms and cameras": {
-    kinds: ["EVENT_KIND_ALARM", "EVENT_KIND_CAMERA_DOWN", "EVENT_KIND_CAMERA_UP"],
-  },
+  "Alarms and devices": { kinds: FAULTS },
   Trials: { kinds: ["EVENT_KIND_TRIAL"] },
 };
 const { timeZone } = Intl.DateTimeFormat().resolvedOptions();

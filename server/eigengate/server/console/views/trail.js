@@ -7,7 +7,12 @@ import { badge, empty, h, moment, put, table } from "../ui.js";
 import { outcome } from "./door-words.js";
 import { describeEvent } from "./event-words.js";
 
-const URGENT = ["EVENT_KIND_ALARM", "EVENT_KIND_CAMERA_DOWN"];
+const kinds = (...names) => names.map((name) => `EVENT_KIND_${name}`);
+const URGENT = kinds("ALARM", "READER_OFFLINE", "CAMERA_DOWN", "CARD_READER_DOWN", "PANEL_DOWN");
+export const FAULTS = [
+  ...URGENT,
+  ...kinds("READER_ONLINE", "CAMERA_UP", "CARD_READER_UP", "PANEL_UP"),
+];
 const isAttempt = ({ kind }) => ["EVENT_KIND_DECISION", "EVENT_KIND_TRIAL"].includes(kind);
 const note = (...text) => h(".soft", {}, text);
 
@@ -39,9 +44,10 @@ function who(event) {
   const { gallery, personNumber, holderNumber } = event;
   const named =
     personNumber !== "0" && person(gallery, event.personId, event.displayName, personNumber);
-  if (!isAttempt(event)) return named;
+  if (!isAttempt(event) && holderNumber === "0") return named;
   if (holderNumber === "0") return named && [named, note("by face")];
   const holder = person(gallery, event.holderId, event.holderDisplayName, holderNumber);
+  if (!isAttempt(event)) return named || ["Card of ", holder];
   if (holderNumber === personNumber || event.reason === "DECISION_REASON_ALLOWED")
     return [holder, note(event.faceCompared ? "by card and face" : "by card alone")];
   return named
