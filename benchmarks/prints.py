@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-TRICKS = ("flat", "bent", "blurred", "flickering", "fingers", "palm", "swapped", "dim")
+TRICKS = ("flat", "bent", "blurred", "flickering", "fingers", "palm", "swapped", "dim", "carried")
 
 
 def _sheet(picture, background, width, yaw, pitch, bend):
@@ -34,7 +34,8 @@ def held(pictures, trick, background, rng, seconds=4, rate=10):
         picture = pictures[int(t / 0.7) % 2 if trick == "swapped" else 0]
         turns = reach * np.sin(pace * t + phase), 0.4 * reach * np.sin(1.3 * t)
         flexed = bend * (1 + 0.3 * np.sin(2 * t))
-        frame = _sheet(picture, background, width * min(1, 0.75 + 0.2 * t), *turns, flexed)
+        nearness = 1 / max(1, 4 - 1.2 * t) if trick == "carried" else min(1, 0.75 + 0.2 * t)
+        frame = _sheet(picture, background, width * nearness, *turns, flexed)
         if trick == "blurred" and rng.random() < 0.6:
             length = rng.integers(3, 14)
             frame = cv2.blur(frame, (length, 1) if rng.random() < 0.7 else (1, length))
