@@ -56,7 +56,9 @@ def admitted(found):
 def both(server, people, file):
     """The decisions without depth, and with it."""
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda x: decisions(server, people, file, skip_depth=x), (True, False)))
+        return list(
+            pool.map(lambda x: decisions(server, people, file, skip_depth=x), (True, False))
+        )
 
 
 def crowd(data):

@@ -1,23 +1,38 @@
+import io
+from unittest.mock import patch
+
+import av
+from PIL import Image
+
 from eigengate.client import Box, TrackedFace
 from eigengate.reader.approaches import Approaches
+from eigengate.reader.video import cutting
 from eigengate.reader.video.following import Sent
+from eigengate.reader.video.pictures import Converter, Frame
+
+FRAME = Frame(av.VideoFrame.from_image(Image.new("RGB", (1600, 600))), 1)
+
+
+def sent(at, has_picture=True):
+    return Sent(1, at, FRAME, 1, has_picture)
 
 
 def face(track, width=100, x=200, merit=0.8):
     return TrackedFace(track, Box(x, 100, width, width), merit)
 
 
-def decisions(*scenes):
+def decisions(*scenes, is_prompt=False):
     """Shows each list of faces for its seconds, and returns the tracks that were decided."""
     approaches, decided, tenths = Approaches(near=0.1), [], 0
     for seconds, faces in scenes:
         for _ in range(round(10 * seconds)):
             tenths += 1
-            approaches.see(Sent(1, tenths / 10, 600, b"picture"), faces)
+            approaches.see(sent(tenths / 10), faces)
             nearest = approaches.nearest
-            if nearest and nearest.is_ready and not nearest.is_decided:
-                nearest.is_decided = True
-                decided.append(nearest.track[1])
+            with patch("time.monotonic", return_value=tenths / 10):
+                if nearest and nearest.is_ready and nearest.attempt.is_due(nearest.views):
+                    nearest.attempt.answered(nearest.views, is_prompt)
+                    decided.append(nearest.track[1])
     return decided
 
 
@@ -37,10 +52,28 @@ def test_only_the_nearest_face_counts_and_the_next_in_line_has_its_turn():
     assert decisions((5, [face(1), face(2, 80)]), (1, [face(2)])) == [1, 2]
 
 
-def test_a_card_gets_the_best_recent_frames_but_only_with_one_from_after_its_read():
+def test_someone_who_is_prompted_gets_a_few_seconds_and_more_tries_if_they_move():
+    assert decisions((20, [face(1)]), is_prompt=True) == [1] * 4
+    swaying = [(0.5, [face(1, x=200 + 20 * (at % 2))]) for at in range(40)]
+    assert 8 <= len(decisions(*swaying, is_prompt=True)) <= 11
+
+
+def test_a_card_gets_recent_frames_but_only_with_one_from_after_its_read():
     approaches = Approaches(near=0.1)
-    for at, merit in [(0, 1), (2.1, 0.5), (2.2, 0.9), (2.3, 0.2), (2.4, 0.7)]:
-        approaches.see(Sent(1, at, 600, str(merit).encode()), [face(1, merit=merit)])
-    approaches.see(Sent(1, 2.6, 600, None), [face(1)])
-    assert approaches.nearest.frames(2.35) == [b"0.9", b"0.7", b"0.5"]
-    assert approaches.nearest.frames(2.5) == []
+    for at in (0, 2.1, 2.4):
+        approaches.see(sent(at), [face(1)])
+    approaches.see(sent(2.6, has_picture=False), [face(1)])
+    assert [view.taken for view in approaches.nearest.since(2.35)] == [2.1, 2.4]
+    assert approaches.nearest.since(2.5) == []
+
+
+def test_a_decision_gets_small_cuts_that_keep_other_near_faces():
+    def sizes(*faces):
+        approaches = Approaches(near=0.1)
+        for at in range(10):
+            approaches.see(sent(at / 5), faces)
+        cuts = cutting.frames(Converter(), approaches.nearest.views)
+        return [[Image.open(io.BytesIO(cut)).size for cut in kind] for kind in cuts]
+
+    assert sizes(face(1, 200), face(2, 70, x=900)) == [[(300, 300)] * 3, [(180, 180)] * 3]
+    assert sizes(face(1), face(2, 70, x=900))[0] == [(898, 300)] * 3

@@ -12,9 +12,10 @@ import osdp
 import psutil
 import pytest
 
-from eigengate.client import Decision
+from eigengate.client import Decision, OfflineRules
 from eigengate.reader.devices.cards import Card, CardFormat
-from eigengate.reader.door import Limits, Reader
+from eigengate.reader.door import Devices, Limits, Reader
+from eigengate.reader.memory import Memory
 from eigengate.reader.video.source import Source
 from tests.support import osdp as devices
 from tests.support.server import EIGENGATE, clean_env
@@ -135,6 +136,7 @@ def test_cards_come_as_lines_and_a_wrong_key_ends_the_reader(
     line = devices.Terminal()
     reader = start(server, key, *words, "--card-lines", line.port)
     reader.wait_for("camera_down")
+    reader.wait_for("card_reader_up")
     assert "401" in reader.events("camera_down")[0]["cause"]
     line.write(b"04711\r\nA 1\r\n")
     assert [one["reason"] for one in reader.printed(2)] == ["no_face", "allowed"]
@@ -151,14 +153,16 @@ def test_cards_come_as_lines_and_a_wrong_key_ends_the_reader(
     assert start(server, "wrong", *words).process.wait() == 4
 
 
-def test_an_allow_that_comes_late_opens_nothing(camera):
-    def decide(*_, timeout):
+def test_an_allow_that_comes_late_opens_nothing(camera, tmp_path):
+    def decide(*_, timeout, **__):
         time.sleep(2 * timeout)
         return Decision(True, "allowed", "ada", None, "1", 1)
 
     door, output, reports = Mock(decide=decide), Mock(), []
-    source, cards = Source.parse(camera.url), [Card("1", time.monotonic())]
-    Reader(door, source, cards, output, Limits(0.1, 60, 0.01), lambda *a: reports.append(a)).run()
+    door.report.return_value = OfflineRules()
+    cards = Mock(run=lambda door: door.presented(Card("1", time.monotonic())))
+    parts, memory = Devices(Source.parse(camera.url), cards, output), Memory(tmp_path, "", "")
+    Reader(door, parts, memory, Limits(0.1, 60, 0.01), lambda *a: reports.append(a)).run()
     assert [(decision.allowed, sent) for decision, sent in reports] == [(True, False)]
     output.open.assert_not_called()
 
@@ -179,7 +183,10 @@ def test_watch_prints_each_passage_of_a_file(server, client, gallery_name, orl, 
     ("words", "cause"),
     [
         (["--panel", "absent"], "--panel-plain"),
-        (["--panel", "absent", "--panel-plain"], "cannot open the serial port absent"),
+        (["--panel", "absent", "--panel-key-file", "default.key"], "eigengate pair panel"),
+        (["--config", "typo.toml"], "panle must be an option"),
+        (["--config", "default.key"], "cannot read default.key"),
+        (["--pixel-aspect", "nan"], "--pixel-aspect"),
         (["--card-reader", "absent", "--card-reader-key-file", __file__], "32 hexadecimal"),
         (["--relay", "./absent 1"], "no program"),
         (["--near", "nan"], "--near"),
@@ -187,9 +194,13 @@ def test_watch_prints_each_passage_of_a_file(server, client, gallery_name, orl, 
     ],
 )
 def test_a_faulty_setup_is_named(server, words, cause, tmp_path):
+    (tmp_path / "default.key").write_text("303132333435363738393A3B3C3D3E3F")
+    (tmp_path / "typo.toml").write_text('panle = "/dev/ttyUSB1"')
     done = subprocess.run(
         [EIGENGATE, "reader", "front", "--camera", "absent.mp4", *words],
-        env=clean_env(EIGENGATE_SERVER=server.address, EIGENGATE_API_KEY=server.key),
+        env=clean_env(
+            EIGENGATE_SERVER=server.address, EIGENGATE_API_KEY=server.key, HOME=str(tmp_path)
+        ),
         cwd=tmp_path,
         capture_output=True,
         text=True,

@@ -9,7 +9,7 @@ from tests.support.waiting import wait_until
 
 class CameraCommand(Process):
     def __init__(self, folder, *words, env):
-        super().__init__(folder, clean_env(**env))
+        super().__init__(folder, clean_env(HOME=str(folder), **env))
         self.words = words
 
     def command(self):

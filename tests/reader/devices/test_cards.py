@@ -1,9 +1,11 @@
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from osdp.events import CardRead
 
-from eigengate.reader.devices.card_readers import lines
+from eigengate.reader.devices.card_lines import lines
 from eigengate.reader.devices.cards import CardFormat
 from eigengate.reader.errors import ReaderError
 
@@ -18,7 +20,20 @@ def test_wiegand26_is_laid_out_as_h10301():
     assert CardFormat("hex").text(READ) == "808001C0"
 
 
-@given(st.sampled_from(["wiegand26", "wiegand34", "wiegand37"]), st.integers(0, 2**24 - 1))
+@pytest.mark.parametrize(
+    ("bits", "word"), [(35, 0b11_000000000001_00000000000000000001_1), (48, 0x400001000002)]
+)
+def test_corporate_1000_has_its_three_parity_bits(bits, word):
+    """Company 1, card 1."""
+    read = CardRead(data=(word << -bits % 8).to_bytes((bits + 7) // 8), bits=bits)
+    assert CardFormat(f"corporate{bits}", facility=1).bits("1") == read
+    assert CardFormat(f"hex{bits}").bits(CardFormat("hex").text(read)) == read
+
+
+NAMES = ["wiegand26", "wiegand34", "wiegand37", "corporate35", "corporate48"]
+
+
+@given(st.sampled_from(NAMES), st.integers(0, 2**24 - 1))
 def test_a_number_survives_its_bits(name, number):
     assert CardFormat(name).text(CardFormat(name).bits(str(number))) == str(number)
 
@@ -43,3 +58,13 @@ def test_a_card_that_does_not_fit_is_refused(attempt, cause):
 def test_lines_are_joined_and_noise_is_dropped():
     chunks = [b"00", b"47\r\n\n\x02AB12\x03", b"\xff\xfe\n", b"9" * 999, b"9\n 5 \n"]
     assert [card.text for card in lines(chunks)] == ["0047", "AB12", "5"]
+    assert [card.text for card in lines([b"\0", b"\xff47\r", b"4\xff7\r"])] == ["47"]
+
+
+def test_what_came_before_a_pause_is_no_part_of_a_card():
+    def chunks():
+        yield b"4"
+        time.sleep(0.6)
+        yield b"2\n"
+
+    assert [card.text for card in lines(chunks())] == ["2"]

@@ -1,11 +1,15 @@
+import contextlib
 import io
+import ssl
 import threading
 import time
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import av
 import numpy as np
 import pytest
+import trustme
 from PIL import Image
 
 from eigengate.reader.errors import ReaderError
@@ -29,7 +33,7 @@ def test_ten_frames_a_second_keep_their_true_numbers(tmp_path, suffix):
     frames = list(Recording(Source.parse(str(file))).decoded())
     assert 19 <= len(frames) <= 24
     for frame, number, _ in frames:
-        assert round(frame.to_image().getpixel((9, 9))[0] / 4) == number
+        assert round(frame.decoded.to_image().getpixel((9, 9))[0] / 4) == number
 
 
 def test_a_still_scene_with_noise_is_sent_once(tmp_path):
@@ -38,13 +42,74 @@ def test_a_still_scene_with_noise_is_sent_once(tmp_path):
     assert [frame.picture is not None for frame in frames] == [True] + [False] * 9
 
 
-def test_a_picture_is_reduced_and_turned_upright(tmp_path):
+def test_a_picture_is_turned_upright(tmp_path):
     image = Image.new("RGB", (1600, 400))
     image.paste("red", (800, 0, 1600, 400))
     (frame,) = sent(write_video(tmp_path / "turned.mp4", [image], rotation=90))
     upright = Image.open(io.BytesIO(frame.picture))
-    assert upright.size == (320, 1280)
+    assert upright.size == (400, 1600)
     assert upright.getpixel((160, 100)) == pytest.approx((255, 0, 0), abs=8)
+
+
+@pytest.mark.parametrize(
+    ("options", "given", "size"),
+    [({"x264-params": "sar=2/1"}, None, (640, 240)), ({}, 0.5, (320, 480)), ({}, None, (320, 240))],
+)
+def test_pixels_are_made_square(tmp_path, options, given, size):
+    file = write_video(tmp_path / "narrow.h264", [scene()], **options)
+    (frame,) = Recording(replace(Source.parse(str(file)), pixel_aspect=given)).frames()
+    assert Image.open(io.BytesIO(frame.picture)).size == size
+
+
+@contextlib.contextmanager
+def web_camera(pages, certificate=None):
+    """Serves paths' (status, headers, body). Yields its port, and the paths that were asked for."""
+    asked = []
+
+    class Page(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            status, headers, body = pages[self.path]
+            self.send_response(status)
+            for name, value in (headers | {"Content-Length": len(body)}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Page) as web:
+        if certificate:
+            certificate.configure_cert(context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+            web.socket = context.wrap_socket(web.socket, server_side=True)
+        threading.Thread(target=web.serve_forever, args=(0.05,)).start()
+        try:
+            yield web.server_port, asked
+        finally:
+            web.shutdown()
+
+
+def test_a_secure_camera_is_trusted_by_the_machines_authorities_or_its_own(tmp_path, monkeypatch):
+    authority, video = trustme.CA(), write_video(tmp_path / "door.ts", [scene()] * 3).read_bytes()
+    authority.cert_pem.write_to_path(ca := tmp_path / "ca.pem")
+    with web_camera({"/": (200, {}, video)}, authority.issue_cert("localhost")) as (port, _):
+        source = Source.parse(f"https://localhost:{port}/")
+        with pytest.raises(ReaderError, match="--camera-ca"):
+            source.open()
+        replace(source, ca=ca).open().close()
+        monkeypatch.setenv("SSL_CERT_FILE", str(ca))
+        source.open().close()
+
+
+def test_a_camera_cannot_send_the_reader_elsewhere(tmp_path):
+    video = write_video(tmp_path / "door.ts", [scene()] * 3).read_bytes()
+    with web_camera({"/other.ts": (200, {}, video)}) as (elsewhere, asked):
+        url = f"http://127.0.0.1:{elsewhere}/other.ts"
+        playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{url}\n#EXT-X-ENDLIST\n"
+        pages = {"/a.m3u8": (200, {}, playlist.encode()), "/b": (302, {"Location": url}, b"")}
+        with web_camera(pages) as (port, _):
+            for path in pages:
+                with pytest.raises(ReaderError):
+                    Source.parse(f"http://127.0.0.1:{port}{path}").open()
+        assert asked == []
 
 
 @pytest.mark.parametrize("is_frozen", [False, True])

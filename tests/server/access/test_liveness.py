@@ -67,13 +67,35 @@ def test_the_frames_that_pass_as_live_must_match_by_themselves(neural, samples, 
     assert door.decide(frames, card="1").allowed  # So it is liveness that keeps them out.
 
 
-def test_without_the_model_only_required_denies(client, orl, gallery_name):
-    gallery, door = door_of(client, gallery_name, face := orl["s5"][0])
-    assert door.info().rules.liveness == "auto" and door.decide(face, card="1").allowed
+def test_without_the_model_a_door_must_say_that_it_checks_nothing(client, orl, gallery_name):
+    gallery, door = door_of(client, gallery_name, face := orl["s5"][0], liveness="off")
+    assert door.decide(face, card="1").allowed and not door.info().checks_liveness
+    for attempt in (
+        lambda: client.create_door(f"{gallery_name}-back", gallery_name),
+        lambda: door.update(liveness=None),
+        lambda: gallery.verify("holder", face, liveness=True),
+    ):
+        with pytest.raises(FailedPreconditionError, match="models pull"):
+            attempt()
     door.update(liveness="required")
     assert door.decide(face, card="1").reason == "not_live"
-    with pytest.raises(FailedPreconditionError, match="models pull"):
-        gallery.verify("holder", face, liveness=True)
+
+
+def test_a_door_fails_closed_when_the_model_goes(start_server, shared, samples, tmp_path):
+    for file in (shared / "models").glob("*.onnx"):
+        (tmp_path / file.name).symlink_to(file)
+    server = start_server("--models", tmp_path)
+    _, door = door_of(server.client(), "front", samples["print"])
+    (tmp_path / "minifasnet_v2.onnx").unlink()
+    server.restart()
+    assert door.decide(samples["print"], card="1").reason == "not_live"
+    assert door.update(card_failures=3).checks_liveness
+
+
+def test_a_cropped_gallery_cannot_have_a_door_that_checks(neural, gallery_name):
+    neural.create_gallery(gallery_name, framing="cropped")
+    with pytest.raises(FailedPreconditionError, match="cropped faces"):
+        neural.create_door(gallery_name, gallery_name)
 
 
 def test_a_decision_counts_the_faces_that_are_near(neural, london, gallery_name):

@@ -36,7 +36,7 @@ ALLOWED = {
     | READS
     | CODEC,
     # Track too, if it names a door, as test_tracking.py checks.
-    "decide": {"Decide", "ReportCamera"},
+    "decide": {"Decide", "ReportDoor", "ReportCamera"},
     "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "ListAttendance"}
     | {"ExportEvents", "ExportAttendance"},
     "admin": {rpc.method.name for rpc in RPCS},
@@ -104,7 +104,7 @@ def test_a_key_limited_to_a_gallery_reaches_no_other(server, client, gallery_nam
     confined = {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "Decide"}
     confined |= {"GetDoor", "UpdateDoor", "DeleteDoor", "ReportCamera", "ListAttendance"}
     confined |= {"TryDoor", "ExportEvents", "ExportAttendance"}
-    confined |= {"LockDown", "EndLockdown", "ListAdmitted"}
+    confined |= {"LockDown", "EndLockdown", "ListAdmitted", "ReportDoor"}
     galleryless = {"GetOwnKey", "Compare", "Detect", *CODEC}
     assert admitted(server, secret, f"{gallery_name}-other") == galleryless | confined
     with Client(server.address, secret) as limited:

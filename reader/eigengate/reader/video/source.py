@@ -1,5 +1,6 @@
 """Where video comes from, and how FFmpeg opens it."""
 
+import errno
 import re
 import ssl
 import sys
@@ -77,13 +78,16 @@ class Source:
             return cls(name, f"video={device}", format="dshow")
         return cls(name, f"/dev/video{device}" if device.isdecimal() else device, format="v4l2")
 
+    @property
+    def _is_secure(self) -> bool:
+        return self.location.startswith(("rtsps:", "https:"))
+
     def open(self) -> InputContainer:
         """Return the container, which has a video stream."""
         timeout = (OPENING_SECONDS, SILENCE_SECONDS) if self.is_live else None
         # FFmpeg's own library looks for authorities where it was built, and finds none.
         ca = self.ca or ssl.get_default_verify_paths().cafile
-        is_secure = self.name.startswith(("rtsps:", "https:")) and self.is_live
-        trust = {"tls_verify": "1", "ca_file": str(ca or "")} if is_secure else {}
+        trust = {"tls_verify": "1", "ca_file": str(ca or "")} if self._is_secure else {}
         try:
             container = av.open(
                 self.location,
@@ -111,4 +115,6 @@ class Source:
         if isinstance(error, av.ExitError):
             return ReaderError(f"{self.name} is silent")
         cause = getattr(error, "strerror", None) or type(error).__name__
+        if self._is_secure and getattr(error, "errno", None) == errno.EIO:
+            cause = "TLS failed; its certificate must name that host, and --camera-ca its authority"
         return ReaderError(f"cannot read {self.name}: {cause}")
