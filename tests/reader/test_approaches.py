@@ -72,8 +72,9 @@ def test_a_decision_gets_small_cuts_that_keep_other_near_faces():
         approaches = Approaches(near=0.1)
         for at in range(10):
             approaches.see(sent(at / 5), faces)
-        cuts = cutting.frames(Converter(), approaches.nearest.views)
-        return [[Image.open(io.BytesIO(cut)).size for cut in kind] for kind in cuts]
+        cuts, depth_only = cutting.frames(Converter(), approaches.nearest.views)
+        assert depth_only == [0, 1, 2]
+        return [Image.open(io.BytesIO(cut)).size for cut in cuts]
 
-    assert sizes(face(1, 200), face(2, 70, x=900)) == [[(300, 300)] * 3, [(180, 180)] * 3]
-    assert sizes(face(1), face(2, 70, x=900))[0] == [(898, 300)] * 3
+    assert sizes(face(1, 200), face(2, 70, x=900)) == [(180, 180)] * 3 + [(300, 300)] * 3
+    assert sizes(face(1), face(2, 70, x=900))[3:] == [(898, 300)] * 3

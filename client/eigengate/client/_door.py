@@ -36,7 +36,7 @@ class Door:
         card: str | None = None,
         request_id: str | None = None,
         *,
-        motion: Picture | Iterable[Picture] = (),
+        depth_only: Iterable[int] = (),
         depth: bool = False,
         frames_late: bool = False,
         timeout: float = 5.0,
@@ -44,10 +44,10 @@ class Door:
         """Allow or deny, from up to 8 frames and a card. Treat an exception as a denial.
 
         Retries share one request id, which is random unless given, so they are decided once.
-        A face-only door needs three views of a turning head, and with `depth` so does any other.
-        Those in `motion` only help to show that. `frames_late` says why there are no frames.
+        A face-only door needs a turning head's frames in order, and with `depth` so does any other.
+        Those at the places `depth_only` are not matched. `frames_late` says why there are none.
         """
-        given = frames, motion, card, request_id, timeout
+        given = frames, depth_only, card, request_id, timeout
         return self._transport.run(
             doors.decide(self.name, *given, depth=depth, frames_late=frames_late)
         )

@@ -504,7 +504,7 @@ class DecideRequest(google.protobuf.message.Message):
     FRAMES_FIELD_NUMBER: builtins.int
     CARD_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
-    MOTION_FIELD_NUMBER: builtins.int
+    DEPTH_ONLY_FIELD_NUMBER: builtins.int
     DEPTH_FIELD_NUMBER: builtins.int
     FRAMES_LATE_FIELD_NUMBER: builtins.int
     door: builtins.str
@@ -522,14 +522,12 @@ class DecideRequest(google.protobuf.message.Message):
     @property
     def frames(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
         """Up to 8 pictures, whose largest faces must be one person's and count as one probe. With none,
-        there must be a card.
+        there must be a card. To show depth, send a turning head's in the order in which they were taken.
         """
 
     @property
-    def motion(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
-        """More views of the same face from the last two seconds, which only help to show depth. With
-        `frames` there are at most 8.
-        """
+    def depth_only(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The places in `frames`, from 0, of those that only help to show depth, and are not matched."""
 
     def __init__(
         self,
@@ -538,11 +536,11 @@ class DecideRequest(google.protobuf.message.Message):
         frames: collections.abc.Iterable[builtins.bytes] | None = ...,
         card: builtins.str = ...,
         request_id: builtins.str = ...,
-        motion: collections.abc.Iterable[builtins.bytes] | None = ...,
+        depth_only: collections.abc.Iterable[builtins.int] | None = ...,
         depth: builtins.bool = ...,
         frames_late: builtins.bool = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "depth", b"depth", "door", b"door", "frames", b"frames", "frames_late", b"frames_late", "motion", b"motion", "request_id", b"request_id"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["card", b"card", "depth", b"depth", "depth_only", b"depth_only", "door", b"door", "frames", b"frames", "frames_late", b"frames_late", "request_id", b"request_id"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___DecideRequest: typing_extensions.TypeAlias = DecideRequest

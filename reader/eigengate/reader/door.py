@@ -159,14 +159,14 @@ class Reader:
 
     def _ask(self, attempt: Attempt, views: list[View], card: Card | None) -> bool:
         """Return whether the server answered."""
-        best, motion = cutting.frames(self._converter, views)
+        frames, depth_only = cutting.frames(self._converter, views)
         is_late = bool(card and self._camera.is_up and self._approaches.at < card.read_at)
         deadline = time.monotonic() + self._limits.timeout
         try:
             decision = self._door.decide(
-                best,
+                frames,
                 card.text if card else None,
-                motion=motion,
+                depth_only=depth_only,
                 depth=True,
                 frames_late=is_late,
                 timeout=self._limits.timeout,

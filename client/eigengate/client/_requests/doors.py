@@ -132,23 +132,21 @@ def report(
 def decide(
     door: str,
     frames: Picture | Iterable[Picture],
-    motion: Picture | Iterable[Picture],
+    depth_only: Iterable[int],
     card: str | None,
     request_id: str | None,
     timeout: float,
     **flags: bool,
 ) -> Request[results.Decision]:
-    best, more = (
-        [_pictures.encode(one) for one in itertools.islice(_pictures.each(given), _MAX_FRAMES + 1)]
-        for given in (frames, motion)
-    )
-    if len(best + more) > _MAX_FRAMES or sum(map(len, best + more)) > MAX_PAYLOAD_BYTES:
+    some = itertools.islice(_pictures.each(frames), _MAX_FRAMES + 1)
+    images = [_pictures.encode(frame) for frame in some]
+    if len(images) > _MAX_FRAMES or sum(map(len, images)) > MAX_PAYLOAD_BYTES:
         raise invalid(f"a decision takes at most {_MAX_FRAMES} frames, of 64 MiB in all")
     request = message(
         doors_pb2.DecideRequest,
         door=door,
-        frames=best,
-        motion=more,
+        frames=images,
+        depth_only=depth_only,
         card=card_text(card),
         request_id=request_id or uuid.uuid4().hex,
         **flags,

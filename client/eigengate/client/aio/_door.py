@@ -36,13 +36,13 @@ class AsyncDoor:
         card: str | None = None,
         request_id: str | None = None,
         *,
-        motion: Picture | Iterable[Picture] = (),
+        depth_only: Iterable[int] = (),
         depth: bool = False,
         frames_late: bool = False,
         timeout: float = 5.0,
     ) -> results.Decision:
         """See `Door.decide`."""
-        given = frames, motion, card, request_id, timeout
+        given = frames, depth_only, card, request_id, timeout
         return await self._transport.load(
             partial(doors.decide, self.name, *given, depth=depth, frames_late=frames_late)
         )

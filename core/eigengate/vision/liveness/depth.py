@@ -1,7 +1,8 @@
-"""Depth from motion: whether several views of one face show a head that turns, or a sheet.
+"""Depth from motion: whether views of one face, in the order of time, show a head or a sheet.
 
-Any part of a picture maps onto itself in another view by a nearly affine warp, whatever hides or
-blurs the rest. No large part of a turning head does, and its nose moves against its eyes and mouth.
+Any strip of a picture maps onto itself in another view by a nearly affine warp, whatever hides the
+rest. A turning head fits such a warp ever less, in every strip. Noise, blur and flicker spoil the
+fit too, but they do not add up with time. A change of picture does it all in one step.
 """
 
 import functools
@@ -20,58 +21,67 @@ from eigengate.vision.finding.alignment import Points, grey, mapped, resized, wa
 _ALIGNED = np.array([(24, 28), (40, 28), (25.5, 45.5), (38.5, 45.5)])
 # Strips across and down the face, as left, top, width and height. A hand leaves some of them clear.
 _STRIPS = [
-    *((x, y, 32, 12) for x in (14, 18) for y in (14, 23, 31, 40)),
-    *((x, y, 12, 32) for x in (14, 22, 30, 38) for y in (14, 20)),
+    *((16, y, 32, 12) for y in (14, 20, 26, 32, 38, 43)),
+    *((x, 19, 12, 32) for x in (14, 20, 26, 32, 38)),
 ]
-# From this correlation of a strip, two views show one picture. `benchmarks.depth` gives the margin.
-SAME_PICTURE = 0.9
+# A fine band of detail, and a coarse one that blur leaves alone: the widths of two Gaussians, and
+# the correlation that simulated prints reach in some strip.
+_BANDS = (0.7, 2.5, 0.96), (1.2, 3.5, 0.98)
 
 
 def has_depth(faces: Sequence[FaceCrop]) -> bool:
-    return flatness(faces) < SAME_PICTURE
+    """Whether there are three views, the second between the others, of which
 
-
-def flatness(faces: Sequence[FaceCrop]) -> float:
-    """The correlation of the most alike pair among the three least alike views. It is 1 unless the
-    nose moves between them by a sixteenth of the distance between the eyes.
-
-    Of three views of two pictures, two show the same one. So a change of picture is no depth.
+    - the nose has moved against the eyes and the mouth, by 3% of the distance between the eyes,
+    - the first and last fit each other worse than the second, in three quarters of the strips,
+    - and no two show the same picture in any strip.
     """
     views = [_aligned(face) for face in faces]
-    alike = functools.cache(lambda i, j: _correlation(views[i][0], views[j][0]))
-    least = 1.0
-    for three in itertools.combinations(range(len(views)), 3):
-        pairs = list(itertools.combinations(three, 2))
-        if any(np.linalg.norm(views[i][1] - views[j][1]) >= 1 for i, j in pairs):
-            least = min(least, max(alike(i, j) for i, j in pairs))
-    return least
+    detail = functools.cache(lambda at, band: _detail(views[at][0], *band[:2]))
+    fit = functools.cache(lambda i, j, band: _correlations(detail(i, band), detail(j, band)))
+
+    def is_head(a: int, b: int, c: int) -> bool:
+        if np.linalg.norm(views[a][1] - views[c][1]) < 0.5:
+            return False
+        pairs, fine = ((a, c), (a, b), (b, c)), _BANDS[0]
+        if any(fit(*pair, fine).max() >= fine[2] for pair in pairs):
+            return False
+        whole, first, second = (fit(*pair, fine) for pair in pairs)
+        if np.quantile(np.minimum(first, second) - whole, 0.25) < 0.02:
+            return False
+        return all(fit(*pair, band).max() < band[2] for band in _BANDS for pair in pairs)
+
+    threes = itertools.combinations(range(len(views)), 3)
+    return any(is_head(*three) for three in sorted(threes, key=lambda x: x[0] - x[2]))
 
 
 def _aligned(face: FaceCrop) -> tuple[Vector, Points]:
-    """The face's features at the scale of an eye, with its light evened out, and its nose."""
+    """The logarithms of the face's grey levels, which light only shifts, and its nose."""
     assert face.landmarks is not None
     known = np.column_stack([face.landmarks[[0, 1, 3, 4]], np.ones(4)])
     affine = np.asarray(np.linalg.lstsq(known, _ALIGNED)[0].T, float)
     square = resized(warp(grey(face.crop), 2 * affine, (128, 128), extend=True), (64, 64))
-    levels = cv2.GaussianBlur(np.log(square + np.float32(8)), (0, 0), 0.7)
-    band = levels - cv2.GaussianBlur(levels, (0, 0), 2.5)
+    return np.log(square + np.float32(8)), mapped(face.landmarks[2], affine)
+
+
+def _detail(levels: Vector, finest: float, coarsest: float) -> Vector:
+    """One band, with its contrast evened out."""
+    smooth = cv2.GaussianBlur(levels, (0, 0), finest)
+    band = smooth - cv2.GaussianBlur(smooth, (0, 0), coarsest)
     contrast = np.sqrt(cv2.GaussianBlur(band * band, (0, 0), 4)) + 0.3 * band.std() + 1e-6
-    return np.asarray(band / contrast, np.float32), mapped(face.landmarks[2], affine)
+    return np.asarray(band / contrast, np.float32)
 
 
-def _correlation(first: Vector, second: Vector) -> float:
-    """Of the strip that matches best, once it is shifted and warped to fit."""
-    found, reach = [], 5
+def _correlations(first: Vector, second: Vector) -> Vector:
+    """Of each strip, once it is shifted and warped to fit."""
+    found, reach, until = [], 5, (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 1e-3)
     for x, y, width, height in _STRIPS:
         strip = first[y : y + height, x : x + width]
         around = second[y - reach : y + height + reach, x - reach : x + width + reach]
         _, best, _, shift = cv2.minMaxLoc(cv2.matchTemplate(around, strip, cv2.TM_CCOEFF_NORMED))
-        found.append((best, strip, around, shift))
-    found.sort(key=lambda one: -one[0])
-    best, until = found[0][0], (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-3)
-    for _, strip, around, shift in found[:2]:
         start = np.column_stack([np.eye(2), shift]).astype(np.float32)
         with suppress(cv2.error):  # No warp improves on the shift.
-            fit = cv2.findTransformECC(strip, around, start, cv2.MOTION_AFFINE, until, None, 1)  # type: ignore[call-overload]
-            best = max(best, fit[0])
-    return float(best)
+            warped = cv2.findTransformECC(strip, around, start, cv2.MOTION_AFFINE, until, None, 1)  # type: ignore[call-overload]
+            best = max(best, warped[0])
+        found.append(best)
+    return np.array(found, np.float32)

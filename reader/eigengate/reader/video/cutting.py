@@ -28,18 +28,25 @@ class View:
     merit: float
 
 
-def frames(converter: pictures.Converter, views: Sequence[View]) -> tuple[list[bytes], list[bytes]]:
-    """Return the best views in their scene, and those farthest from them in time, to show depth."""
+def frames(converter: pictures.Converter, views: Sequence[View]) -> tuple[list[bytes], list[int]]:
+    """Return a decision's frames in order, and the places of those that only help to show depth.
+
+    The best views are cut with their scene. The others lie farthest from them in time.
+    """
     ranked = sorted(views, key=lambda view: (view.merit, view.taken), reverse=True)
     best = [view for view in ranked[:_BEST] if view.merit]
     chosen, rest = list(best), [view for view in views if best and view not in best]
     while rest and len(chosen) < len(best) + _MOTION:
         chosen.append(max(rest, key=lambda x: min(abs(x.taken - one.taken) for one in chosen)))
         rest.remove(chosen[-1])
-    return (
-        [_cut(converter, view, _SCENE, view.others) for view in best],
-        [_cut(converter, view, _HEAD, ()) for view in chosen[len(best) :]],
-    )
+    chosen.sort(key=lambda view: view.taken)
+    cuts = [
+        _cut(converter, view, _SCENE, view.others)
+        if view in best
+        else _cut(converter, view, _HEAD, ())
+        for view in chosen
+    ]
+    return cuts, [at for at, view in enumerate(chosen) if view not in best]
 
 
 def _cut(converter: pictures.Converter, view: View, room: float, others: Sequence[Box]) -> bytes:

@@ -97,13 +97,13 @@ def decide(
     is_trial: bool = False,
 ) -> Decision:
     """A trial is judged like any attempt, and leaves nothing behind but its event."""
-    pictures = [*frames.best, *frames.motion]
-    if len(pictures) > MAX_FRAMES or not (frames.best or card):
-        count = len(pictures) if frames.best else 0
+    if (count := len(frames.pictures)) > MAX_FRAMES or not (count or card):
         raise invalid(f"expected 1 to {MAX_FRAMES} frames, or else a card; got {count} frames")
+    if frames.depth_only and not set(frames.depth_only) < set(range(count)):
+        raise invalid(f"depth_only must name some of the {count} frames, from 0, and not all")
     card, request_id = card_number(card), text.clean(request_id, "the request id")
     # The frames come first and hide the card number, which is short enough to guess from a hash.
-    digests = (hashlib.sha256(part).digest() for part in (*pictures, card.encode()))
+    digests = (hashlib.sha256(part).digest() for part in (*frames.pictures, card.encode()))
     fingerprint = hashlib.sha256(b"".join(digests)).hexdigest()
     request = _Request(card, request_id, fingerprint, is_trial)
 

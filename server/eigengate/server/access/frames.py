@@ -1,8 +1,8 @@
 """Who a door's frames show."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -25,12 +25,16 @@ _FLAWS = (Reason.UNREADABLE, Reason.NO_FACE, Reason.POOR_QUALITY)
 
 @dataclass(frozen=True)
 class Frames:
-    """As in the protocol's `DecideRequest`: the `best` are matched, and `motion` may show depth."""
+    """As in the protocol's `DecideRequest`."""
 
-    best: Sequence[bytes]
-    motion: Sequence[bytes] = ()
+    pictures: Sequence[bytes]
+    depth_only: Collection[int] = ()
     depth: bool = False
     are_late: bool = False
+
+    @property
+    def matched(self) -> list[bytes]:
+        return [one for at, one in enumerate(self.pictures) if at not in self.depth_only]
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,8 @@ def look(call: Call, door: Door, frames: Frames, holder: Person | None) -> Compa
     """Whether the frames show `holder`, or with no holder, whom they show."""
     loaded, rules = call.services.loaded.current(door.gallery, urgent=True), Rules.parse(door.rules)
     summary = loaded.matcher.model.summary
-    usable, flaw, others = _faces(call, loaded.pipeline, frames.best)
+    measure = cache(partial(_frame, call, loaded.pipeline))
+    usable, flaw, others = _faces(threads.together(measure, list(dict.fromkeys(frames.matched))))
     model = f"{summary.extractor}@{summary.revision}"
     seen = Comparison(flaw, model=model, revision=loaded.gallery.revision, other_faces=others)
     if not usable:
@@ -95,8 +100,7 @@ def look(call: Call, door: Door, frames: Frames, holder: Person | None) -> Compa
     if is_checked and liveness is Liveness.NOT_CHECKED:
         return replace(seen, doubt=Reason.NOT_LIVE)
     if is_checked and not rules.skip_depth and (frames.depth or rules.mode is Mode.FACE_ONLY):
-        moving = threads.together(partial(_frame, call, loaded.pipeline), frames.motion)
-        views = live + [frame.face for frame in moving if frame.face]
+        views = [x.face for x in threads.together(measure, frames.pictures) if x.face]
         own = judge.showing(np.array([face.features for face in views]), found.person.person_id)
         if not has_depth([views[at].crop for at in own]):
             return replace(seen, doubt=Reason.TURN_HEAD, liveness=Liveness.NOT_CHECKED)
@@ -110,11 +114,8 @@ def _whom(judge: Judge, faces: list[MeasuredFace], holder: str | None) -> Findin
     return judge.at_door(np.array([face.features for face in faces]), holder)
 
 
-def _faces(
-    call: Call, pipeline: Pipeline, pictures: Sequence[bytes]
-) -> tuple[list[MeasuredFace], Reason, int]:
+def _faces(frames: list[_Frame]) -> tuple[list[MeasuredFace], Reason, int]:
     """Each frame's largest face, what to say if there are none, and how many others were near."""
-    frames = threads.together(partial(_frame, call, pipeline), list(dict.fromkeys(pictures)))
     faces = [frame.face for frame in frames if frame.face]
     worst = max((frame.flaw for frame in frames), key=_FLAWS.index, default=Reason.NO_FACE)
     others = max((frame.others for frame in frames), default=0)

@@ -40,14 +40,14 @@ _DAYS = convert.Enumeration(Weekday, pb.Weekday.DESCRIPTOR)
 
 @service.rpc(Scope.DECIDE, work=Work.DECIDING, confines_itself=True)
 def decide(call: Call, request: pb.DecideRequest) -> pb.DecideResponse:
-    frames = Frames(request.frames, list(request.motion), request.depth, request.frames_late)
+    frames = Frames(list(request.frames), request.depth_only, request.depth, request.frames_late)
     return _decision(deciding.decide(call, request.door, frames, request.card, request.request_id))
 
 
 # Only for admins: a trial meets no lockout, so a reader's key could guess through it without end.
 @service.rpc(work=Work.MATCHING, confines_itself=True)
 def try_door(call: Call, request: pb.TryDoorRequest) -> pb.TryDoorResponse:
-    frames = Frames(request.frames)
+    frames = Frames(list(request.frames))
     decision = deciding.decide(call, request.door, frames, request.card, is_trial=True)
     return pb.TryDoorResponse(decision=_decision(decision))
 
