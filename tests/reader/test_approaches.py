@@ -60,7 +60,7 @@ def test_someone_who_is_prompted_gets_a_few_seconds_and_more_tries_if_they_move(
 
 def test_a_card_gets_recent_frames_but_only_with_one_from_after_its_read():
     approaches = Approaches(near=0.1)
-    for at in (0, 2.1, 2.4):
+    for at in (-0.5, 2.1, 2.4):
         approaches.see(sent(at), [face(1)])
     approaches.see(sent(2.6, has_picture=False), [face(1)])
     assert [view.taken for view in approaches.nearest.since(2.35)] == [2.1, 2.4]
@@ -73,8 +73,8 @@ def test_a_decision_gets_small_cuts_that_keep_other_near_faces():
         for at in range(10):
             approaches.see(sent(at / 5), faces)
         cuts, depth_only = cutting.frames(Converter(), approaches.nearest.views)
-        assert depth_only == [0, 1, 2]
+        assert depth_only == [0, 1, 2, 3, 4]
         return [Image.open(io.BytesIO(cut)).size for cut in cuts]
 
-    assert sizes(face(1, 200), face(2, 70, x=900)) == [(180, 180)] * 3 + [(300, 300)] * 3
-    assert sizes(face(1), face(2, 70, x=900))[3:] == [(898, 300)] * 3
+    assert sizes(face(1, 200), face(2, 70, x=900)) == [(180, 180)] * 5 + [(300, 300)] * 3
+    assert sizes(face(1), face(2, 70, x=900))[5:] == [(898, 300)] * 3

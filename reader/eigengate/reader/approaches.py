@@ -9,7 +9,8 @@ from eigengate.client import Box, TrackedFace
 from eigengate.reader.video.cutting import View
 from eigengate.reader.video.following import Sent
 
-_RECENT_SECONDS = 2.0
+# Views are kept for this long, from when a face is this share of near. Depth needs the early ones.
+_RECENT_SECONDS, _IN_SIGHT = 3.0, 0.6
 # Frames are gathered for this long, and for the longer time while none has that merit.
 _GATHER_SECONDS, _PATIENT_SECONDS, _GOOD_MERIT = 0.3, 1.5, 0.15
 # An approach ends once its face has been gone, or this much smaller than near, for this long.
@@ -102,18 +103,21 @@ class Approaches:
         for face, box in zip(faces, boxes, strict=True):
             # A sideways camera shows a face's width as its height.
             nearness = min(box.width, box.height) / (self._near * min(sent.frame.size))
-            if nearness < _STEPPED_BACK:
+            if nearness < _IN_SIGHT:
                 continue
             approach = self._approach((sent.stream, face.track), box, visible)
-            approach.box, approach.seen_at = box, sent.taken
+            if nearness >= _STEPPED_BACK or approach.near_since == math.inf:
+                approach.box, approach.seen_at = box, sent.taken
             if is_nearest := face is faces[0] and nearness >= 1:
                 self.nearest = approach
                 approach.near_since = min(approach.near_since, sent.taken)
             # With no merit, the server doubts that the face is still this track's.
             if sent.has_picture and face.merit > 0:
                 others = [one for one in boxes[1:] if 2 * one.width >= box.width]
-                view = View(sent.taken, sent.frame, box, others, face.merit * is_nearest)
-                approach.views.append(view)
+                # Of two faces that are about as large, the server may take the other.
+                is_rivalled = any(one.width > 0.85 * box.width for one in others)
+                merit = face.merit * is_nearest * (_GOOD_MERIT if is_rivalled else 1)
+                approach.views.append(View(sent.taken, sent.frame, box, others, merit))
         for one in self._current:
             one.views = [view for view in one.views if sent.taken - view.taken <= _RECENT_SECONDS]
         self._known = visible

@@ -43,10 +43,10 @@ def has_depth(faces: Sequence[FaceCrop]) -> bool:
     def is_head(a: int, b: int, c: int) -> bool:
         if np.linalg.norm(views[a][1] - views[c][1]) < 0.5:
             return False
-        pairs, fine = ((a, c), (a, b), (b, c)), _BANDS[0]
+        pairs, fine = ((a, b), (b, c), (a, c)), _BANDS[0]
         if any(fit(*pair, fine).max() >= fine[2] for pair in pairs):
             return False
-        whole, first, second = (fit(*pair, fine) for pair in pairs)
+        first, second, whole = (fit(*pair, fine) for pair in pairs)
         if np.quantile(np.minimum(first, second) - whole, 0.25) < 0.02:
             return False
         return all(fit(*pair, band).max() < band[2] for band in _BANDS for pair in pairs)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from eigengate.client import Box
 from eigengate.reader.video import pictures
 
-_BEST, _MOTION = 3, 3
+_BEST, _MOST = 3, 8
 # The embedder gains nothing from a wider face.
 _FACE_PIXELS = 100
 # How many times as large as a face its cut is. The liveness network looks at 2.7 times the face.
@@ -34,9 +34,9 @@ def frames(converter: pictures.Converter, views: Sequence[View]) -> tuple[list[b
     The best views are cut with their scene. The others lie farthest from them in time.
     """
     ranked = sorted(views, key=lambda view: (view.merit, view.taken), reverse=True)
-    best = [view for view in ranked[:_BEST] if view.merit]
+    best = [view for view in ranked[:_BEST] if view.merit > ranked[0].merit / 2]
     chosen, rest = list(best), [view for view in views if best and view not in best]
-    while rest and len(chosen) < len(best) + _MOTION:
+    while rest and len(chosen) < _MOST:
         chosen.append(max(rest, key=lambda x: min(abs(x.taken - one.taken) for one in chosen)))
         rest.remove(chosen[-1])
     chosen.sort(key=lambda view: view.taken)
