@@ -55,7 +55,7 @@ def test_only_the_nearest_face_counts_and_the_next_in_line_has_its_turn():
 def test_someone_who_is_prompted_gets_a_few_seconds_and_more_tries_if_they_move():
     assert decisions((20, [face(1)]), is_prompt=True) == [1] * 4
     swaying = [(0.5, [face(1, x=200 + 20 * (at % 2))]) for at in range(40)]
-    assert 8 <= len(decisions(*swaying, is_prompt=True)) <= 11
+    assert 6 <= len(decisions(*swaying, is_prompt=True)) <= 9
 
 
 def test_a_card_gets_recent_frames_but_only_with_one_from_after_its_read():

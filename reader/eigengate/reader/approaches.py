@@ -27,6 +27,7 @@ class Attempt:
 
     _ends_at: float = math.inf
     _asked: View | None = None
+    _tries: int = 0
 
     @property
     def is_over(self) -> bool:
@@ -41,12 +42,13 @@ class Attempt:
             return not self.is_over
         then, now = self._asked, views[-1]
         change = _apart(then.box, now.box) + abs(then.box.width - now.box.width)
-        wait = _GATHER_SECONDS if change > _MOVED * then.box.width else _STILL_SECONDS
+        # Someone who is walking past has little time, so the first tries follow each other closely.
+        wait = 0.15 * self._tries if change > _MOVED * then.box.width else _STILL_SECONDS
         return now.taken - then.taken >= wait
 
     def answered(self, views: Sequence[View], is_prompt: bool) -> None:
         self._ends_at = min(self._ends_at, time.monotonic() + _PROMPT_SECONDS * is_prompt)
-        self._asked = views[-1] if is_prompt else None
+        self._asked, self._tries = views[-1] if is_prompt else None, self._tries + 1
 
 
 @dataclass(eq=False)

@@ -26,14 +26,14 @@ _STRIPS = [
 ]
 # A fine band of detail, and a coarse one that blur leaves alone: the widths of two Gaussians, and
 # the correlation that simulated prints reach in some strip.
-_BANDS = (0.7, 2.5, 0.96), (1.2, 3.5, 0.98)
+_BANDS = (0.7, 2.5, 0.965), (1.2, 3.5, 0.975)
 
 
 def has_depth(faces: Sequence[FaceCrop]) -> bool:
     """Whether there are three views, the second between the others, of which
 
     - the nose has moved against the eyes and the mouth, by 3% of the distance between the eyes,
-    - the first and last fit each other worse than the second, in three quarters of the strips,
+    - the first and last fit each other worse than the second, at best and in most strips,
     - and no two show the same picture in any strip.
     """
     views = [_aligned(face) for face in faces]
@@ -47,7 +47,8 @@ def has_depth(faces: Sequence[FaceCrop]) -> bool:
         if any(fit(*pair, fine).max() >= fine[2] for pair in pairs):
             return False
         first, second, whole = (fit(*pair, fine) for pair in pairs)
-        if np.quantile(np.minimum(first, second) - whole, 0.25) < 0.02:
+        drift = np.quantile(np.minimum(first, second) - whole, 0.25)
+        if drift < 0.02 or whole.max() > min(first.max(), second.max()):
             return False
         return all(fit(*pair, band).max() < band[2] for band in _BANDS for pair in pairs)
 
