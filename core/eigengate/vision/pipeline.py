@@ -1,10 +1,12 @@
 """From bytes to measured faces. Every RPC, and calibration, measures a probe through `Pipeline`."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
 
+from eigengate.vision import pictures
 from eigengate.vision.errors import PictureError
 from eigengate.vision.extractor import Vector
 from eigengate.vision.face import FaceCrop, Found, pack, unpack
@@ -13,6 +15,7 @@ from eigengate.vision.features.embeddings import Embeddings
 from eigengate.vision.features.measurer import Framed, Measurer
 from eigengate.vision.features.pixels import GreyLevels
 from eigengate.vision.features.texture import Texture
+from eigengate.vision.finding import roll
 from eigengate.vision.finding.cascade import Cascade
 from eigengate.vision.finding.framings import Cropped, Detected
 from eigengate.vision.finding.yunet import YuNet
@@ -74,6 +77,17 @@ class Pipeline:
         assert isinstance(self._framing, Detected)
         face = self._framing.finder.confirm(seen.pixels, seen.detection, any_roll=False)
         return self._framing.cut(Picture.of(seen.pixels), face) if face else None
+
+    def find_like(self, data: bytes, face: FaceCrop) -> FaceCrop | None:
+        """The largest face in another picture from the same camera, with no search for its roll."""
+        assert isinstance(self._framing, Detected) and face.scene
+        finder, picture = self._framing.finder, pictures.decode(data, longest=1280, halving=True)
+        side = finder.sides(max(picture.pixels.shape[:2]))[0]
+        seen = finder.scan(picture.pixels, side, roll.rounded(face.scene.roll, 45), math.inf)
+        plain = (one for one in seen if one.score >= finder.evidence.face)
+        largest = max(plain, key=lambda one: one.size, default=None)
+        found = largest and finder.confirm(picture.pixels, largest, any_roll=False)
+        return self._framing.cut(picture, found) if found else None
 
     def quality(self, features: Vector) -> float:
         """From 0 to 1."""

@@ -15,6 +15,7 @@ from eigengate.vision.finding.alignment import resized
 Array = NDArray[Any]
 
 SHAPE = (72, 64)
+LEAST_CLARITY = 0.45
 
 
 def flaw_of(box: Box, portrait: Pixels) -> PictureError | None:
@@ -44,8 +45,8 @@ class Chip:
 
     @cached_property
     def clarity(self) -> float:
-        """From 1 for a clear face, down to 0.45 for one that is blurred, grainy, half lit or half
-        hidden, which is still about half a face.
+        """From 1 for a clear face, down to the least for one that is blurred, grainy, half lit or
+        half hidden, which is still about half a face.
 
         Each range runs from where 19 in 20 clear faces lie to where a degraded one typically does.
         """
@@ -60,7 +61,7 @@ class Chip:
             _along(_share(eyes < 0.35 * _quantile(cheeks, 0.5)), 0.3, 0.55),
             _along(max(left / right, right / left), 1.6, 2.5),
         )
-        return 1 - 0.55 * loss
+        return 1 - (1 - LEAST_CLARITY) * loss
 
     @cached_property
     def _levels(self) -> Array:

@@ -7,7 +7,7 @@ fit too, but they do not add up with time. A change of picture does it all in on
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import cv2
@@ -29,8 +29,8 @@ _STRIPS = [
 _BANDS = (0.7, 2.5, 0.965), (1.2, 3.5, 0.975)
 
 
-def has_depth(faces: Sequence[FaceCrop]) -> bool:
-    """Whether there are three views, the second between the others, of which
+def turns(faces: Sequence[FaceCrop]) -> Iterator[tuple[int, int, int]]:
+    """The places of each three views that show depth, the widest apart first. In them
 
     - the nose has moved against the eyes and the mouth, by 3% of the distance between the eyes,
     - the first and last fit each other worse than the second, at best and in most strips,
@@ -38,22 +38,24 @@ def has_depth(faces: Sequence[FaceCrop]) -> bool:
     """
     views = [_aligned(face) for face in faces]
     detail = functools.cache(lambda at, band: _detail(views[at][0], *band[:2]))
-    fit = functools.cache(lambda i, j, band: _correlations(detail(i, band), detail(j, band)))
 
-    def is_head(a: int, b: int, c: int) -> bool:
-        if np.linalg.norm(views[a][1] - views[c][1]) < 0.5:
-            return False
-        pairs, fine = ((a, b), (b, c), (a, c)), _BANDS[0]
-        if any(fit(*pair, fine).max() >= fine[2] for pair in pairs):
-            return False
-        first, second, whole = (fit(*pair, fine) for pair in pairs)
-        drift = np.quantile(np.minimum(first, second) - whole, 0.25)
-        if drift < 0.02 or whole.max() > min(first.max(), second.max()):
-            return False
-        return all(fit(*pair, band).max() < band[2] for band in _BANDS for pair in pairs)
+    @functools.cache
+    def fit(i: int, j: int, band: tuple[float, float, float], affine: bool) -> Vector:
+        return _correlations(detail(i, band), detail(j, band), affine=affine)
 
-    threes = itertools.combinations(range(len(views)), 3)
-    return any(is_head(*three) for three in sorted(threes, key=lambda x: x[0] - x[2]))
+    def is_head(a: int, b: int, c: int, *, affine: bool) -> bool:
+        pairs = (a, b), (b, c), (a, c)
+        first, second, whole = (fit(*pair, _BANDS[0], affine) for pair in pairs)
+        drift = np.sort(np.minimum(first, second) - whole)[2:4].mean()  # The lower quartile.
+        if drift < 0.02 * affine or whole.max() > min(first.max(), second.max()):
+            return False
+        return all(fit(*pair, band, affine).max() < band[2] for band in _BANDS for pair in pairs)
+
+    for a, b, c in sorted(itertools.combinations(range(len(views)), 3), key=lambda x: x[0] - x[2]):
+        has_turned = np.linalg.norm(views[a][1] - views[c][1]) >= 0.5
+        # Shifts alone are quick, and rule out most.
+        if has_turned and is_head(a, b, c, affine=False) and is_head(a, b, c, affine=True):
+            yield a, b, c
 
 
 def _aligned(face: FaceCrop) -> tuple[Vector, Points]:
@@ -73,16 +75,19 @@ def _detail(levels: Vector, finest: float, coarsest: float) -> Vector:
     return np.asarray(band / contrast, np.float32)
 
 
-def _correlations(first: Vector, second: Vector) -> Vector:
-    """Of each strip, once it is shifted and warped to fit."""
+def _correlations(first: Vector, second: Vector, *, affine: bool) -> Vector:
+    """Of each strip, once it is shifted to fit, and with `affine` also stretched and sheared."""
     found, reach, until = [], 5, (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 1e-3)
     for x, y, width, height in _STRIPS:
         strip = first[y : y + height, x : x + width]
         around = second[y - reach : y + height + reach, x - reach : x + width + reach]
-        _, best, _, shift = cv2.minMaxLoc(cv2.matchTemplate(around, strip, cv2.TM_CCOEFF_NORMED))
-        start = np.column_stack([np.eye(2), shift]).astype(np.float32)
-        with suppress(cv2.error):  # No warp improves on the shift.
-            warped = cv2.findTransformECC(strip, around, start, cv2.MOTION_AFFINE, until, None, 1)  # type: ignore[call-overload]
-            best = max(best, warped[0])
+        _, best, _, (left, top) = cv2.minMaxLoc(
+            cv2.matchTemplate(around, strip, cv2.TM_CCOEFF_NORMED)
+        )
+        if affine:
+            start = np.array([(1, 0, left), (0, 1, top)], np.float32)
+            with suppress(cv2.error):  # No warp improves on the shift.
+                fit = cv2.findTransformECC(strip, around, start, cv2.MOTION_AFFINE, until, None, 1)  # type: ignore[call-overload]
+                best = max(best, fit[0])
         found.append(best)
     return np.array(found, np.float32)

@@ -1,6 +1,7 @@
 """The faces in one frame of a video: a single quick scan, and each face's merit."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from eigengate.vision import pictures
 from eigengate.vision.extractor import Pixels, Vector
 from eigengate.vision.face import AMPLE_SIDE, MAX_FACES, PIXELS_SHAPE, Box
-from eigengate.vision.features.chip import Chip
+from eigengate.vision.features.chip import LEAST_CLARITY, Chip
 from eigengate.vision.finding.alignment import Points, extent, grey, resized, to_portrait, warp
 from eigengate.vision.finding.close_ups import Region
 from eigengate.vision.finding.detection import Detection, Evidence, Finder
@@ -22,29 +23,43 @@ _NEAR = 60
 class Observation:
     """One face in one frame. `corners` are in the full frame, and `detection` is in `pixels`.
 
+    `prominence` is its merit, but for its clarity.
     `features` holds what each extractor has made of it; None if it could make nothing.
     """
 
     corners: Points
     box: Box
     is_sure: bool
-    merit: float
+    prominence: float
     pixels: Pixels
     detection: Detection
-    thumbnail: Pixels
     features: dict[str, Vector | None] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def centre(self) -> Points:
         return np.asarray(self.corners.mean(axis=0))
 
-    @property
+    @cached_property
     def size(self) -> float:
         return float(np.ptp(self.corners, axis=0).max())
 
     @property
     def is_near(self) -> bool:
         return self.size >= _NEAR
+
+    @property
+    def merit(self) -> float:
+        """A face that is not near is never clear, so its chip is not cut."""
+        return self.prominence * (self._chip.clarity if self.is_near else LEAST_CLARITY)
+
+    @cached_property
+    def _chip(self) -> Chip:
+        warping = to_portrait(self.detection.landmarks)
+        return Chip(warp(grey(self.pixels), warping, PIXELS_SHAPE, extend=True))
+
+    @cached_property
+    def thumbnail(self) -> Pixels:
+        return resized(self._chip.pixels, (40, 32))
 
     def likeness(self, other: "Observation") -> float:
         """The correlation of two faces' pixels. It notices a change, and recognizes nobody."""
@@ -68,17 +83,15 @@ def _observed(evidence: Evidence, pixels: Pixels, face: Detection, scale: Points
     reach = np.array([[-1.3], [1.3]]) * face.size
     region = Region.of(pixels, min(1, AMPLE_SIDE / face.size), face.centre + reach)
     inner, inside = region.inward(face), face.within(pixels)
-    chip = Chip(warp(grey(region.pixels), to_portrait(inner.landmarks), PIXELS_SHAPE, extend=True))
     size, certainty = min(1, face.size / AMPLE_SIDE), min(1, face.score / evidence.clear)
     shown = np.ptp(inside, axis=0).prod() / np.ptp(face.bounds, axis=0).prod()
     return Observation(
         face.corners * scale,
         Box.between(inside * scale),
         face.score >= evidence.face,
-        float(size**0.5 * (certainty * shown) ** 3 * _frontality(face) * chip.clarity),
+        float(size**0.5 * (certainty * shown) ** 3 * _frontality(face)),
         region.pixels.copy(),  # A view would keep its whole frame alive.
         inner,
-        resized(chip.pixels, (40, 32)),
     )
 
 

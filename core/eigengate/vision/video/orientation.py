@@ -23,7 +23,7 @@ class Orientation:
             return max((face.score for face in seen[turn]), default=0)
 
         is_settled = self._votes.count(self.turn) == len(self._votes) > 2
-        if seconds - self._tried_at < (5 if is_settled else 1):
+        if seconds - self._tried_at < (10 if is_settled else 1):
             return seen[self.turn]
         self._tried_at = seconds
         if score(self.turn) < finder.evidence.clear:

@@ -133,14 +133,14 @@ class Tracker:
         for distance, track, seen in sorted(pairs, key=lambda pair: pair[0]):
             if seen in followed or track in followed.values():
                 continue
-            is_smooth = (
-                track in self.visible
+            # A track with no near observation has no face yet that it could pass on.
+            is_plain = not track.best or (
+                not track.in_doubt
+                and track in self.visible
                 and seconds - track.seen_at <= _BLINK_SECONDS
                 and sum(s is seen and d < distance + _CLEARLY for d, _, s in pairs) == 1
                 and seen.likeness(track.latest) >= _UNCHANGED
             )
-            # A track with no near observation has no face yet that it could pass on.
-            is_plain = not track.best or (is_smooth and not track.in_doubt)
             if is_plain or track.may_be(seen, seconds, same):
                 track.move(seen, seconds)
                 followed[seen] = track

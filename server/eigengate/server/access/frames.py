@@ -1,6 +1,7 @@
 """Who a door's frames show."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -14,7 +15,8 @@ from eigengate.server.galleries import adoption
 from eigengate.store.records.doors import Door
 from eigengate.store.records.people import Person
 from eigengate.vision.errors import PictureError
-from eigengate.vision.liveness.depth import has_depth
+from eigengate.vision.face import FaceCrop
+from eigengate.vision.liveness import depth
 from eigengate.vision.liveness.network import AttackDetector
 from eigengate.vision.networks import threads
 from eigengate.vision.pipeline import MeasuredFace, Pipeline
@@ -69,8 +71,10 @@ def look(call: Call, door: Door, frames: Frames, holder: Person | None) -> Compa
     """Whether the frames show `holder`, or with no holder, whom they show."""
     loaded, rules = call.services.loaded.current(door.gallery, urgent=True), Rules.parse(door.rules)
     summary = loaded.matcher.model.summary
-    measure = cache(partial(_frame, call, loaded.pipeline))
-    usable, flaw, others = _faces(threads.together(measure, list(dict.fromkeys(frames.matched))))
+    pictures = list(dict.fromkeys(frames.matched))
+    each = threads.together(partial(_frame, call, loaded.pipeline), pictures)
+    usable, flaw, others = _faces(each)
+    measured = {picture: frame.face for picture, frame in zip(pictures, each, strict=True)}
     model = f"{summary.extractor}@{summary.revision}"
     seen = Comparison(flaw, model=model, revision=loaded.gallery.revision, other_faces=others)
     if not usable:
@@ -99,15 +103,45 @@ def look(call: Call, door: Door, frames: Frames, holder: Person | None) -> Compa
         return replace(seen, doubt=doubt, key=found.other.key if found.other else None)
     if is_checked and liveness is Liveness.NOT_CHECKED:
         return replace(seen, doubt=Reason.NOT_LIVE)
-    if is_checked and not rules.skip_depth and (frames.depth or rules.mode is Mode.FACE_ONLY):
-        views = [x.face for x in threads.together(measure, frames.pictures) if x.face]
-        own = judge.showing(np.array([face.features for face in views]), found.person.person_id)
-        if not has_depth([views[at].crop for at in own]):
-            return replace(seen, doubt=Reason.TURN_HEAD, liveness=Liveness.NOT_CHECKED)
+    needs_depth = (
+        is_checked and not rules.skip_depth and (frames.depth or rules.mode is Mode.FACE_ONLY)
+    )
+    if needs_depth and not _has_depth(
+        loaded.pipeline, judge, frames, measured, found.person.person_id
+    ):
+        return replace(seen, doubt=Reason.TURN_HEAD, liveness=Liveness.NOT_CHECKED)
     best, adopt = max(live, key=lambda face: face.quality), None
     if holder and loaded.gallery.settings.adopt:
         adopt = partial(adoption.adopt, call, loaded, holder.person_id, best)
     return replace(seen, doubt=None, key=found.person.key, adopt=adopt)
+
+
+def _has_depth(
+    pipeline: Pipeline,
+    judge: Judge,
+    frames: Frames,
+    measured: Mapping[bytes, MeasuredFace | None],
+    person_id: str,
+) -> bool:
+    """Whether three views show depth, and each shows that person. Or a stranger could turn their
+    head beside a photograph."""
+    known = [face for face in measured.values() if face]
+
+    def view(picture: bytes) -> FaceCrop | None:
+        if picture in measured:
+            return face.crop if (face := measured[picture]) else None
+        with suppress(PictureError):
+            return pipeline.find_like(picture, known[0].crop)
+        return None
+
+    @cache
+    def is_own(at: int) -> bool:
+        face = next((x for x in known if x.crop is views[at]), None) or pipeline.measure(views[at])
+        features = np.array([one.features for one in (*known, face) if one.is_recognizable])
+        return len(known) in judge.showing(features, person_id)
+
+    views = [one for one in threads.together(view, frames.pictures) if one]
+    return any(all(map(is_own, three)) for three in depth.turns(views))
 
 
 def _whom(judge: Judge, faces: list[MeasuredFace], holder: str | None) -> Finding:

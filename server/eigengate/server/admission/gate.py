@@ -171,11 +171,7 @@ class _Passage:
         code = failure.code if failure else StatusCode.CANCELLED if error else StatusCode.OK
         seconds = time.perf_counter() - self.began
         metrics.count_call(self.rpc.method.name, code.name, seconds)
-        level = (
-            logging.DEBUG
-            if self.rpc.work in (Work.MATCHING, Work.DECIDING, Work.FOLLOWING) and not error
-            else logging.INFO
-        )
+        level = logging.DEBUG if self.rpc.work in _FREQUENT and not error else logging.INFO
         level = _LEVELS.get(code, level)
         if log.isEnabledFor(level) or failure:
             given = self.caller.headers.get("x-request-id", "")
@@ -199,4 +195,5 @@ class _Passage:
                 raise failure from None
 
 
+_FREQUENT = {Work.MATCHING, Work.DECIDING, Work.FOLLOWING, Work.REPORTING}
 _LEVELS = {StatusCode.INTERNAL: logging.ERROR, StatusCode.UNAVAILABLE: logging.WARNING}

@@ -64,8 +64,11 @@ def lanes(cores: int, queue: int) -> dict[Work, Lane]:
     doors, streams = Lane(2 * cores, max(queue, 8)), max(queue, 8)
     return {
         Work.DECIDING: doors,
-        # Each door has one frame under way. Apart from decisions, these never keep one waiting.
-        Work.FOLLOWING: Lane(cores, seats.MOST),
+        # Each door has one frame under way. They get half of the cores, and when those are busy
+        # the doors send fewer, so that decisions keep the rest.
+        Work.FOLLOWING: Lane(max(1, cores // 2), seats.MOST),
+        # A report that waited behind other work would have its reader take the server for gone.
+        Work.REPORTING: Lane(4, seats.MOST),
         Work.MATCHING: Lane(2 * cores, queue, doors),
         Work.ENROLLING: Lane(cores + 1, queue, doors),
         # One can take 600 MiB.

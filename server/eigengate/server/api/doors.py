@@ -52,8 +52,7 @@ def try_door(call: Call, request: pb.TryDoorRequest) -> pb.TryDoorResponse:
     return pb.TryDoorResponse(decision=_decision(decision))
 
 
-# In the decisions' lane, or a busy office could make a reader think that the server is gone.
-@service.rpc(Scope.DECIDE, work=Work.DECIDING, confines_itself=True)
+@service.rpc(Scope.DECIDE, work=Work.REPORTING, confines_itself=True)
 def report_door(call: Call, request: pb.ReportDoorRequest) -> pb.ReportDoorResponse:
     known = {field.name: up for field, up in request.ListFields() if field.name.endswith("_up")}
     parts = {} if request.stopping else known

@@ -21,6 +21,7 @@ class Work(Enum):
 
     DECIDING = auto()
     FOLLOWING = auto()
+    REPORTING = auto()
     MATCHING = auto()
     ENROLLING = auto()
     COMPRESSING = auto()
