@@ -7,7 +7,7 @@ from typing import Self
 from eigengate.reader.video import pictures
 
 # A face of this many pixels is followed well, and so is one that is still a few steps away.
-_NEAR_PIXELS = 22
+_NEAR_PIXELS = 24
 
 
 @dataclass(frozen=True)
