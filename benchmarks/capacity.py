@@ -35,7 +35,7 @@ def prepared(door, file):
     frames = [one for one in Recording(Source.parse(str(file))).decoded() if 6 < one[2] < 25][::2]
     sent = [VideoFrame(pace.picture(converter, x), at, seconds) for x, at, seconds in frames]
     asked = {}
-    for (frame, _, seconds), reply in zip(frames, door.track(sent), strict=False):
+    for (frame, _, seconds), reply in zip(frames, door.track(sent, by_motion=True), strict=False):
         approaches.see(Sent(1, seconds, frame, pace.scale(frame), True), reply.faces)
         if (nearest := approaches.nearest) and nearest.is_ready:
             asked[nearest.track] = cutting.frames(converter, nearest.views)
@@ -78,7 +78,7 @@ def busy(door, pictures, requests, seconds):
 
     with ThreadPoolExecutor() as pool:
         jobs = [pool.submit(deciding), pool.submit(reporting)]
-        count = sum(turn.release() is None for _ in door.track(frames()))
+        count = sum(turn.release() is None for _ in door.track(frames(), by_motion=True))
     assert not any(job.result() for job in jobs)
     return count, sum(sizes), waits
 
@@ -104,13 +104,14 @@ def main():
                 key = admin.create_key(name, scopes="decide", door=name)
                 doors.append(Client(server.address, key.secret).door(name))
             work = *prepared(doors[0], file), seconds
-            print("doors | decisions | median | 99% | longest | frames a second | Mbit/s | cores")
+            print("doors | decisions | median | 99% | most | frames/s | Mbit/s | server's cores")
             for count in options.doors:
-                before = video.processor_seconds(server)
+                before, own = video.processor_seconds(server), time.process_time()
                 with ThreadPoolExecutor(count) as pool:
                     done = list(pool.map(lambda door: busy(door, *work), doors[:count]))
                 frames, sizes, waits = zip(*done, strict=True)
-                waits, cores = np.concatenate(waits), video.processor_seconds(server) - before
+                cores = video.processor_seconds(server) - before - (time.process_time() - own)
+                waits = np.concatenate(waits)
                 times = np.quantile(waits, [0.5, 0.99, 1], method="higher")
                 rates = np.mean(frames), 8e-6 * max(sizes), cores
                 figures = (f"{x:.2f}" for x in (*times, *(rate / seconds for rate in rates)))

@@ -52,9 +52,16 @@ class Door:
             doors.decide(self.name, *given, depth=depth, frames_late=frames_late)
         )
 
-    def track(self, frames: Iterable[VideoFrame]) -> Generator[results.Tracking, None, None]:
-        """Follow the faces before the door, naming nobody, to choose the frames to decide on."""
-        return self._transport.exchange(streams.Following(door=self.name), frames)
+    def track(
+        self, frames: Iterable[VideoFrame], *, by_motion: bool = False
+    ) -> Generator[results.Tracking, None, None]:
+        """Follow the faces before the door, naming nobody, to choose the frames to decide on.
+
+        With `by_motion` no face is embedded, so two people who change places may share a track.
+        """
+        return self._transport.exchange(
+            streams.Following(door=self.name, by_motion=by_motion), frames
+        )
 
     def admitted(self) -> Iterator[results.Person]:
         """Iterate by id over the people who may pass, in their hours and outside a lockdown."""

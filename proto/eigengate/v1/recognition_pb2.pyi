@@ -817,6 +817,7 @@ class TrackRequest(google.protobuf.message.Message):
     IMAGE_FIELD_NUMBER: builtins.int
     FRAME_FIELD_NUMBER: builtins.int
     SECONDS_FIELD_NUMBER: builtins.int
+    BY_MOTION_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery in which to search, with an identify key; empty if a door is named."""
     door: builtins.str
@@ -827,6 +828,10 @@ class TrackRequest(google.protobuf.message.Message):
     """The frame's number in its video. Frames may be left out."""
     seconds: builtins.float
     """When it was taken, in seconds from any start; it never falls."""
+    by_motion: builtins.bool
+    """At a door, whether to follow faces by their motion alone. That costs less, and two people who
+    change places may then share a track. The first request decides.
+    """
     def __init__(
         self,
         *,
@@ -835,8 +840,9 @@ class TrackRequest(google.protobuf.message.Message):
         image: builtins.bytes = ...,
         frame: builtins.int = ...,
         seconds: builtins.float = ...,
+        by_motion: builtins.bool = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["door", b"door", "frame", b"frame", "gallery", b"gallery", "image", b"image", "seconds", b"seconds"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["by_motion", b"by_motion", "door", b"door", "frame", b"frame", "gallery", b"gallery", "image", b"image", "seconds", b"seconds"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___TrackRequest: typing_extensions.TypeAlias = TrackRequest

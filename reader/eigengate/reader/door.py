@@ -228,7 +228,7 @@ class Reader:
 
     def _look(self) -> None:
         pace = Pace.of_door(self._limits.near, self._wants_frames)
-        for sent, answer in follow(self._camera, self._door.track, pace):
+        for sent, answer in follow(self._camera, partial(self._door.track, by_motion=True), pace):
             if answer.failure:
                 log.warning("frame_refused", extra={"cause": answer.failure.message})
             elif sent:

@@ -100,6 +100,8 @@ def test_a_door_tells_people_apart_and_names_nobody(neural, neural_server, staff
         replies = list(reader.door(staff.name).track(video(frames)))
         assert [face.track for reply in replies for face in reply.faces] == [1, 1, 2, 2]
         assert not passages(replies)
+        replies = reader.door(staff.name).track(video(frames), by_motion=True)
+        assert [face.track for reply in replies for face in reply.faces] == [1] * 4
         for other in (reader.door(f"{staff.name}-back"), reader.gallery(staff.name)):
             with pytest.raises(PermissionDeniedError):
                 list(other.track(video([None])))

@@ -74,7 +74,7 @@ class Following:
 
     method = "Track"
 
-    def __init__(self, **where: str) -> None:
+    def __init__(self, **where: str | bool) -> None:
         self._where = where
 
     def requests(self, item: VideoFrame) -> Iterator[Message]:

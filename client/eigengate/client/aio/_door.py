@@ -48,10 +48,12 @@ class AsyncDoor:
         )
 
     def track(
-        self, frames: Iterable[VideoFrame] | AsyncIterable[VideoFrame]
+        self, frames: Iterable[VideoFrame] | AsyncIterable[VideoFrame], *, by_motion: bool = False
     ) -> AsyncGenerator[results.Tracking, None]:
         """See `Door.track`."""
-        return self._transport.exchange(streams.Following(door=self.name), frames)
+        return self._transport.exchange(
+            streams.Following(door=self.name, by_motion=by_motion), frames
+        )
 
     def admitted(self) -> AsyncIterator[results.Person]:
         """See `Door.admitted`."""

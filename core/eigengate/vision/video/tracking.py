@@ -90,9 +90,12 @@ class Tracker:
         self._ids, self._seconds = itertools.count(1), -math.inf
 
     def see(
-        self, observations: list[Observation], frame: int, seconds: float, same: SamePerson
+        self, observations: list[Observation], frame: int, seconds: float, same: SamePerson | None
     ) -> list[Track]:
-        """Takes a frame's observations, and returns the tracks that have ended."""
+        """Takes a frame's observations, and returns the tracks that have ended.
+
+        Without `same`, faces are followed by their motion alone.
+        """
         ended = self.end() if seconds - self._seconds > _PAUSE_SECONDS else []
         followed = self._linked(observations, seconds, same)
         for seen in observations:
@@ -120,7 +123,7 @@ class Tracker:
         return ended
 
     def _linked(
-        self, observations: list[Observation], seconds: float, same: SamePerson
+        self, observations: list[Observation], seconds: float, same: SamePerson | None
     ) -> dict[Observation, Track]:
         """Gives each a track, the likeliest pair first, and visible tracks before hidden."""
         pairs = [
@@ -134,14 +137,14 @@ class Tracker:
             if seen in followed or track in followed.values():
                 continue
             # A track with no near observation has no face yet that it could pass on.
-            is_plain = not track.best or (
+            is_plain = not (same and track.best) or (
                 not track.in_doubt
                 and track in self.visible
                 and seconds - track.seen_at <= _BLINK_SECONDS
                 and sum(s is seen and d < distance + _CLEARLY for d, _, s in pairs) == 1
                 and seen.likeness(track.latest) >= _UNCHANGED
             )
-            if is_plain or track.may_be(seen, seconds, same):
+            if is_plain or (same and track.may_be(seen, seconds, same)):
                 track.move(seen, seconds)
                 followed[seen] = track
         return followed

@@ -1,5 +1,6 @@
 """The few pixels that a decision needs, cut from the camera's frames."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,13 +32,18 @@ class View:
 def frames(converter: pictures.Converter, views: Sequence[View]) -> tuple[list[bytes], list[int]]:
     """Return a decision's frames in order, and the places of those that only help to show depth.
 
-    The best views are cut with their scene. The others lie farthest from them in time.
+    The best views are cut with their scene. The others lie farthest from them in time, but closer
+    together towards the end, since a face that comes near changes ever faster.
     """
+
+    def age(view: View) -> float:
+        return math.log(views[-1].taken - view.taken + 0.6)
+
     ranked = sorted(views, key=lambda view: (view.merit, view.taken), reverse=True)
     best = [view for view in ranked[:_BEST] if view.merit > ranked[0].merit / 2]
     chosen, rest = list(best), [view for view in views if best and view not in best]
     while rest and len(chosen) < _MOST:
-        chosen.append(max(rest, key=lambda x: min(abs(x.taken - one.taken) for one in chosen)))
+        chosen.append(max(rest, key=lambda x: min(abs(age(x) - age(one)) for one in chosen)))
         rest.remove(chosen[-1])
     chosen.sort(key=lambda view: view.taken)
     cuts = [

@@ -26,7 +26,7 @@ service = Service(pb.DESCRIPTOR)
 def track(call: Call, relay: Relay) -> Iterator[pb.TrackResponse]:
     stream = None
     for request in streams.every(call, relay.requests):
-        stream = stream or _Stream(request.gallery, request.door)
+        stream = stream or _Stream(request.gallery, request.door, request.by_motion)
         request.gallery = stream.gallery  # The gate confines a key by this field.
         try:
             yield relay.answer_like(stream.like, stream.see, request)
@@ -44,10 +44,11 @@ def track(call: Call, relay: Relay) -> Iterator[pb.TrackResponse]:
 class _Stream:
     """Each of its frames is admitted `like` a call of Identify, or with a key for Decide."""
 
-    def __init__(self, gallery: str, door: str) -> None:
+    def __init__(self, gallery: str, door: str, by_motion: bool) -> None:
         if bool(gallery) == bool(door):
             raise invalid("the first request of Track must name either a gallery or a door")
-        self.gallery, self._door, self._video = gallery, door, Video(at_door=bool(door))
+        self.gallery, self._door = gallery, door
+        self._video = Video(at_door=bool(door), by_motion=bool(door) and by_motion)
         at_door = replace(door_service.of(decide), work=Work.FOLLOWING)
         self.like = at_door if door else recognition_service.of(identify)
 

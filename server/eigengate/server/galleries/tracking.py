@@ -35,9 +35,9 @@ class Passage:
 class Video:
     """One stream's state. At a door it gives no passages, and so names nobody."""
 
-    def __init__(self, *, at_door: bool) -> None:
+    def __init__(self, *, at_door: bool, by_motion: bool) -> None:
         self.tracker, self._orientation = Tracker(), Orientation()
-        self._at_door, self._seconds = at_door, -math.inf
+        self._at_door, self._by_motion, self._seconds = at_door, by_motion, -math.inf
         self._reported: set[Track] = set()
 
     def see(
@@ -49,7 +49,7 @@ class Video:
         if seconds < self._seconds:
             raise invalid(f"seconds must not fall, but {seconds} came after {self._seconds}")
         if image:
-            same = partial(_same_person, call, loaded)
+            same = None if self._by_motion else partial(_same_person, call, loaded)
             ended = self.tracker.see(
                 loaded.pipeline.observe(image, self._orientation, seconds), frame, seconds, same
             )
