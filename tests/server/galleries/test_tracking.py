@@ -153,3 +153,15 @@ def test_a_stream_needs_a_gallery_that_detects_faces(client, gallery_name):
         list(client.gallery("").track(video([None])))
     with pytest.raises(FailedPreconditionError, match="cropped"):
         list(client.create_gallery(gallery_name, framing="cropped").track(video([None])))
+
+
+@pytest.mark.parametrize("turn", [90, 180, 270])
+def test_a_camera_that_is_not_upright_is_turned_by_its_faces(staff, cast, turn):
+    frames = [scene((cast[0], 200 + 4 * at)).rotate(turn, expand=True) for at in range(15)]
+    assert [person for person, *_ in passages(staff.track(video(frames)))] == ["ada"]
+
+
+def test_a_small_face_in_a_very_large_frame_is_a_passage(staff, cast):
+    frame = Image.new("RGB", (3840, 2160), "grey")
+    frame.paste(cast[2].resize((200, 200)), (1800, 900))
+    assert [person for person, *_ in passages(staff.track(video([frame] * 3)))] == [None]

@@ -66,7 +66,7 @@ def lanes(cores: int, queue: int) -> dict[Work, Lane]:
         Work.DECIDING: doors,
         # Each door has one frame under way. They get half of the cores, and when those are busy
         # the doors send fewer, so that decisions keep the rest.
-        Work.FOLLOWING: Lane(max(1, cores // 2), seats.MOST),
+        Work.FOLLOWING: Lane(max(1, cores // 2), seats.MOST, doors),
         # A report that waited behind other work would have its reader take the server for gone.
         Work.REPORTING: Lane(4, seats.MOST),
         Work.MATCHING: Lane(2 * cores, queue, doors),
