@@ -28,7 +28,7 @@ _GAP_FRAMES = 40
 def film(file, frames):
     with av.open(file, "w") as out:
         stream = out.add_stream("libx264", 10, {"crf": "22", "preset": "ultrafast"})
-        stream.width, stream.height = 640, 480
+        stream.codec_context.width, stream.codec_context.height = 640, 480
         for frame in frames:
             out.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame))))
         out.mux(stream.encode())

@@ -112,8 +112,9 @@ def test_each_cut_is_reported_and_the_door_recovers_by_itself(site):
     assert site.opens_within(15)
 
     site.wait_for(reader="online", camera_up=True, card_reader_up=True, panel_up=True)
-    faults = ["reader_offline", "offline_attempt", "camera_down", "card_reader_down", "panel_down"]
-    assert [site.kinds().count(kind) for kind in faults] == [1] * 5
+    faults = ["reader_offline", "camera_down", "card_reader_down", "panel_down"]
+    assert [site.kinds().count(kind) for kind in faults] == [1] * 4
+    assert site.kinds().count("offline_attempt") == len(site.reader.events("offline_attempt"))
     assert site.reader.stop() == 0 and site.door.info().reader == "offline"
 
 

@@ -88,7 +88,7 @@ def web_camera(pages, certificate=None):
 
 
 def test_a_secure_camera_is_trusted_by_the_machines_authorities_or_its_own(tmp_path, monkeypatch):
-    authority, video = trustme.CA(), write_video(tmp_path / "door.ts", [scene()] * 3).read_bytes()
+    authority, video = trustme.CA(), write_video(tmp_path / "door.ts", [scene()] * 30).read_bytes()
     authority.cert_pem.write_to_path(ca := tmp_path / "ca.pem")
     with web_camera({"/": (200, {}, video)}, authority.issue_cert("localhost")) as (port, _):
         source = Source.parse(f"https://localhost:{port}/")

@@ -14,7 +14,7 @@ WELL = DoorHealth(camera_up=True, card_reader_up=True, panel_up=True)
 
 
 def door_of(client, name):
-    client.create_gallery(name).create_person("ada", card="0047")
+    client.create_gallery(name).import_people([{"person_id": "ada", "card": "0047"}])
     return client.create_door(name, name, everyone=True, liveness="off")
 
 

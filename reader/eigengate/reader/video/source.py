@@ -22,7 +22,7 @@ _PROMPT = {"analyzeduration": "500000"}
 _RTSP = _PROMPT | {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 # Formats that hold their own video. A playlist, like a redirect, could send FFmpeg to any address.
 _HTTP = _PROMPT | {
-    "format_whitelist": "mpjpeg,mjpeg,jpeg_pipe,h264,hevc,mpegts,flv,live_flv,matroska,mov,avi",
+    "format_whitelist": "mpjpeg,mjpeg,jpeg_pipe,h264,hevc,mpeg,mpegts,flv,live_flv,matroska,mov,avi",
     "max_redirects": "0",
 }
 
@@ -115,6 +115,9 @@ class Source:
         if isinstance(error, av.ExitError):
             return ReaderError(f"{self.name} is silent")
         cause = getattr(error, "strerror", None) or type(error).__name__
-        if self._is_secure and getattr(error, "errno", None) == errno.EIO:
+        number = getattr(error, "errno", None)
+        if self.options is _HTTP and number == errno.EINVAL:
+            cause = "it sends a playlist or a page; name the video's own URL"
+        if self._is_secure and number == errno.EIO:
             cause = "TLS failed; its certificate must name that host, and --camera-ca its authority"
         return ReaderError(f"cannot read {self.name}: {cause}")
