@@ -56,3 +56,16 @@ def held(pictures, trick, background, rng, seconds=4, rate=10):
         light, grain = (0.4, 5) if trick == "dim" else (1, 2)
         noise = grain * rng.standard_normal((*frame.shape[:2], 1), np.float32)
         yield (light * frame + noise).clip(0, 255).astype(np.uint8)
+
+
+def turning(picture, landmarks, yaws):
+    """Yields a frontal picture as if its head were solid, and turned by each of those degrees."""
+    eye, nose = np.linalg.norm(landmarks[1] - landmarks[0]), landmarks[2]
+    y, x = np.mgrid[: picture.shape[0], : picture.shape[1]].astype(np.float32)
+    u, v = (x - nose[0]) / eye, (y - nose[1]) / eye
+    skull = 1.2 * np.sqrt(np.maximum(1 - (u / 1.3) ** 2 - ((v + 0.3) / 2) ** 2, 0))
+    depth = eye * (skull + 0.35 * np.exp(-((u / 0.2) ** 2) - ((v + 0.1) / 0.35) ** 2))
+    for yaw in np.radians(yaws):
+        moved = np.maximum.accumulate(x + depth * np.sin(yaw), axis=1)
+        source = np.array([np.interp(x[0], row, x[0]) for row in moved], np.float32)
+        yield cv2.remap(picture, source, y, cv2.INTER_LINEAR)

@@ -12,7 +12,8 @@ def features_of(client, gallery, person, file, listed):
     name, numbers, picture = gallery.name, itertools.count(), file.read_bytes()
     gallery.update_person(person, card="1")
     door = client.create_door(name, gallery=name, everyone=True, liveness="off")
-    live = client.create_door(f"{name}-live", gallery=name, everyone=True, card_failures=999)
+    rules = {"everyone": True, "card_failures": 999, "liveness": "required"}
+    live = client.create_door(f"{name}-live", gallery=name, **rules)
     roster = file.with_name("roster.csv")
     rows = "".join(
         f"p{number},Person {number},c{number},group {number % 7}\n" for number in range(listed)

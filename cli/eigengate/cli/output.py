@@ -32,6 +32,11 @@ def say(line: str, *, err: bool = False) -> None:
     typer.echo(plain(line), err=err)
 
 
+def refusal(reason: str) -> str:
+    """A decision that does not allow. To be asked to turn one's head is no denial."""
+    return f"{'prompted' if reason == 'turn_head' else 'denied'}: {reason}"
+
+
 def count(number: int, one: str, many: str = "") -> str:
     return f"{number} {one if number == 1 else many or one + 's'}"
 

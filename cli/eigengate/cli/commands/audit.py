@@ -149,7 +149,7 @@ def _shown(event: "Event") -> tuple[object, ...]:
         event.gallery,
         event.door,
         _who(event),
-        f"denied: {event.reason}" if event.allowed is False else event.reason,
+        output.refusal(str(event.reason)) if event.allowed is False else event.reason,
         event.key_name or event.key_id,
     )
 

@@ -148,7 +148,9 @@ def decide(
     """Ask whether a door opens. Only an allow exits with 0."""
     with connect(link) as client:
         decision = client.door(door).decide(frames, card=card)
-    outcome = f"allowed: {decision.person_id}" if decision.allowed else f"denied: {decision.reason}"
+    outcome = (
+        f"allowed: {decision.person_id}" if decision.allowed else output.refusal(decision.reason)
+    )
     if decision.other_faces:
         outcome += f", with {output.count(decision.other_faces, 'other face')} near"
     output.report(link.json, decision, f"{outcome} (event {decision.event_id})")

@@ -119,6 +119,4 @@ def _print(as_json: bool, decision: "Decision", sent: bool) -> None:
     elif decision.allowed:
         output.say(f"allowed: {decision.person_id}{'' if sent else ' (nothing was sent)'}")
     else:
-        output.say(
-            f"{'prompted' if decision.reason == 'turn_head' else 'denied'}: {decision.reason}"
-        )
+        output.say(output.refusal(decision.reason))

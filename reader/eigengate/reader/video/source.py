@@ -22,7 +22,7 @@ _PROMPT = {"analyzeduration": "500000"}
 _RTSP = _PROMPT | {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 # Formats that hold their own video. A playlist, like a redirect, could send FFmpeg to any address.
 _HTTP = _PROMPT | {
-    "format_whitelist": "mpjpeg,mjpeg,jpeg_pipe,h264,hevc,mpeg,mpegts,flv,live_flv,matroska,mov,avi",
+    "format_whitelist": "mpjpeg,mjpeg,jpeg_pipe,h264,hevc,mpeg,mpegts,flv,matroska,mov,avi",
     "max_redirects": "0",
 }
 
