@@ -1,6 +1,6 @@
 """Who gets through a face-only door's real reader, with depth and with the network alone.
 
-    python -m benchmarks.depth DATA MODELS [crowd] [standing] [prints] [--prints 6] [--seed 0]
+    python -m benchmarks.depth DATA MODELS [crowd] [standing] [turning] [prints] [--prints 6] [--seed 0]
 
 A reader plays a file at its own speed, so each of the prints takes 8 seconds.
 """
@@ -13,9 +13,11 @@ import tempfile
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -23,6 +25,7 @@ from benchmarks import prints, video
 from tests.support.server import EIGENGATE, ServerProcess
 
 _GAP_FRAMES = 40
+_RNG = np.random.default_rng(0)
 
 
 def film(file, frames):
@@ -73,6 +76,15 @@ def standing(data):
         yield {file.stem: video.jpeg(next(video.frames(file)))}, file
 
 
+def turning(client, folder, people, file):
+    """Someone who stands still for two seconds, and whose head is then drawn turning by 25°."""
+    frame = cv2.resize(next(video.frames(file))[:270], (640, 480))
+    landmarks = np.array([astuple(x) for x in client.detect(video.jpeg(frame)).faces[0].landmarks])
+    yaws = [0] * 20 + [25 * np.sin(at / 4) for at in range(25)]
+    frames = (prints.grainy(x, 2, _RNG) for x in prints.turning(frame[..., ::-1], landmarks, yaws))
+    return people, film(folder / f"turning {file.stem}.mp4", frames)
+
+
 def printed(data, folder, trick, count, seed=0):
     """People with two enrolled pictures, and a film of prints of others, before the empty door."""
     rng = np.random.default_rng([seed, prints.TRICKS.index(trick)])
@@ -94,7 +106,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("models", type=Path)
-    parser.add_argument("parts", nargs="*", default=["crowd", "standing", "prints"])
+    parser.add_argument("parts", nargs="*", default=["crowd", "standing", "turning", "prints"])
     parser.add_argument("--prints", type=int, default=6)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -108,17 +120,16 @@ def main():
             counts = len(case[0]), len(admitted(without)), len(admitted(found))
             print(label, *counts, reasons, sep=" | ", flush=True)
 
-        def trick_row(trick):
-            row(trick, printed(data, folder, trick, options.prints, options.seed))
-
         try:
             print("video | people | admitted by the network alone | with depth | reasons")
             if "crowd" in options.parts:
                 row("crowd", crowd(data))
             for case in standing(data) if "standing" in options.parts else ():
                 row(case[1].name, case)
-            with ThreadPoolExecutor(3) as pool:
-                list(pool.map(trick_row, prints.TRICKS if "prints" in options.parts else ()))
+            for case in standing(data) if "turning" in options.parts else ():
+                row(f"{case[1].name}, turning", turning(server.client(), folder, *case))
+            for trick in prints.TRICKS if "prints" in options.parts else ():
+                row(trick, printed(data, folder, trick, options.prints, options.seed))
         finally:
             server.stop()
 

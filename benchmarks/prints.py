@@ -1,4 +1,4 @@
-"""Simulated prints: a picture on a sheet that a hand turns before a camera."""
+"""Simulated prints: a picture on a sheet that a hand turns before a camera. And a solid head."""
 
 import cv2
 import numpy as np
@@ -54,8 +54,12 @@ def held(pictures, trick, background, rng, seconds=4, rate=10):
                 axes = int(0.028 * width), int((0.22 + 0.02 * finger) * width)
                 cv2.ellipse(frame, centre, axes, 0, 0, 360, (200 - 9 * finger, 150, 125), -1)
         light, grain = (0.4, 5) if trick == "dim" else (1, 2)
-        noise = grain * rng.standard_normal((*frame.shape[:2], 1), np.float32)
-        yield (light * frame + noise).clip(0, 255).astype(np.uint8)
+        yield grainy(light * frame, grain, rng)
+
+
+def grainy(frame, sigma, rng):
+    noise = sigma * rng.standard_normal((*frame.shape[:2], 1), np.float32)
+    return (frame + noise).clip(0, 255).astype(np.uint8)
 
 
 def turning(picture, landmarks, yaws):

@@ -74,8 +74,7 @@ def test_no_print_is_admitted_and_the_network_alone_admits_some(neural_server, d
         case = depth.printed(data, tmp_path, trick, 1, seed=1)
         return [len(depth.admitted(found)) for found in depth.both(neural_server, *case)]
 
-    with ThreadPoolExecutor(2) as pool:
-        without, with_depth = np.sum(list(pool.map(admitted, prints.TRICKS)), axis=0)
+    without, with_depth = np.sum([admitted(trick) for trick in prints.TRICKS], axis=0)
     assert without > 0 and with_depth == 0
 
 
@@ -83,6 +82,12 @@ def test_people_who_stand_still_are_prompted(neural_server, data):
     with ThreadPoolExecutor(2) as pool:
         for found in pool.map(lambda x: depth.decisions(neural_server, *x), depth.standing(data)):
             assert {one["reason"] for one in found} == {"turn_head"}
+
+
+def test_whoever_is_prompted_and_turns_their_head_gets_in(neural_server, neural, data, tmp_path):
+    case = depth.turning(neural, tmp_path, *next(depth.standing(data)))
+    reasons = [one["reason"] for one in depth.decisions(neural_server, *case)]
+    assert (reasons[0], reasons[-1]) == ("turn_head", "allowed")
 
 
 @pytest.mark.parametrize("has_checked", [False, True])

@@ -8,40 +8,64 @@ fit too, but they do not add up with time. A change of picture does it all in on
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from eigengate.vision.extractor import Vector
 from eigengate.vision.face import FaceCrop
 from eigengate.vision.finding.alignment import Points, grey, mapped, resized, warp
-from eigengate.vision.liveness.strips import Strips
+from eigengate.vision.liveness.strips import IS_ACROSS, Strips
 
 # The eyes and the mouth's corners in a square of 64 pixels.
 _ALIGNED = np.array([(24, 28), (40, 28), (25.5, 45.5), (38.5, 45.5)])
-# A fine band of detail, and a coarse one that blur leaves alone: the widths of two Gaussians, and
-# the correlation that simulated prints reach in some strip.
-_BANDS = (0.7, 2.5, 0.96), (1.2, 3.5, 0.98)
+
+
+@dataclass(frozen=True)
+class _Band:
+    """The detail between two Gaussians' widths, and the correlations that simulated prints reach in
+    some strip: between the `ends` of a movement, and over half of it, `across` and `down` the face.
+
+    A strip down a face that turns aside is nearly a sheet too, so it must fit better to count.
+    """
+
+    widths: tuple[float, float]
+    ends: float
+    across: float
+    down: float
+
+
+# Blur leaves the coarse one alone.
+_FINE, _COARSE = _Band((0.7, 2.5), 0.92, 0.96, 0.98), _Band((1.2, 3.5), 0.96, 0.98, 0.99)
 
 
 def turns(faces: Sequence[FaceCrop]) -> Iterator[tuple[int, int, int]]:
     """The places of each three views that show depth, the widest apart first. In them
 
     - the nose has moved against the eyes and the mouth, by 3% of the distance between the eyes,
-    - the first and last fit each other worse than the second, at best and in most strips,
+    - the first and last fit each other worse than the second, in three quarters of the strips,
     - and no two show the same picture in any strip.
     """
     views = [_aligned(face) for face in faces]
-    strips = functools.cache(lambda at, band: Strips(views[at][0], *band[:2]))
+    strips = functools.cache(lambda at, band: Strips(views[at][0], *band.widths))
     fit = functools.cache(lambda i, j, band: strips(i, band).correlations(strips(j, band)))
+
+    def repeats(a: int, b: int, c: int, band: _Band) -> bool:
+        limits = np.where(IS_ACROSS, band.across, band.down)
+        halves = (fit(*pair, band) >= limits for pair in ((a, b), (b, c)))
+        return bool(fit(a, c, band).max() >= band.ends or any(map(np.any, halves)))
+
+    def drift(a: int, b: int, c: int) -> float:
+        lost = np.minimum(fit(a, b, _FINE), fit(b, c, _FINE)) - fit(a, c, _FINE)
+        return float(np.sort(lost)[2:4].mean())  # The lower quartile.
+
     for a, b, c in sorted(itertools.combinations(range(len(views)), 3), key=lambda x: x[0] - x[2]):
-        if np.linalg.norm(views[a][1] - views[c][1]) < 0.5:
-            continue
-        pairs = (a, b), (b, c), (a, c)
-        first, second, whole = (fit(*pair, _BANDS[0]) for pair in pairs)
-        drift = np.sort(np.minimum(first, second) - whole)[2:4].mean()  # The lower quartile.
-        if drift < 0.03 or whole.max() > min(first.max(), second.max()):
-            continue
-        if all(fit(*pair, band).max() < band[2] for band in _BANDS for pair in pairs):
+        if (
+            np.linalg.norm(views[a][1] - views[c][1]) >= 0.5
+            and not repeats(a, b, c, _FINE)
+            and drift(a, b, c) >= 0.03
+            and not repeats(a, b, c, _COARSE)
+        ):
             yield a, b, c
 
 

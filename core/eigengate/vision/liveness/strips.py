@@ -15,6 +15,7 @@ _BOXES = [
     *((16, y, 32, 12) for y in (14, 20, 26, 32, 38, 43)),
     *((x, 19, 12, 32) for x in (14, 20, 26, 32, 38)),
 ]
+IS_ACROSS = np.array([width > height for *_, width, height in _BOXES])
 # (strips, pixels, 2) the x and y of their pixels.
 _PLACES = np.array([np.mgrid[x : x + w, y : y + h].reshape(2, -1).T for x, y, w, h in _BOXES])
 
