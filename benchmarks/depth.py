@@ -1,6 +1,6 @@
 """Who gets through a face-only door's real reader, with depth and with the network alone.
 
-    python -m benchmarks.depth DATA MODELS [crowd] [standing] [turning] [prints] [--prints 6] [--seed 0]
+    python -m benchmarks.depth DATA MODELS [crowd|standing|turning|prints ...] [--prints 6]
 
 A reader plays a file at its own speed, so each of the prints takes 8 seconds.
 """

@@ -137,8 +137,9 @@ class Reader:
             is_ready = bool(views and nearest and nearest.is_ready)
         is_futile = self._contact.is_lost or self._camera.is_up is False
         if attempt.is_prompted:
-            if attempt.is_over or len(self._waiting) > 1:
+            if attempt.is_over:
                 self._signal(Signal.DENIED)
+            if attempt.is_over or len(self._waiting) > 1:
                 return True
             if not (views and attempt.is_due(views)):
                 return False

@@ -6,6 +6,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
+from eigengate.client import DoorHealth
 from tests.conftest import running
 from tests.support.console import look, picture, press
 from tests.support.faces import enroll_all, split
@@ -47,6 +48,10 @@ def test_a_lockdown_happens_once_and_shows_everywhere(server, client, front, ope
     front.report_camera(False)
     expect(tile(guard).get_by_text("lockdown", exact=True)).to_be_visible()
     expect(tile(guard)).to_contain_text("Cameradown")
+    front.report(DoorHealth(panel_up=False, tampered=True))
+    expect(tile(guard)).to_contain_text("Readeronline")
+    expect(tile(guard)).to_contain_text("Paneldown")
+    expect(guard.get_by_text("the card reader is tampered with")).to_be_visible()
     assert len(list(client.events(kinds="door_updated", since=front.info().create_time))) == 1
     expect(tile(page).get_by_role("button", name="End lockdown")).to_be_focused()
 
