@@ -16,9 +16,6 @@ from eigengate.recognition.sample import Floats, Sample
 from eigengate.recognition.scoring.recognizer import Factors, Probes, Recognizer, Templates
 from eigengate.vision.extractor import Extractor, Population
 
-# The population model is worth this many of a gallery's people.
-_PRIOR_PEOPLE = 15
-
 
 @dataclass(frozen=True)
 class Neural(Recognizer):
@@ -101,7 +98,7 @@ def _fitted(sample: Sample, plan: Plan) -> tuple[Neural, factorizing.Factorized]
     assert plan.extractor.population
     X = population.codings(plan.extractor.population, sample.means())[:, :-1]
     factorized = factorizing.of(X, sample.people, plan)
-    factors, trust = factorized.factors, (len(X) - 1) / (len(X) - 1 + _PRIOR_PEOPLE)
+    factors, trust = factorized.factors, (len(X) - 1) / (len(X) - 1 + impostors.EMBEDDINGS.worth)
     axes, damping = X[:0], np.zeros(0, np.float32)
     if len(factors.basis) > 1 and (centred := X - factors.mean).any():
         span = truncated_svd(factors.basis).Vt

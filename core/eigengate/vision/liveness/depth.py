@@ -44,7 +44,8 @@ def turns(faces: Sequence[FaceCrop]) -> Iterator[tuple[int, int, int]]:
 
     - the nose has moved against the eyes and the mouth, by 3% of the distance between the eyes,
     - the first and last fit each other worse than the second, in three quarters of the strips,
-    - and no two show the same picture in any strip.
+    - no two show the same picture in any strip,
+    - and if a strip fits hardly at all, as behind a hand, the nose moves on in both halves.
     """
     views = [_aligned(face) for face in faces]
     strips = functools.cache(lambda at, band: Strips(views[at][0], *band.widths))
@@ -59,11 +60,18 @@ def turns(faces: Sequence[FaceCrop]) -> Iterator[tuple[int, int, int]]:
         lost = np.minimum(fit(a, b, _FINE), fit(b, c, _FINE)) - fit(a, c, _FINE)
         return float(np.sort(lost)[2:4].mean())  # The lower quartile.
 
+    def is_steady(a: int, b: int, c: int) -> bool:
+        way = views[c][1] - views[a][1]
+        half = (views[b][1] - views[a][1]) @ way / (length := np.linalg.norm(way))
+        worst = min(fit(a, b, _FINE).min(), fit(b, c, _FINE).min())
+        return bool(worst >= 0.45 or 0.25 <= half <= length - 0.25)
+
     for a, b, c in sorted(itertools.combinations(range(len(views)), 3), key=lambda x: x[0] - x[2]):
         if (
             np.linalg.norm(views[a][1] - views[c][1]) >= 0.5
             and not repeats(a, b, c, _FINE)
             and drift(a, b, c) >= 0.03
+            and is_steady(a, b, c)
             and not repeats(a, b, c, _COARSE)
         ):
             yield a, b, c
