@@ -1,6 +1,7 @@
 """The connection to a server, and the calls that concern no single gallery."""
 
 from collections.abc import Iterable, Iterator
+from datetime import date
 from functools import partial
 from typing import Self, Unpack
 
@@ -112,9 +113,14 @@ class Client:
         scopes: Iterable[results.Scope | str],
         galleries: Iterable[str] = (),
         door: str | None = None,
+        doors: Iterable[str] | None = None,
+        until: date | None = None,
     ) -> results.NewKey:
-        """Create an API key, limited to any `galleries` or `door`. Its secret is shown once."""
-        return self._transport.run(keys.create_key(name, scopes, galleries, door))
+        """Create an API key, limited to any `galleries` or `door`. Its secret is shown once.
+
+        `doors` limits an audit key to their events. It works `until` a time, or through a date.
+        """
+        return self._transport.run(keys.create_key(name, scopes, galleries, door, doors, until))
 
     def keys(self) -> Iterator[results.Key]:
         """Iterate over the API keys, revoked ones too."""

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0010"
+REVISION = "0011"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -213,6 +213,7 @@ api_keys = sa.Table(
     sa.Column("revoked_at", sa.Double),
     sa.Column("door", sa.Text),
     sa.Column("expires_at", sa.Double),
+    sa.Column("doors", sa.JSON(none_as_null=True)),
 )
 
 doors = sa.Table(
@@ -228,12 +229,14 @@ doors = sa.Table(
     sa.Column("card_reader_up", sa.Boolean),
     sa.Column("panel_up", sa.Boolean),
     sa.Column("reported_at", sa.Double),
-    sa.Column("tampered", sa.Boolean, nullable=False, server_default=sa.false()),
-    sa.Column("needs_model", sa.Boolean, nullable=False, server_default=sa.false()),
+    _flag("tampered"),
+    _flag("needs_model"),
 )
 
-# Rows are added, removed by age, and changed only by a merge of people. No foreign key: an event
-# outlives what it names.
+_KEPT = sa.text("fingerprint IS NOT NULL")
+
+# Rows are added, and removed by age. Only a merge of people changes what one says. No foreign key:
+# an event outlives what it names.
 events = sa.Table(
     "events",
     metadata,
@@ -249,7 +252,7 @@ events = sa.Table(
     sa.Column("score", sa.Double),
     sa.Column("model", sa.Text),
     sa.Column("detail", sa.Text),
-    # A decision's request id, and a hash of its frames and card, to recognize a retry.
+    # A decision's request id, and for as long as it may be retried, a hash of frames and card.
     sa.Column("request_id", sa.Text),
     sa.Column("fingerprint", sa.Text),
     sa.Column("holder_key", sa.BigInteger),
@@ -259,6 +262,7 @@ events = sa.Table(
     sa.Index("events_by_time", "time"),
     sa.Index("events_by_kind", "kind", "gallery", "id"),
     sa.Index("events_by_person", "person_key"),
+    sa.Index("events_with_fingerprint", "time", sqlite_where=_KEPT, postgresql_where=_KEPT),
     sa.Index("events_by_request", "door", "request_id", unique=True),
     sqlite_autoincrement=True,
 )

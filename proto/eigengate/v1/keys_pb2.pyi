@@ -70,6 +70,7 @@ class Key(google.protobuf.message.Message):
     REVOKE_TIME_FIELD_NUMBER: builtins.int
     DOOR_FIELD_NUMBER: builtins.int
     EXPIRE_TIME_FIELD_NUMBER: builtins.int
+    DOORS_FIELD_NUMBER: builtins.int
     key_id: builtins.str
     """Names the key in logs and in the audit trail."""
     name: builtins.str
@@ -96,6 +97,10 @@ class Key(google.protobuf.message.Message):
     def expire_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it stops working; unset for never."""
 
+    @property
+    def doors(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The doors whose events it may read; empty for all events."""
+
     def __init__(
         self,
         *,
@@ -107,10 +112,11 @@ class Key(google.protobuf.message.Message):
         revoke_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         door: builtins.str = ...,
         expire_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        doors: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "expire_time", b"expire_time", "revoke_time", b"revoke_time"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "door", b"door", "expire_time", b"expire_time", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "revoke_time", b"revoke_time", "scopes", b"scopes"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "door", b"door", "doors", b"doors", "expire_time", b"expire_time", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "revoke_time", b"revoke_time", "scopes", b"scopes"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___Key: typing_extensions.TypeAlias = Key
@@ -125,6 +131,8 @@ class CreateKeyRequest(google.protobuf.message.Message):
     SCOPES_FIELD_NUMBER: builtins.int
     GALLERIES_FIELD_NUMBER: builtins.int
     DOOR_FIELD_NUMBER: builtins.int
+    EXPIRE_TIME_FIELD_NUMBER: builtins.int
+    DOORS_FIELD_NUMBER: builtins.int
     name: builtins.str
     """What it is for."""
     door: builtins.str
@@ -137,6 +145,14 @@ class CreateKeyRequest(google.protobuf.message.Message):
     def galleries(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Up to 100 galleries to limit it to; empty for all."""
 
+    @property
+    def expire_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When it stops working; unset for never."""
+
+    @property
+    def doors(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Limits a key whose only scope is audit to up to 100 doors and their events."""
+
     def __init__(
         self,
         *,
@@ -144,8 +160,12 @@ class CreateKeyRequest(google.protobuf.message.Message):
         scopes: collections.abc.Iterable[Global___Scope.ValueType] | None = ...,
         galleries: collections.abc.Iterable[builtins.str] | None = ...,
         door: builtins.str = ...,
+        expire_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        doors: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["door", b"door", "galleries", b"galleries", "name", b"name", "scopes", b"scopes"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["expire_time", b"expire_time"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["door", b"door", "doors", b"doors", "expire_time", b"expire_time", "galleries", b"galleries", "name", b"name", "scopes", b"scopes"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___CreateKeyRequest: typing_extensions.TypeAlias = CreateKeyRequest

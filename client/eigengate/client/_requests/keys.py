@@ -1,6 +1,7 @@
 """The requests and replies of API keys."""
 
 from collections.abc import Iterable
+from datetime import date
 from functools import partial
 
 from eigengate.client import results
@@ -11,8 +12,10 @@ from eigengate.client._requests.replies import read
 from eigengate.client._requests.rpc import (
     Page,
     Request,
+    invalid,
     listing,
     message,
+    moment,
     nothing,
     several,
 )
@@ -20,15 +23,25 @@ from eigengate.v1 import keys_pb2
 
 
 def create_key(
-    name: str, scopes: Iterable[str], galleries: Iterable[str], door: str | None
+    name: str,
+    scopes: Iterable[str],
+    galleries: Iterable[str],
+    door: str | None,
+    doors: Iterable[str] | None,
+    until: date | None,
 ) -> Request[results.NewKey]:
     numbers = [SCOPE.to_wire(scope, "INVALID_REQUEST") for scope in several(scopes)]
+    watched = several(doors)
+    if doors is not None and not watched:
+        raise invalid("name at least one door, or pass None for every event")
     request = message(
         keys_pb2.CreateKeyRequest,
         name=name,
         scopes=numbers,
         galleries=several(galleries),
         door=door,
+        doors=watched,
+        expire_time=moment("until", until),
     )
     return Request("CreateKey", request, partial(read, results.NewKey))
 

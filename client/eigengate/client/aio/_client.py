@@ -1,6 +1,7 @@
 """`Client` on asyncio."""
 
 from collections.abc import AsyncIterator, Iterable
+from datetime import date
 from functools import partial
 from typing import Self, Unpack
 
@@ -114,9 +115,13 @@ class AsyncClient:
         scopes: Iterable[results.Scope | str],
         galleries: Iterable[str] = (),
         door: str | None = None,
+        doors: Iterable[str] | None = None,
+        until: date | None = None,
     ) -> results.NewKey:
         """See `Client.create_key`."""
-        return await self._transport.run(keys.create_key(name, scopes, galleries, door))
+        return await self._transport.run(
+            keys.create_key(name, scopes, galleries, door, doors, until)
+        )
 
     def keys(self) -> AsyncIterator[results.Key]:
         """See `Client.keys`."""

@@ -17,7 +17,7 @@ class Scope(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Key:
-    """An API key without its secret. Empty `galleries` means all of them."""
+    """An API key without its secret. Empty `galleries` or `doors` means all of them."""
 
     key_id: str
     name: str
@@ -27,6 +27,7 @@ class Key:
     revoke_time: datetime | None
     door: str | None
     expire_time: datetime | None
+    doors: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,12 +17,13 @@ import sqlalchemy as sa
 
 from eigengate.store import paging, text
 from eigengate.store.clock import has_gone_back
-from eigengate.store.database import Row
+from eigengate.store.database import Database, Row
 from eigengate.store.tables import api_keys, cursors, people
 from eigengate.store.tables import events as table
 
 _ORDER_LOCK = 0x6576656E74  # Any number that all servers agree on.
 _RETENTION = "retention"
+RETRY_SECONDS = 60
 
 
 class Kind(StrEnum):
@@ -101,10 +102,10 @@ class Event:
 
 @dataclass(frozen=True)
 class Filter:
-    """Each field that is set narrows the events. `galleries` are those that a key may see.
+    """Each field that is set narrows the events. A key may see only its `galleries` and `doors`.
 
-    A name can pass from a deleted gallery to a new one. `galleries` mean the latest of each name,
-    and with `as_of`, `gallery` ends with its first deletion after that time.
+    A name can pass from a deleted gallery or door to a new one. Those two mean the latest of each
+    name, and with `as_of`, `gallery` ends with its first deletion after that time.
     """
 
     kinds: Collection[Kind] = ()
@@ -117,6 +118,7 @@ class Filter:
     until: float | None = None
     galleries: Collection[str] = ()
     as_of: float | None = None
+    doors: Collection[str] = ()
 
 
 _HOLDERS = people.alias("holders")
@@ -236,6 +238,12 @@ def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
         query = query.where(
             table.c.gallery.in_(wanted.galleries), table.c.id > sa.func.coalesce(previous, 0)
         )
+    if wanted.doors:
+        same = _DELETIONS.c.kind == Kind.DOOR_DELETED.value, _DELETIONS.c.door == table.c.door
+        previous = sa.select(sa.func.max(_DELETIONS.c.id)).where(*same).scalar_subquery()
+        query = query.where(
+            table.c.door.in_(wanted.doors), table.c.id > sa.func.coalesce(previous, 0)
+        )
     if wanted.gallery and wanted.as_of is not None:
         following = _deletion(sa.func.min, _DELETIONS.c.time > wanted.as_of)
         query = query.where(table.c.id <= sa.func.coalesce(following, table.c.id))
@@ -316,13 +324,25 @@ def entries(connection: sa.Connection, wanted: Filter) -> list[Entries]:
     return [Entries(*row) for row in connection.execute(query.group_by(*whose).order_by(first))]
 
 
-def of_request(connection: sa.Connection, door: str, request_id: str) -> tuple[Event, str] | None:
+def of_request(
+    connection: sa.Connection, door: str, request_id: str
+) -> tuple[Event, str | None] | None:
     """The decision that a request got, and that request's fingerprint."""
     query = _EVENTS.where(table.c.door == door, table.c.request_id == request_id)
     if row := connection.execute(query).first():
         fingerprint = connection.scalar(sa.select(table.c.fingerprint).where(table.c.id == row.id))
         return _record(row), fingerprint
     return None
+
+
+def forget_requests(database: Database) -> None:
+    """Clears the fingerprints of the decisions that can no longer be retried."""
+    old = table.c.fingerprint.is_not(None), table.c.time < time.time() - RETRY_SECONDS
+    with database.read() as connection:
+        ids = connection.scalars(sa.select(table.c.id).where(*old).limit(500)).all()
+    if ids:
+        with database.write() as connection:
+            connection.execute(table.update().where(table.c.id.in_(ids)).values(fingerprint=None))
 
 
 def removed_through(connection: sa.Connection) -> int:

@@ -85,10 +85,14 @@ def get(connection: sa.Connection, name: str, *, lock: bool = False) -> Door:
 
 
 def page(
-    connection: sa.Connection, wanted: paging.Paging, only: Collection[str] = ()
+    connection: sa.Connection,
+    wanted: paging.Paging,
+    only: Collection[str] = (),
+    names: Collection[str] = (),
 ) -> paging.Page[Door]:
-    """`only` names the galleries whose doors are wanted."""
+    """Of `only` those galleries and with those `names`, unless they are empty."""
     query = _DOORS.where(galleries.c.name.in_(only)) if only else _DOORS
+    query = query.where(table.c.name.in_(names)) if names else query
     return paging.fetch(connection, query, table.c.name, wanted, _record)
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
 
 import sqlalchemy as sa
 
@@ -27,7 +28,7 @@ class Scope(StrEnum):
 
 @dataclass(frozen=True)
 class Key:
-    """Empty `galleries` means all of them."""
+    """Empty `galleries` means all of them, and so does `doors`, whose events it may read."""
 
     id: str
     name: str
@@ -38,6 +39,7 @@ class Key:
     revoked_at: float | None = None
     door: str | None = None
     expires_at: float | None = None
+    doors: frozenset[str] = frozenset()
 
     @property
     def works(self) -> bool:
@@ -58,6 +60,7 @@ def _record(row: Row) -> Key:
         row.revoked_at,
         row.door,
         row.expires_at,
+        frozenset(row.doors or ()),
     )
 
 
@@ -78,6 +81,7 @@ def create(
     *,
     door: str | None = None,
     expires_at: float | None = None,
+    doors: Collection[str] = (),
     configured: bool = False,
 ) -> Key:
     insert = table.insert().values(
@@ -88,6 +92,7 @@ def create(
         galleries=sorted({resolved(connection, gallery) for gallery in galleries}),
         door=door,
         expires_at=expires_at,
+        doors=sorted(set(doors)) or None,
         configured=configured,
         created_at=time.time(),
     )
@@ -134,13 +139,16 @@ def bound_to(connection: sa.Connection, door: str) -> list[str]:
     return list(connection.scalars(query))
 
 
-def withdraw(connection: sa.Connection, gallery: str) -> list[str]:
-    """Takes a gallery from the keys limited to it. Returns those revoked for having no other."""
+def withdraw(
+    connection: sa.Connection, limit: Literal["galleries", "doors"], name: str
+) -> list[str]:
+    """Takes a name from the keys limited to it. Returns those revoked for having no other."""
     revoked = []
     for key in map(_record, connection.execute(table.select().order_by(table.c.id)).all()):
-        if key.galleries == {gallery} and not key.revoked_at:
+        names = getattr(key, limit)
+        if names == {name} and not key.revoked_at:
             revoked.append(revoke(connection, key.id).id)
-        elif gallery in key.galleries and len(key.galleries) > 1:
+        elif name in names and len(names) > 1:
             update = table.update().where(table.c.id == key.id)
-            connection.execute(update.values(galleries=sorted(key.galleries - {gallery})))
+            connection.execute(update.values({limit: sorted(names - {name})}))
     return revoked

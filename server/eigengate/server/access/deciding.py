@@ -41,7 +41,6 @@ log = logging.getLogger(__name__)
 MAX_FRAMES = 8
 # Whoever stood at the door has left by then, even if their reader set no deadline.
 LONGEST_SECONDS = 10
-_RETRY_SECONDS = 60
 # These are given only once the face has been recognized.
 _RECOGNIZED = {
     Reason.ALLOWED,
@@ -102,7 +101,7 @@ def decide(
     if frames.depth_only and not set(frames.depth_only) < set(range(count)):
         raise invalid(f"depth_only must name some of the {count} frames, from 0, and not all")
     card, request_id = card_number(card), text.clean(request_id, "the request id")
-    # The frames come first and hide the card number, which is short enough to guess from a hash.
+    # A card's number can be guessed from this, so it is kept only while a retry may come.
     digests = (hashlib.sha256(part).digest() for part in (*frames.pictures, card.encode()))
     fingerprint = hashlib.sha256(b"".join(digests)).hexdigest()
     request = _Request(card, request_id, fingerprint, is_trial)
@@ -209,7 +208,7 @@ def _record(
         score=seen.score if seen else None,
         model=seen.model if seen else None,
         request_id=request.id if request.id and not earlier else None,
-        fingerprint=request.fingerprint,
+        fingerprint=request.fingerprint if request.id and not earlier else None,
     )
     if alarm:
         whose = card.holder_key if "cause" in alarm else None
@@ -230,8 +229,8 @@ def _decision(
     return Decision(reason, named, event_id, Liveness(checked), other_faces or 0, card)
 
 
-def _is_retry(event: audit.Event, first: str, again: str) -> bool:
-    return first == again and abs(time.time() - event.time) <= _RETRY_SECONDS
+def _is_retry(event: audit.Event, first: str | None, again: str) -> bool:
+    return first == again and abs(time.time() - event.time) <= audit.RETRY_SECONDS
 
 
 def _count(

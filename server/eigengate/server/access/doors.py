@@ -52,7 +52,7 @@ def get(call: Call, name: str) -> Door:
 
 def page(call: Call, paging: Paging) -> Page[Door]:
     with call.services.database.read() as connection:
-        return doors.page(connection, paging, call.key.galleries)
+        return doors.page(connection, paging, call.key.galleries, call.key.doors)
 
 
 def admitted(call: Call, name: str, paging: Paging) -> Page[Person]:
@@ -87,7 +87,7 @@ def delete(call: Call, name: str) -> None:
         doors.delete(connection, door)
         # Or they would open the next door to be given this name.
         revoked = [keys.revoke(connection, id_).id for id_ in keys.bound_to(connection, door.name)]
-        detail = {"revoked_keys": revoked}
+        detail = {"revoked_keys": revoked + keys.withdraw(connection, "doors", door.name)}
         call.record(connection, Kind.DOOR_DELETED, detail, gallery=door.gallery, door=door.name)
 
 

@@ -10,7 +10,7 @@ from eigengate.store.records import doors, keys
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.keys import Key, Scope
 
-_MAX_GALLERIES = 100
+_MAX_GALLERIES = _MAX_DOORS = 100
 _SIGN_IN_SECONDS = 12 * 3600
 
 
@@ -21,6 +21,7 @@ def create(
     galleries: Collection[str],
     door: str,
     expires_at: float | None = None,
+    watched: Collection[str] = (),
 ) -> tuple[Key, str]:
     if not scopes:
         raise invalid(f"a key needs at least one scope: {', '.join(Scope)}")
@@ -28,14 +29,30 @@ def create(
         raise invalid(f"a key is limited to at most {_MAX_GALLERIES} galleries")
     if door and set(scopes) != {Scope.DECIDE}:
         raise invalid("only a key whose one scope is decide can be bound to a door")
+    if watched and (set(scopes) != {Scope.AUDIT} or len(watched) > _MAX_DOORS):
+        raise invalid(
+            f"only a key whose one scope is audit is limited to doors, up to {_MAX_DOORS}"
+        )
+    if expires_at is not None and expires_at <= time.time():
+        raise invalid("the key's expire_time has passed already")
     secret = keys.new_secret()
     with call.writing() as connection:
         bound = doors.get(connection, door, lock=True).name if door else None
+        names = [doors.get(connection, one, lock=True).name for one in sorted(watched)]
         key = keys.create(
-            connection, secret, name, scopes, galleries, door=bound, expires_at=expires_at
+            connection,
+            secret,
+            name,
+            scopes,
+            galleries,
+            door=bound,
+            expires_at=expires_at,
+            doors=names,
         )
         powers = {"scopes": sorted(key.scopes), "galleries": sorted(key.galleries), "door": bound}
-        call.record(connection, Kind.KEY_CREATED, {"key_id": key.id, "name": key.name, **powers})
+        limits = {"doors": sorted(key.doors), "expires": key.expires_at}
+        detail = {"key_id": key.id, "name": key.name, **powers, **limits}
+        call.record(connection, Kind.KEY_CREATED, detail)
     return key, secret
 
 

@@ -16,7 +16,9 @@ _SCOPES = convert.Enumeration(Scope, pb.Scope.DESCRIPTOR)
 @service.rpc()
 def create_key(call: Call, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
     scopes = [_SCOPES.member(scope) for scope in request.scopes]
-    key, secret = keys.create(call, request.name, scopes, request.galleries, request.door)
+    expires_at = convert.seconds(request.expire_time) if request.HasField("expire_time") else None
+    limits = request.galleries, request.door, expires_at, request.doors
+    key, secret = keys.create(call, request.name, scopes, *limits)
     return pb.CreateKeyResponse(key=_key(key), secret=secret)
 
 
@@ -56,5 +58,6 @@ def _key(key: Key) -> pb.Key:
         create_time=convert.timestamp(key.created_at),
         revoke_time=convert.optional_timestamp(key.revoked_at),
         door=key.door or "",
+        doors=sorted(key.doors),
         expire_time=convert.optional_timestamp(key.expires_at),
     )

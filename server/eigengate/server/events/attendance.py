@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
+from eigengate.server.events.trail import confined
 from eigengate.store.paging import DEFAULT_SIZE, MAX_SIZE, Page, Paging
 from eigengate.store.records import audit
 from eigengate.store.records.audit import Entries, Filter
@@ -14,7 +15,7 @@ from eigengate.store.records.audit import Entries, Filter
 def page(call: Call, wanted: Filter, zone_name: str, paging: Paging) -> Page[tuple[date, Entries]]:
     """Whole days, until the page is full. Its token is the day to go on with."""
     zone = time_zone(zone_name)
-    wanted = replace(wanted, kinds=(), allowed=True, galleries=call.key.galleries)
+    wanted = replace(confined(call, wanted), kinds=(), allowed=True)
     if paging.token:
         try:
             wanted = replace(wanted, since=_midnight(date.fromisoformat(paging.token), zone))

@@ -17,15 +17,20 @@ _POLL = 0.05
 _HEARTBEAT = 10.0
 
 
+def confined(call: Call, wanted: Filter) -> Filter:
+    """To what the caller's key may see."""
+    return replace(wanted, galleries=call.key.galleries, doors=call.key.doors)
+
+
 def page(call: Call, wanted: Filter, paging: Paging, *, newest_first: bool) -> Page[Event]:
-    wanted = replace(wanted, galleries=call.key.galleries)
+    wanted = confined(call, wanted)
     with call.services.database.read() as connection:
         return audit.page(connection, wanted, paging, newest_first=newest_first)
 
 
 def watch(call: Call, wanted: Filter, after: int | None) -> Iterator[tuple[Event | None, int]]:
     """Yields each event with its cursor. First, and after a silence, it yields the cursor alone."""
-    wanted, database = replace(wanted, galleries=call.key.galleries), call.services.database
+    wanted, database = confined(call, wanted), call.services.database
     with database.read() as connection:
         latest = audit.latest(connection)
         cursor = latest if after is None else after or audit.removed_through(connection)

@@ -34,5 +34,8 @@ def delete(call: Call, name: str) -> None:
             raise WrongState("GALLERY_HAS_DOORS", message)
         galleries.delete(connection, gallery)
         # Or they would reach the next gallery to be given this name.
-        detail = {"people": gallery.people, "revoked_keys": keys.withdraw(connection, gallery.name)}
+        detail = {
+            "people": gallery.people,
+            "revoked_keys": keys.withdraw(connection, "galleries", gallery.name),
+        }
         call.record(connection, Kind.GALLERY_DELETED, detail, gallery=gallery.name)

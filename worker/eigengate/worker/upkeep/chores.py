@@ -8,7 +8,7 @@ from eigengate.store.erasure import Eraser
 from eigengate.store.models import published
 from eigengate.store.models.cache import Cache
 from eigengate.store.polling import Loop
-from eigengate.store.records import health
+from eigengate.store.records import audit, health
 from eigengate.worker.upkeep import retention
 
 _SWEEP_SECONDS = 60
@@ -23,6 +23,7 @@ def upkeep(database: Database, cache: Cache | None, audit_days: float) -> Loop:
         clearing, now = eraser.step(), clock.now()
         retention.erase_expired_people(database, now)
         health.record_silences(database)
+        audit.forget_requests(database)
         # For what a process cached just before it died.
         if cache and time.monotonic() > sweep_at and published.sweep(database, cache):
             sweep_at = time.monotonic() + _SWEEP_SECONDS

@@ -108,7 +108,9 @@ export default async function view({ signal }) {
       isOwn(key) && badge("in use here", "accent"),
     ),
     key.scopes.map((scope) => words(scope, "SCOPE")).join(", "),
-    [key.door && `door ${key.door}`, ...key.galleries].filter(Boolean).join(", ") || "no limit",
+    [key.door && `door ${key.door}`, ...key.doors.map((door) => `door ${door}`), ...key.galleries]
+      .filter(Boolean)
+      .join(", ") || "no limit",
     h("span", { "data-label": "created" }, moment(key.createTime)),
     h("span", { "data-label": "expires" }, key.expireTime ? moment(key.expireTime) : "never"),
     h(
