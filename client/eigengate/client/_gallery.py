@@ -32,17 +32,21 @@ class Gallery:
         *,
         pick: results.Pick | str | int | None = None,
         force: bool = False,
+        liveness: bool = False,
     ) -> results.Enrollment:
         """Store pictures of one person, who is recognized from then on.
 
         A picture that cannot be used is a rejection, not an error. One that shows several faces
         is rejected unless `pick` is "largest" or a face's place in `Client.detect`'s list. One
-        that seems to show someone else is rejected unless `force` is set.
+        that seems to show someone else is rejected unless `force` is set. With `liveness`, so is one
+        that does not pass as live.
         Repeating the call stores nothing twice.
         """
         refused: list[results.Rejection] = []
         parts = [
-            self._transport.run(galleries.enroll(self.name, person_id, batch, pick, force))
+            self._transport.run(
+                galleries.enroll(self.name, person_id, batch, pick, force, liveness)
+            )
             for batch in enrollment.batches(pictures, refused)
         ]
         # With nothing to send, asking still reveals an unknown gallery or a wrong key.

@@ -52,6 +52,13 @@ class Vision:
 
         return AttackDetector(self._weights.liveness) if self._weights.liveness else None
 
+    def needed_detector(self) -> "AttackDetector":
+        if not self.attack_detector:
+            raise ExtractorMissing(
+                "this server lacks the liveness model: run `eigengate models pull`"
+            )
+        return self.attack_detector
+
     @property
     def embedder(self) -> Embedder | None:
         """That of new galleries."""

@@ -138,6 +138,8 @@ class _RejectionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     """
     REJECTION_REASON_CONSENT_WITHDRAWN: _RejectionReason.ValueType  # 10
     """The person has withdrawn their consent."""
+    REJECTION_REASON_NOT_LIVE: _RejectionReason.ValueType  # 11
+    """Liveness was asked for, and the face failed the check or could not be judged."""
 
 class RejectionReason(_RejectionReason, metaclass=_RejectionReasonEnumTypeWrapper):
     """Why a picture was not enrolled."""
@@ -166,6 +168,8 @@ people and nobody is in most of them. `force` overrules this.
 """
 REJECTION_REASON_CONSENT_WITHDRAWN: RejectionReason.ValueType  # 10
 """The person has withdrawn their consent."""
+REJECTION_REASON_NOT_LIVE: RejectionReason.ValueType  # 11
+"""Liveness was asked for, and the face failed the check or could not be judged."""
 Global___RejectionReason: typing_extensions.TypeAlias = RejectionReason
 
 @typing.final
@@ -211,6 +215,7 @@ class EnrollRequest(google.protobuf.message.Message):
     PICK_FIELD_NUMBER: builtins.int
     FORCE_FIELD_NUMBER: builtins.int
     FACE_FIELD_NUMBER: builtins.int
+    LIVENESS_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     person_id: builtins.str
@@ -221,6 +226,8 @@ class EnrollRequest(google.protobuf.message.Message):
     """Whether to enrol a face that seems to be someone else's."""
     face: builtins.int
     """Which face of each picture to enrol, from 0, in Detect's order; unset to go by `pick`."""
+    liveness: builtins.bool
+    """Whether each face must pass as live, as in VerifyRequest. `force` does not overrule that."""
     @property
     def images(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
         """From 1 to 100 pictures."""
@@ -234,10 +241,11 @@ class EnrollRequest(google.protobuf.message.Message):
         pick: Global___Pick.ValueType = ...,
         force: builtins.bool = ...,
         face: builtins.int | None = ...,
+        liveness: builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_face", b"_face", "face", b"face"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_face", b"_face", "face", b"face", "force", b"force", "gallery", b"gallery", "images", b"images", "person_id", b"person_id", "pick", b"pick"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_face", b"_face", "face", b"face", "force", b"force", "gallery", b"gallery", "images", b"images", "liveness", b"liveness", "person_id", b"person_id", "pick", b"pick"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__face: typing_extensions.TypeAlias = typing.Literal["face"]
     _WhichOneofArgType__face: typing_extensions.TypeAlias = typing.Literal["_face", b"_face"]

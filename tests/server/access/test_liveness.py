@@ -31,6 +31,8 @@ def test_only_a_live_face_opens_a_default_door(neural, samples, gallery_name, na
     check = gallery.verify("holder", samples[name], liveness=True)
     assert (check.verdict, check.liveness) == ("match" if name == "live" else reason, liveness)
     assert gallery.verify("holder", samples[name]).verdict == "match"
+    done = gallery.enroll("again", samples[name], pick="largest", force=True, liveness=True)
+    assert [one.reason for one in done.rejected] == ([] if name == "live" else ["not_live"])
     door.update(liveness="off")
     assert door.decide(samples[name], card="1").liveness == "not_checked"
 
@@ -45,6 +47,7 @@ def test_what_cannot_be_judged_is_no_way_round(neural, samples, gallery_name):
         decision = door.decide(frame, card="1")
         assert (decision.reason, decision.liveness) == ("not_live", "not_checked")
         assert gallery.verify("holder", frame, liveness=True).verdict == "not_live"
+        assert not gallery.enroll("holder", frame, pick="largest", liveness=True).accepted
     assert not door.decide([tight, samples["live"], printed], card="1").allowed
 
 
@@ -74,6 +77,7 @@ def test_without_the_model_a_door_must_say_that_it_checks_nothing(client, orl, g
         lambda: client.create_door(f"{gallery_name}-back", gallery_name),
         lambda: door.update(liveness=None),
         lambda: gallery.verify("holder", face, liveness=True),
+        lambda: gallery.enroll("holder", face, liveness=True),
     ):
         with pytest.raises(FailedPreconditionError, match="models pull"):
             attempt()

@@ -121,7 +121,12 @@ def list_faces(gallery: str, person_id: str, token: str) -> Request[Page[results
 
 
 def enroll(
-    gallery: str, person_id: str, images: dict[int, bytes], pick: str | int | None, force: bool
+    gallery: str,
+    person_id: str,
+    images: dict[int, bytes],
+    pick: str | int | None,
+    force: bool,
+    liveness: bool = False,
 ) -> Request[results.Enrollment]:
     """`images` is keyed by position in the caller's list."""
     request = message(
@@ -132,6 +137,7 @@ def enroll(
         pick=None if isinstance(pick, int) else PICK.to_wire(pick, "INVALID_REQUEST"),
         face=pick if isinstance(pick, int) else None,
         force=force,
+        liveness=liveness,
     )
     indexes = list(images)
     return Request(

@@ -39,11 +39,14 @@ class AsyncGallery:
         *,
         pick: results.Pick | str | int | None = None,
         force: bool = False,
+        liveness: bool = False,
     ) -> results.Enrollment:
         """See `Gallery.enroll`."""
         refused: list[results.Rejection] = []
         parts = [
-            await self._transport.run(galleries.enroll(self.name, person_id, batch, pick, force))
+            await self._transport.run(
+                galleries.enroll(self.name, person_id, batch, pick, force, liveness)
+            )
             async for batch in off_loop(enrollment.batches(pictures, refused))
         ]
         # With nothing to send, asking still reveals an unknown gallery or a wrong key.

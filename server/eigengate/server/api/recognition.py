@@ -40,6 +40,7 @@ def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
         request.images,
         pick=face or 0 if request.pick else face,
         force=request.force,
+        live=request.liveness,
     )
     return pb.EnrollResponse(
         accepted=[pb.Acceptance(**vars(acceptance)) for acceptance in done.accepted],

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from eigengate.recognition import verdicts
+from eigengate.recognition.verdicts import Liveness
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
 from eigengate.server.galleries import guards
@@ -19,6 +21,7 @@ from eigengate.store.records.galleries import Gallery
 from eigengate.vision.errors import Flaw, PictureError
 from eigengate.vision.extractor import Features, Vector
 from eigengate.vision.face import Box, FaceCrop
+from eigengate.vision.liveness.network import AttackDetector
 from eigengate.vision.pipeline import Pipeline
 
 MAX_PICTURES = 100
@@ -58,6 +61,7 @@ def enroll(
     *,
     pick: int | None,
     force: bool,
+    live: bool,
 ) -> Enrolment:
     """`pick` is the place of the face to take from a picture that has several, largest first."""
     if not 1 <= len(pictures) <= MAX_PICTURES:
@@ -67,6 +71,7 @@ def enroll(
         if refused := _without_consent(connection, gallery, person_id, len(pictures)):
             return refused
     pipeline = call.services.vision.named(gallery.extractor)
+    detector = call.services.vision.needed_detector() if live else None
     # Pixels tell people apart too poorly to overrule whoever is enrolling them.
     guarded = not force and pipeline.extractor.features is not Features.PIXELS
     if guarded:
@@ -77,7 +82,7 @@ def enroll(
     for index, picture in enumerate(pictures):
         call.checkpoint()
         try:
-            outcome = _face_in(index, picture, pipeline, pick, force)
+            outcome = _face_in(index, picture, pipeline, pick, force, detector)
         except PictureError as error:
             outcome = Rejection(index, error.flaw, str(error))
         if isinstance(outcome, Rejection):
@@ -121,7 +126,12 @@ def _without_consent(
 
 
 def _face_in(
-    index: int, picture: bytes, pipeline: Pipeline, pick: int | None, force: bool
+    index: int,
+    picture: bytes,
+    pipeline: Pipeline,
+    pick: int | None,
+    force: bool,
+    detector: AttackDetector | None,
 ) -> NewFace | Rejection:
     found = pipeline.find(picture)
     if len(found.faces) > 1 and pick is None:
@@ -131,6 +141,10 @@ def _face_in(
     if face.flaw:
         raise face.flaw
     assert face.features is not None
+    chance = detector.chance_of_life(face.crop) if detector else None
+    if detector and (chance is None or verdicts.liveness([chance]) is not Liveness.PASSED):
+        message = "the face does not pass as live; send a whole frame in colour, from a camera"
+        return Rejection(index, Doubt.NOT_LIVE, message)
     if not (force or face.is_recognizable):
         message = "too little of the face shows to recognize it; use a sharp, well lit picture"
         message += " from the front, with nothing covering it"

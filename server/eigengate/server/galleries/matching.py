@@ -11,7 +11,6 @@ from eigengate.server.errors import invalid
 from eigengate.server.galleries import adoption
 from eigengate.store.records import people
 from eigengate.store.records.keys import Scope
-from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.face import Box
 from eigengate.vision.liveness.network import AttackDetector
 from eigengate.vision.pipeline import MeasuredFace
@@ -72,9 +71,7 @@ def verify(
     call: Call, name: str, person_id: str, picture: bytes, rate: float | None, *, live: bool
 ) -> Search:
     """With `live`, only a face that passes as live can match."""
-    detector = call.services.vision.attack_detector if live else None
-    if live and not detector:
-        raise ExtractorMissing("this server lacks the liveness model: run `eigengate models pull`")
+    detector = call.services.vision.needed_detector() if live else None
     with call.reading(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
     loaded = call.services.loaded.current(name)
