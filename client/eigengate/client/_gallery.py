@@ -38,8 +38,8 @@ class Gallery:
 
         A picture that cannot be used is a rejection, not an error. One that shows several faces
         is rejected unless `pick` is "largest" or a face's place in `Client.detect`'s list. One
-        that seems to show someone else is rejected unless `force` is set. With `liveness`, so is one
-        that does not pass as live.
+        that seems to show someone else is rejected unless `force` is set.
+        With `liveness`, so is one that does not pass as live.
         Repeating the call stores nothing twice.
         """
         refused: list[results.Rejection] = []

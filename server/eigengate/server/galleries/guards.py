@@ -63,9 +63,9 @@ def doubts(
     if (
         not own
         and alike
-        and (rival := loaded.judge.someone_else(features[alike].mean(0), person_id))
+        and (rivals := loaded.judge.lookalikes(features[alike].mean(0), person_id))
     ):
-        others = {list(new)[row]: rival.person_id for row in alike} | others
+        others = {list(new)[row]: rivals[0].person_id for row in alike} | others
 
     unlike = f"this face does not match {person_id!r}'s other pictures; force enrols it anyway"
     if not own and len(strange) == len(new):
