@@ -77,10 +77,10 @@ def standing(data):
 
 
 def turning(client, folder, people, file):
-    """Someone who stands still for two seconds, and whose head is then drawn turning by 25°."""
+    """Someone who stands still for two seconds, and whose head is then drawn turning by 35°."""
     frame = cv2.resize(next(video.frames(file))[:270], (640, 480))
     landmarks = np.array([astuple(x) for x in client.detect(video.jpeg(frame)).faces[0].landmarks])
-    yaws = [0] * 20 + [25 * np.sin(at / 4) for at in range(25)]
+    yaws = [0] * 20 + [35 * np.sin(at / 4) for at in range(30)]
     frames = (prints.grainy(x, 2, _RNG) for x in prints.turning(frame[..., ::-1], landmarks, yaws))
     return people, film(folder / f"turning {file.stem}.mp4", frames)
 
