@@ -84,7 +84,7 @@ def test_people_who_stand_still_are_prompted(neural_server, data):
             assert {one["reason"] for one in found} == {"turn_head"}
 
 
-def test_someone_who_is_prompted_and_turns_their_head_gets_in(neural_server, neural, data, tmp_path):
+def test_someone_who_turns_their_head_when_prompted_gets_in(neural_server, neural, data, tmp_path):
     def gets_in(standing):
         case = depth.turning(neural, tmp_path, *standing)
         reasons = [one["reason"] for one in depth.decisions(neural_server, *case)]
