@@ -103,6 +103,14 @@ def test_inexact_als_ascends_then_stalls_and_returns_its_best():
     assert error_of(X, fit.W, fit.H) == pytest.approx(min(errors))
 
 
+def test_inexact_als_stays_finite_with_more_components_than_the_matrix_has():
+    X = np.pad(parts(6, 3), 4).astype(np.float32)
+    for seed in range(60):
+        with np.errstate(over="raise", invalid="raise"):
+            fit = nmf(X, 5, solver=Solver.INEXACT_ALS, start=random_start(X, 5, seed))
+        assert fit.relative_error == pytest.approx(error_of(X, fit.W, fit.H), abs=1e-4)
+
+
 def test_mu_revives_only_the_zeros_whose_gradient_is_negative():
     F = np.zeros((2, 2))
     mu_step(F, np.eye(2), np.diag([2.0, 3.0]))

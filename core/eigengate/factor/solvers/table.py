@@ -9,7 +9,7 @@ from eigengate.factor.matrix import Matrix
 from eigengate.factor.solvers.als import als_step
 from eigengate.factor.solvers.descent import Iterate, alternate, descend
 from eigengate.factor.solvers.hals import hals_step
-from eigengate.factor.solvers.inexact_als import inexact_als_step
+from eigengate.factor.solvers.inexact_als import inexact_als
 from eigengate.factor.solvers.mu import mu_step
 from eigengate.factor.solvers.target import Target
 
@@ -40,7 +40,5 @@ METHODS = {
     Solver.HALS: Algorithm(partial(descend, step=hals_step), sketches=True),
     Solver.MU: Algorithm(partial(alternate, step=mu_step), check_every=10),
     Solver.ALS: Algorithm(partial(alternate, step=als_step)),
-    Solver.INEXACT_ALS: Algorithm(
-        partial(alternate, step=inexact_als_step), converges=False, check_every=5
-    ),
+    Solver.INEXACT_ALS: Algorithm(inexact_als, converges=False, check_every=5),
 }
