@@ -86,6 +86,13 @@ def test_errors_are_one_line_with_an_exit_code(run):
     assert "detect, cropped" in run("galleries", "create", "g", "--framing", "x", code=2)
 
 
+def test_an_empty_limit_makes_no_unlimited_key(run):
+    create = "keys", "create", "temporary", "--scope", "decide"
+    for option in "--until", "--door":
+        assert f"{option} is empty" in run(*create, option, "", code=2)
+    assert run(*create, "--until", "2999-01-01", "--json")["key"]["expire_time"]
+
+
 def test_the_data_folders_key_is_only_for_loopback(tmp_path, monkeypatch):
     monkeypatch.delenv("EIGENGATE_API_KEY", raising=False)
     with pytest.raises(AuthenticationError, match="--data"):

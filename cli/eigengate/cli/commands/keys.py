@@ -67,6 +67,9 @@ def create(
     with connect(link) as client:
         if door and "" in door:
             raise bad_input("--door is empty; leave it out for a key that may ask any door")
+        limits = Calendar.of(None).options({"until": until})
+        if limits and not limits["until"]:
+            raise bad_input("--until is empty; leave it out for a key that never expires")
         is_bound = door and len(door) == 1 and "audit" not in scope
         new = client.create_key(
             name,
@@ -74,7 +77,7 @@ def create(
             galleries=gallery or (),
             door=door[0] if door and is_bound else None,
             doors=None if is_bound else door or None,
-            until=Calendar.of(None).options({"until": until}).get("until"),
+            until=limits.get("until"),
         )
     output.say(f"Created the key {new.key.key_id}. Keep its secret now.", err=True)
     output.report(link.json, new, new.secret)
