@@ -69,3 +69,20 @@ def test_odd_strangers_do_not_pass_for_each_other(shared, data):
         scores = in_process.pair_scores(extractor, faces, faces)[np.triu_indices(len(faces), 1)]
         shares[kind] = np.mean(scores >= threshold)
     assert {kind: share for kind, share in shares.items() if share > 0.01} == {}
+
+
+@pytest.mark.parametrize("name", ["scarf", "sunglasses", "orl"])
+def test_a_gallery_of_one_refuses_crops_from_its_own_camera(shared, data, name):
+    measurements, protocol = (
+        in_process.Measurements(shared / "models"),
+        protocols.protocol(data, name),
+    )
+    extractor, admitted = measurements.pipeline("cropped").extractor, []
+    files = {person: own[:2] for person, own in protocol.probes.items()}
+    for holder, own in files.items():
+        stored = measurements.usable(own[:1], "cropped", to_store=True)
+        judge = Judge(in_process.matcher({holder: stored}, extractor))
+        others = [file for person, theirs in files.items() if person != holder for file in theirs]
+        strangers = measurements.usable(others, "cropped")
+        admitted += [judge.verify(x, holder).person_id is not None for x in strangers]
+    assert len(admitted) > 600 and np.mean(admitted) <= 0.003

@@ -73,3 +73,4 @@ class Extractor:
     size: int
     population: Population | None = None
     earlier: tuple[str, ...] = ()
+    framing: Framing = Framing.DETECT

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 
@@ -50,7 +50,9 @@ class Pipeline:
     def __init__(self, framing: Cropped | Detected, measurer: Measurer) -> None:
         self._framing, self._measurer, self.framing = framing, measurer, framing.kind
         finder = f"/{framing.finder.name}" if framing.finder else ""
-        self.extractor = measurer.extractor(f"{framing.kind}{finder}")
+        self.extractor = replace(
+            measurer.extractor(f"{framing.kind}{finder}"), framing=framing.kind
+        )
 
     def find(self, data: bytes, *, nearest: bool = False) -> Found:
         """A picture's faces. With `nearest`, those under half the largest may be missed."""

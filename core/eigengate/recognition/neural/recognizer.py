@@ -1,7 +1,7 @@
 """A neural gallery's score: the population's codings, under the gallery's own factorization."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from eigengate.recognition.linear import squares
 from eigengate.recognition.neural import population
 from eigengate.recognition.sample import Floats, Sample
 from eigengate.recognition.scoring.recognizer import Factors, Probes, Recognizer, Templates
-from eigengate.vision.extractor import Extractor, Population
+from eigengate.vision.extractor import Extractor, Framing, Population
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,12 @@ def learn(sample: Sample, plan: Plan) -> Learning:
     recognizer, factorized = _fitted(sample, plan)
     again = plan.for_folds(factorized)
     folds = holdout.folds(sample, lambda known: _fitted(known, again)[0])
-    return Learning(recognizer, factorized, impostors.EMBEDDINGS, folds, sample.people)
+    prior = impostors.EMBEDDINGS
+    # A shared camera adds about 1 to impostors' scores until a gallery is large enough to show it.
+    # The usual threshold has room for that, but tight crops use it up: they spread a quarter wider.
+    if not folds and plan.extractor.framing is Framing.CROPPED:
+        prior = replace(prior, centre=1)
+    return Learning(recognizer, factorized, prior, folds, sample.people)
 
 
 def _fitted(sample: Sample, plan: Plan) -> tuple[Neural, factorizing.Factorized]:
