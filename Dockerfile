@@ -9,6 +9,8 @@ RUN useradd --uid 10001 --user-group --create-home eigengate \
     && install --directory --owner eigengate --group eigengate /data
 COPY --from=build /opt/eigengate /opt/eigengate
 ENV PATH=/opt/eigengate/bin:$PATH EIGENGATE_DATA=/data
+# A key that the first start made would go with its container, and the stored faces with it.
+ENV EIGENGATE_SEALING_KEY_FILE=/run/secrets/sealing_key
 USER 10001:10001
 EXPOSE 50051 8080
 ENTRYPOINT ["eigengate"]

@@ -19,6 +19,7 @@ x-backing: &backing
   EIGENGATE_DATABASE: postgresql://eigengate@postgres:5432/eigengate
   # Outside the URL, so that a password may hold any character.
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD to a long random text}
+  EIGENGATE_SEALING_KEY: ${EIGENGATE_SEALING_KEY:?set EIGENGATE_SEALING_KEY to 64 random hex digits}
   EIGENGATE_REDIS: redis://redis:6379/0
   EIGENGATE_MODELS: /models
   # The models service has done that.

@@ -13,9 +13,10 @@ from tests.support.hub import Hub
 from tests.support.london import portraits
 from tests.support.postgres import running_postgres
 from tests.support.redis import RedisProcess
-from tests.support.server import ServerProcess
+from tests.support.server import SEALING_KEY, ServerProcess
 from tests.support.worker import WorkerProcess
 
+os.environ["EIGENGATE_SEALING_KEY"] = SEALING_KEY
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -139,8 +140,8 @@ def start_worker(tmp_path_factory):
     """Starts workers that end with the test. Takes a database's URL, then options."""
     with contextlib.ExitStack() as stack:
 
-        def start(*args):
-            worker = WorkerProcess(tmp_path_factory.mktemp("worker"), *args)
+        def start(*args, **options):
+            worker = WorkerProcess(tmp_path_factory.mktemp("worker"), *args, **options)
             return stack.enter_context(running(worker))
 
         yield start

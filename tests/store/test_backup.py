@@ -38,6 +38,10 @@ def fill(database):
     return gallery, person.key, face_id
 
 
+def source(data):
+    return backup.rewound(io.BytesIO(data))
+
+
 def saved(url):
     backup.write(url, file := io.BytesIO())
     return file.getvalue()
@@ -51,10 +55,18 @@ def sound(tmp_path):
 
 
 def contents(database):
+    """Opened, and without what a restore adds."""
     with database.read() as connection:
         return {
-            name: connection.execute(table.select().order_by(*table.primary_key)).all()
+            name: [
+                backup._recoded(name, dict(row), database.sealer.open)
+                for row in connection.execute(
+                    table.select().order_by(*table.primary_key)
+                ).mappings()
+                if row.get("kind") != "restored"
+            ]
             for name, table in tables.metadata.tables.items()
+            if name != "sealing"
         }
 
 
@@ -72,7 +84,7 @@ def resealed(data, old, new):
 
 def test_every_row_moves_and_no_id_is_used_again(database, target):
     gallery, last_key, last_face = fill(database)
-    counts = backup.restore(target, io.BytesIO(saved(database.url)))
+    counts = backup.restore(target, source(saved(database.url)))
     assert (counts["people"], counts["removals"]) == (70, 1)
     with Database(target) as restored:
         assert contents(restored) == contents(database)
@@ -87,7 +99,7 @@ def test_leases_are_cleared(database, target):
     gallery, *_ = fill(database)
     with database.write() as connection:
         assert fits.claim(connection, gallery.id, 3600)
-    backup.restore(target, io.BytesIO(saved(database.url)))
+    backup.restore(target, source(saved(database.url)))
     with Database(target, read_only=True) as restored, restored.read() as connection:
         assert fits.due(connection, delay=0, lease=60) == [gallery.id]
 
@@ -105,17 +117,17 @@ def test_changes_during_a_backup_are_left_out(database, target, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(backup, "_line", line_after_a_change)
         data = saved(database.url)
-    backup.restore(target, io.BytesIO(data))
+    backup.restore(target, source(data))
     with Database(target) as restored:
         assert contents(restored) == before != contents(database)
 
 
 def test_only_an_empty_database_is_filled(database, sound):
     database.close()
-    backup.restore(database.url, io.BytesIO(sound))
+    backup.restore(database.url, source(sound))
     before = contents(database)
     with pytest.raises(Conflict, match="has rows"):
-        backup.restore(database.url, io.BytesIO(sound))
+        backup.restore(database.url, source(sound))
     assert contents(database) == before
 
 
@@ -126,7 +138,7 @@ def test_only_a_configured_key_may_be_replaced(database, sound, configured):
         connection.execute(tables.api_keys.insert().values(**key, configured=configured))
     database.close()
     with nullcontext() if configured else pytest.raises(Conflict, match="api_keys"):
-        backup.restore(database.url, io.BytesIO(sound))
+        backup.restore(database.url, source(sound))
     assert len(contents(database)["galleries"]) == configured
 
 
@@ -136,14 +148,14 @@ def test_the_tables_of_another_program_are_left_alone(database, sound):
     database.close()
     before = table_names(database.url)
     with pytest.raises(Conflict, match="invoices"):
-        backup.restore(database.url, io.BytesIO(sound))
+        backup.restore(database.url, source(sound))
     assert table_names(database.url) == before
 
 
 def test_a_refused_row_undoes_everything(sound, target):
     twins = resealed(sound, b'"\\u674e 69"', b'"\\u674e 68"')
     with pytest.raises(StoreError, match="refuses a row"):
-        backup.restore(target, io.BytesIO(twins))
+        backup.restore(target, source(twins))
     assert table_names(target) == []
 
 
@@ -162,7 +174,7 @@ def test_a_refused_row_undoes_everything(sound, target):
 )
 def test_a_bad_file_is_refused_before_anything_is_made(sound, tmp_path, spoil, cause):
     with pytest.raises(StoreError, match=cause):
-        backup.restore(sqlite_url(tmp_path / "target"), io.BytesIO(spoil(sound)))
+        backup.restore(sqlite_url(tmp_path / "target"), source(spoil(sound)))
     assert not (tmp_path / "target").exists()
 
 
@@ -175,6 +187,6 @@ def test_a_later_release_loads_the_backup_and_then_migrates(sound, target, tmp_p
     )
     choose = Config.set_main_option
     monkeypatch.setattr(Config, "set_main_option", lambda c, name, _: choose(c, name, str(later)))
-    backup.restore(target, io.BytesIO(sound))
+    backup.restore(target, source(sound))
     with Database(target, read_only=True) as restored, restored.read() as connection:
         assert connection.scalar(sa.text("SELECT count(*) FROM copies")) == 70

@@ -17,7 +17,7 @@ from eigengate.store.database import Database, sqlite_url
 from eigengate.store.erasure import Eraser
 from eigengate.store.errors import NotFound
 from eigengate.store.models import fits, published
-from eigengate.store.models.cache import KEEP_SECONDS, Cache
+from eigengate.store.models.cache import KEEP_SECONDS, Cache, Entry
 from eigengate.store.paging import Paging
 from eigengate.store.records import faces, galleries, people
 
@@ -223,6 +223,6 @@ def test_a_deleted_gallery_is_forgotten_but_never_cached_again(database, redis_s
     erase(database)
     assert count(database, table) == 0
     with closing(Cache(redis_server.url)) as cache:
-        cache.put(gallery.id, "digest", [b"model"])
+        cache.put(Entry(gallery.id, "digest", *database.sealer.ids()), database.sealer, [b"model"])
         published.share(database, cache, gallery, 1, "digest")
         assert cache.models() == {}

@@ -139,7 +139,7 @@ def test_the_migrations_of_another_program_are_left_alone(postgres_url, tmp_path
     with Database(sqlite_url(tmp_path)) as source:
         backup.write(source.url, file := io.BytesIO())
     with pytest.raises(StoreError, match="another program's"):
-        backup.restore(postgres_url, io.BytesIO(file.getvalue()))
+        backup.restore(postgres_url, backup.rewound(file))
     sql(postgres_url, "CREATE SCHEMA eigengate")
     with Database(f"{postgres_url}?options=-csearch_path%3Deigengate") as database:
         use(database)

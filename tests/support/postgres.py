@@ -73,6 +73,10 @@ class PostgresProcess(Process):
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def dump(self, url):
+        words = [self.programs / "pg_dump", url]
+        return subprocess.run(words, check=True, capture_output=True).stdout
+
     def _words(self, program, *args):
         words = [*self._as_owner, self.programs / program, "-D", self.data, *args]
         return [str(word) for word in words]

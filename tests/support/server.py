@@ -13,6 +13,7 @@ from tests.support.process import Process
 
 EIGENGATE = Path(sys.executable).with_name("eigengate")
 KEY = "a-key-for-tests-only"
+SEALING_KEY = "5e" * 32
 
 
 def clean_env(**variables):
@@ -21,7 +22,7 @@ def clean_env(**variables):
     A server pulls no models unless a test asks for that, and gives it a hub.
     """
     kept = {k: v for k, v in os.environ.items() if not k.startswith("EIGENGATE_")}
-    return kept | {"EIGENGATE_PULL": "false"} | variables
+    return kept | {"EIGENGATE_PULL": "false", "EIGENGATE_SEALING_KEY": SEALING_KEY} | variables
 
 
 class ServerProcess(Process):

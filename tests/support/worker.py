@@ -5,8 +5,8 @@ from tests.support.server import EIGENGATE, ServerProcess, clean_env
 
 
 class WorkerProcess(Process):
-    def __init__(self, folder, database, *args):
-        super().__init__(folder, clean_env())
+    def __init__(self, folder, database, *args, env=None):
+        super().__init__(folder, clean_env(**env or {}))
         self.args = ("--database", database, "--data", folder / "data", *args)
 
     def command(self):

@@ -90,6 +90,7 @@ def test_the_services_work_together(postgres_url, cache, orl, tmp_path, request)
         "/data/heartbeat": tmp_path / "heartbeat",
     }
     secrets = {"POSTGRES_PASSWORD": database.password, "EIGENGATE_API_KEY": KEY}
+    secrets["EIGENGATE_SEALING_KEY"] = "c0" * 32
     text = re.sub("|".join(map(re.escape, swaps)), lambda found: str(swaps[found[0]]), TEXT)
     services = yaml.safe_load(REQUIRED.sub(lambda found: f'"{secrets[found[1]]}"', text))
     server, worker = (

@@ -9,6 +9,7 @@ from alembic import command, config
 
 from eigengate.store import backup, tables
 from eigengate.store.database import sqlite_url
+from eigengate.store.sealing_keys import KeySource, Sealer
 from tests.support.waiting import wait_for_refit
 
 TEXTURE = np.full(7392, 0.1, "<f2").tobytes()
@@ -29,6 +30,10 @@ def as_stored_by(version, file):
             then = [row[1] for row in database.execute(f"PRAGMA main.table_info({table})")]
             shared = ", ".join(name for name in then if name in tables.metadata.tables[table].c)
             database.execute(f"INSERT INTO {table} ({shared}) SELECT {shared} FROM today.{table}")
+        database.create_function("opened", 2, Sealer(KeySource.named()).open)
+        for column in ("features", "crop"):
+            place = f"'faces.{column}/' || person_key || '/' || digest"
+            database.execute(f"UPDATE faces SET {column} = opened({column}, {place})")
         database.create_function("old", 1, lambda x: x[:-4] + TEXTURE + x[-4:] * (version > 1))
         database.execute("UPDATE faces SET features = old(features)")
         for table, column, old in (

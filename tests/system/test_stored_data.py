@@ -52,7 +52,7 @@ def test_a_database_opens(path, start_server, tmp_path):
 def test_a_backup_restores(path, kind, request, start_server, tmp_path):
     url = sqlite_url(tmp_path) if kind == "sqlite" else request.getfixturevalue("postgres_url")
     with path.open("rb") as file:
-        backup.restore(url, file)
+        backup.restore(url, backup.rewound(file))
     check(start_server("--no-worker", "--database", url), path.parent)
 
 

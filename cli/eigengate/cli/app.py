@@ -33,6 +33,7 @@ _COMMANDS = {
     "decompress": "commands.compression:decompress",
     "galleries": "commands.galleries:app",
     "keys": "commands.keys:app",
+    "sealing": "commands.sealing:app",
     "people": "commands.people:app",
     "doors": "commands.doors:app",
     "audit": "commands.audit:app",

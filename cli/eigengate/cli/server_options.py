@@ -13,10 +13,21 @@ def _pem(explanation: str) -> Any:
     return Option(metavar="FILE", exists=True, dir_okay=False, help=explanation)
 
 
+SealingKeyFile = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        readable=False,
+        help="The key that encrypts faces, unless EIGENGATE_SEALING_KEY has it. "
+        "Default: sealing.key in --data, which the first start makes.",
+    ),
+]
+
+
 @dataclass(frozen=True)
 class Folders:
     data: Annotated[
-        Path, Option(metavar="DIR", help="Folder for the SQLite database and the first key.")
+        Path, Option(metavar="DIR", help="Folder for the SQLite database and the first keys.")
     ] = DEFAULT_DATA
     models: Annotated[
         Path | None, Option(metavar="DIR", help="Neural models. Default: models, inside --data.")
@@ -46,6 +57,7 @@ class Backing:
     redis: Annotated[
         str | None, Option(metavar="URL", help="A redis:// URL, to cache models in.")
     ] = None
+    sealing_key_file: SealingKeyFile = None
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from eigengate.store.errors import StoreError
 from eigengate.store.models.cache import Cache
 from eigengate.store.polling import Loop
 from eigengate.store.records import keys
+from eigengate.store.sealing_keys import KeySource
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractor import Features, Framing
 from eigengate.vision.extractors import Vision
@@ -53,7 +54,7 @@ def serve(
     tls = _tls(listening)
     with _until_signalled() as stack:
         vision, cache = _vision(folders), _cache(stack, backing)
-        database = stack.enter_context(Database(backing.database or sqlite_url(folders.data)))
+        database = _database(stack, folders, backing)
         first_key = _first_key(database, folders.data)
         if vision.choose(Framing.DETECT, Features.AUTO).extractor.features != Features.NEURAL:
             print(weights.NONE_FOUND, flush=True)
@@ -98,7 +99,7 @@ def work(
     if not (backing.database and backing.database.startswith("postgres")):
         sys.exit("error: a worker needs --database postgresql://…; with SQLite, serve has its own")
     with _until_signalled() as stack:
-        database = stack.enter_context(Database(backing.database))
+        database = _database(stack, folders, backing)
         worker = _work(stack, database, _cache(stack, backing), _vision(folders), refits)
         loops = [*worker, *_publish(stack, database, publishing)]
         if heartbeat:
@@ -144,6 +145,13 @@ def _vision(folders: Folders) -> Vision:
     if folders.models and not folders.models.is_dir():
         sys.exit(f"error: --models {folders.models} is not a folder")
     return Vision(folders.weights, machine.cores())
+
+
+def _database(stack: ExitStack, folders: Folders, backing: Backing) -> Database:
+    source = KeySource.of(folders.data, backing.sealing_key_file)
+    database = stack.enter_context(Database(backing.database or sqlite_url(folders.data), source))
+    print(f"The sealing key is in {source}; stored faces are lost without it", flush=True)
+    return database
 
 
 def _cache(stack: ExitStack, backing: Backing) -> Cache | None:

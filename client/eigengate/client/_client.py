@@ -130,6 +130,14 @@ class Client:
         """Make a key fail from its next call on, on every server."""
         self._transport.run(keys.revoke_key(key_id))
 
+    def sealing(self) -> results.Sealing:
+        """Say which key seals stored data, and whether all of it is under that key yet."""
+        return self._transport.run(keys.get_sealing())
+
+    def rotate_sealing_key(self) -> results.Sealing:
+        """Move stored data to a new key. A worker goes on with that after the call."""
+        return self._transport.run(keys.rotate_sealing_key())
+
     def create_door(self, name: str, gallery: str, **rules: Unpack[results.RulesOptions]) -> Door:
         """Create a door. It admits nobody without `groups` or `everyone`."""
         return self.door(self._transport.run(doors.create_door(name, gallery, rules)).name)

@@ -1,6 +1,7 @@
 """A whole database as one file, and back. docs/deployment.md has the format.
 
 Tables are reflected, not taken from `tables`, because either side may be at an earlier revision.
+Sealed values are opened on the way out and sealed on the way in, so a backup needs no sealing key.
 """
 
 import base64
@@ -8,16 +9,20 @@ import gzip
 import hashlib
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import islice
 from typing import Any, BinaryIO
 
 import sqlalchemy as sa
 from alembic import command, config, script
 
-from eigengate.store import schema, tables
+from eigengate.store import schema, sealing, tables
 from eigengate.store.database import Database
 from eigengate.store.errors import Conflict, NotFound, StoreError
+from eigengate.store.records import audit
+from eigengate.store.sealing_keys import KeySource
 
 FORMAT = "eigengate-backup"
 VERSION = 1
@@ -25,17 +30,21 @@ VERSION = 1
 _LONGEST_LINE = 64 << 20
 # Rows in memory at once. One may hold a megabyte of a model.
 _BATCH = 64
+# They describe one database, and no backup of it.
+_OWN = schema.VERSION.name, tables.sealing.name
 _SQLITE_SEQUENCES = sa.table("sqlite_sequence", sa.column("name"), sa.column("seq"))
 
 Counts = dict[str, int]
+Source = Callable[[], AbstractContextManager[BinaryIO]]
+"""Opens a backup at its start."""
 
 
-def write(url: str, file: BinaryIO) -> Counts:
+def write(url: str, file: BinaryIO, keys: KeySource | None = None) -> Counts:
     """Writes one snapshot of a database that may be in use. Returns each table's rows."""
     counts: Counts = {}
     digest = hashlib.sha256()
     with (
-        Database(url, read_only=True) as database,
+        Database(url, keys, read_only=True) as database,
         database.read() as connection,
         gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as packed,
     ):
@@ -43,16 +52,24 @@ def write(url: str, file: BinaryIO) -> Counts:
             line = _line(record)
             digest.update(line)
             packed.write(line)
-        packed.write(_seal(digest.hexdigest()))
+        packed.write(_checksum(digest.hexdigest()))
     return counts
 
 
-def restore(url: str, file: BinaryIO) -> Counts:
+def rewound(file: BinaryIO) -> Source:
+    def source() -> AbstractContextManager[BinaryIO]:
+        file.seek(0)
+        return nullcontext(file)
+
+    return source
+
+
+def restore(url: str, source: Source, keys: KeySource | None = None) -> Counts:
     """Fills an empty database and migrates it, in one transaction. Returns each table's rows."""
     migrations = config.Config()
     migrations.set_main_option("script_location", "eigengate.store:migrations")
     # A first pass, so that damage is reported as such, and before the database is touched.
-    records = _records(file)
+    records = _records(source)
     revision = next(records).get("revision")
     for _ in records:
         pass
@@ -60,13 +77,12 @@ def restore(url: str, file: BinaryIO) -> Counts:
     if revision not in [one.revision for one in known]:
         raise _too_new(f"schema revision {revision}")
 
-    file.seek(0)
-    with _Unmigrated(url) as database, database.setting_up() as connection:
+    with _Unmigrated(url, keys) as database, database.setting_up() as connection:
         migrations.attributes["connection"] = connection
         _drop_unused_schema(connection)
         command.upgrade(migrations, revision)
         try:
-            counts = _load(connection, islice(_records(file), 1, None))
+            counts = _load(connection, islice(_records(source), 1, None))
         except (sa.exc.IntegrityError, sa.exc.DataError) as error:
             cause = str(error.orig).partition("\n")[0]
             raise _damaged(f"the database refuses a row: {cause}") from error
@@ -76,6 +92,8 @@ def restore(url: str, file: BinaryIO) -> Counts:
         for table in tables.metadata.sorted_tables:
             if "lease_until" in table.c:
                 connection.execute(table.update().values(lease_until=None))
+        sealing.begin(connection)
+        audit.add(connection, audit.Kind.RESTORED, None, {"revision": revision})
     return counts
 
 
@@ -90,13 +108,14 @@ def _reflect(connection: sa.Connection) -> dict[str, sa.Table]:
     """The tables of records, each after those that it refers to."""
     metadata = sa.MetaData()
     metadata.reflect(connection)
-    return {one.name: one for one in metadata.sorted_tables if one.name != schema.VERSION.name}
+    return {one.name: one for one in metadata.sorted_tables if one.name not in _OWN}
 
 
 def _snapshot(connection: sa.Connection, counts: Counts) -> Iterator[object]:
     if (revision := schema.revision(connection)) is None:
         raise NotFound("DATABASE_EMPTY", "the database holds no Eigengate tables")
     yield {"format": FORMAT, "version": VERSION, "revision": revision}
+    sealer = sealing.of(connection)
     for name, table in _reflect(connection).items():
         kept = [~deleted for deleted in _deleted(table)]
         counting = sa.select(sa.func.count()).select_from(table).where(*kept)
@@ -107,7 +126,20 @@ def _snapshot(connection: sa.Connection, counts: Counts) -> Iterator[object]:
         columns = (sa.cast(c, sa.Text) if isinstance(c.type, sa.JSON) else c for c in table.c)
         query = sa.select(*columns).where(*kept).order_by(*table.primary_key)
         for row in connection.execute(query.execution_options(yield_per=_BATCH)):
-            yield [base64.b64encode(v).decode() if isinstance(v, bytes) else v for v in row]
+            opened = _recoded(name, dict(zip(table.c.keys(), row, strict=True)), sealer.open)
+            yield [
+                base64.b64encode(v).decode() if isinstance(v, bytes) else v for v in opened.values()
+            ]
+
+
+def _recoded(
+    table: str, row: dict[str, Any], code: Callable[[bytes, str], bytes]
+) -> dict[str, Any]:
+    """The row, with `code` applied to each value that is sealed and to its place."""
+    for one in sealing.BY_TABLE.get(table, ()):
+        if isinstance(row[one.name], bytes):  # Before revision 0012, a webhook's secret is text.
+            row[one.name] = code(row[one.name], one.place(*(row[name] for name in one.bound)))
+    return row
 
 
 def _deleted(table: sa.Table) -> Iterator[sa.ColumnElement[bool]]:
@@ -123,6 +155,7 @@ def _deleted(table: sa.Table) -> Iterator[sa.ColumnElement[bool]]:
 def _load(connection: sa.Connection, records: Iterator[Any]) -> Counts:
     counts: Counts = {}
     waiting = _reflect(connection)
+    seal = partial(sealing.of(connection).seal, sealing.newest_key(connection))
     for heading in records:
         table = waiting.pop(heading["table"])
         columns = [table.c[name] for name in heading["columns"]]
@@ -133,7 +166,7 @@ def _load(connection: sa.Connection, records: Iterator[Any]) -> Counts:
             for row in islice(records, heading["rows"])
         )
         while batch := list(islice(rows, _BATCH)):
-            connection.execute(insert, batch)
+            connection.execute(insert, [_recoded(table.name, row, seal) for row in batch])
         if heading["last_id"]:
             _continue_after(connection, table, heading["last_id"])
         counts[table.name] = heading["rows"]
@@ -166,7 +199,8 @@ def _drop_unused_schema(connection: sa.Connection) -> None:
         if name != tables.clock.name and connection.scalar(sa.select(rows)):
             raise _not_empty(f"its table {name} has rows")
         table.drop(connection)
-    connection.exec_driver_sql(f"DROP TABLE IF EXISTS {schema.VERSION.name}")
+    for name in _OWN:
+        connection.exec_driver_sql(f"DROP TABLE IF EXISTS {name}")
 
 
 def _last_id(connection: sa.Connection, table: sa.Table) -> int | None:
@@ -197,14 +231,14 @@ def _line(record: object) -> bytes:
     return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 
 
-def _seal(sha256: str) -> bytes:
+def _checksum(sha256: str) -> bytes:
     return _line({"sha256": sha256})
 
 
-def _records(file: BinaryIO) -> Iterator[Any]:
+def _records(source: Source) -> Iterator[Any]:
     """The header and all that follows it. Running to the end proves the checksum."""
     try:
-        with gzip.GzipFile(mode="rb", fileobj=file) as packed:
+        with source() as file, gzip.GzipFile(mode="rb", fileobj=file) as packed:
             first = packed.readline(_LONGEST_LINE)
             header = json.loads(first)
             if not isinstance(header, dict) or header.get("format") != FORMAT:
@@ -213,7 +247,7 @@ def _records(file: BinaryIO) -> Iterator[Any]:
                 raise _too_new(f"format version {header.get('version')}")
             yield header
             digest = hashlib.sha256(first)
-            while (line := packed.readline(_LONGEST_LINE)) != _seal(digest.hexdigest()):
+            while (line := packed.readline(_LONGEST_LINE)) != _checksum(digest.hexdigest()):
                 if not line:
                     raise _damaged("its checksum is wrong or missing")
                 digest.update(line)

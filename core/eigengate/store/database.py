@@ -13,9 +13,10 @@ import filelock
 import numpy as np
 import sqlalchemy as sa
 
-from eigengate.store import schema
+from eigengate.store import schema, sealing
 from eigengate.store.errors import StoreError, Unavailable
 from eigengate.store.pages import Pages
+from eigengate.store.sealing_keys import KeySource, Sealer
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -55,10 +56,10 @@ class Database:
     """A database that is migrated and ready.
 
     A SQLite file has one writing process, which holds a lock beside it; any other opens it with
-    `read_only`.
+    `read_only`. The sealing `keys` are by default the variable's, or those in the file's folder.
     """
 
-    def __init__(self, url: str, *, read_only: bool = False) -> None:
+    def __init__(self, url: str, keys: KeySource | None = None, *, read_only: bool = False) -> None:
         self.url = url
         self.shared = url.startswith(("postgresql://", "postgres://"))
         self._commits = 0
@@ -85,6 +86,10 @@ class Database:
             if not read_only:
                 self._file_lock = _lock(path)
                 self._writer = _sqlite(path, writable=True)
+        self.keys = keys or (KeySource.named() if self.shared else KeySource.of(self._path.parent))
+        self.sealer = Sealer(self.keys)
+        for engine in (self._glancer, self._reader, self._writer):
+            engine.update_execution_options(sealer=self.sealer)
         if not read_only:
             try:
                 self._migrate()
@@ -168,7 +173,7 @@ class Database:
             yield emptied
 
     def is_reachable(self) -> bool:
-        """Whether the database answers within two seconds."""
+        """Whether the database answers within two seconds, and this process has its key."""
         with self._probing:
             if self._probe is None or self._probe.done():
                 self._probe = self._prober.submit(self._answers)
@@ -197,11 +202,12 @@ class Database:
     def _migrate(self) -> None:
         with self.setting_up() as connection:
             schema.migrate(connection)
+            sealing.begin(connection)
 
     def _answers(self) -> bool:
         try:
             with self.read() as connection:
-                connection.execute(schema.VERSION.select())
+                self.sealer.require(sealing.state(connection).key_id)
         except Unavailable:
             return False
         return True

@@ -1,5 +1,6 @@
 """What follows a deletion: removing what is left of it, in steps too short to hold up a door."""
 
+import secrets
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import sqlalchemy as sa
 from eigengate.store.database import Database
 from eigengate.store.models import chunks, published
 from eigengate.store.models.cache import KEEP_SECONDS, Cache
+from eigengate.store.polling import stepping
 from eigengate.store.records.faces import DELETIONS_A_TRANSACTION
 from eigengate.store.tables import deleted_galleries, faces, galleries, people, removals
 
@@ -42,14 +44,7 @@ class Eraser:
     def __init__(self, database: Database, cache: Cache | None) -> None:
         self._database, self._cache = database, cache
         self._scrubbed = _Due()
-        self._steps: Iterator[bool] = iter(())
-
-    def step(self) -> bool:
-        """Does a little. True if more can be done at once."""
-        if (more := next(self._steps, None)) is None:
-            self._steps = self._round()
-            return next(self._steps)
-        return more
+        self.step = stepping(self._round)
 
     def _round(self) -> Iterator[bool]:
         with self._database.read() as connection:
@@ -82,6 +77,17 @@ class Eraser:
                 connection.execute(erased)
             done = deleted_galleries.update().where(deleted_galleries.c.id.in_(due.emptied))
             connection.execute(done.values(erased=True))
+
+
+def request(connection: sa.Connection) -> str:
+    """Has the files scrubbed and the cache swept, as after a gallery's deletion. Returns an id."""
+    row = {"id": secrets.token_hex(16), "erased": False, "deleted_at": time.time()}
+    connection.execute(deleted_galleries.insert(), row)
+    return str(row["id"])
+
+
+def is_finished(connection: sa.Connection, request_id: str) -> bool:
+    return not connection.scalar(_EMPTIED.where(deleted_galleries.c.id == request_id))
 
 
 def _spent_rows(connection: sa.Connection) -> sa.Delete | None:

@@ -21,5 +21,9 @@ class InvalidText(StoreError):
     """Text that cannot be stored."""
 
 
+class Damaged(StoreError):
+    """A sealed value does not open."""
+
+
 class Unavailable(StoreError):
     """The database cannot be read or written now."""

@@ -3,12 +3,26 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Self
 
 from eigengate.store.errors import Unavailable
 
 log = logging.getLogger(__name__)
+
+
+def stepping(task: Callable[[], Iterator[bool]]) -> Callable[[], bool]:
+    """A step of a task that is run over and over, and yields whether more can be done at once."""
+    steps: Iterator[bool] = iter(())
+
+    def step() -> bool:
+        nonlocal steps
+        if (more := next(steps, None)) is None:
+            steps = task()
+            return next(steps, False)
+        return more
+
+    return step
 
 
 class Loop:

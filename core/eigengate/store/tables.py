@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0011"
+REVISION = "0012"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -280,6 +280,14 @@ cursors = sa.Table(
     sa.Column("last_error", sa.Text),
 )
 
+# One row: a `sealing.State`. That module also lists the columns that are sealed.
+sealing = sa.Table(
+    "sealing",
+    metadata,
+    sa.Column("key_id", sa.Text, primary_key=True),
+    sa.Column("earlier", sa.JSON, nullable=False),
+)
+
 # One row: the time that workers last believed.
 clock = sa.Table(
     "clock",
@@ -293,7 +301,7 @@ webhooks = sa.Table(
     metadata,
     sa.Column("id", sa.Text, sa.ForeignKey("cursors.name", ondelete="CASCADE"), primary_key=True),
     sa.Column("url", sa.Text, nullable=False),
-    sa.Column("secret", sa.Text, nullable=False),
+    sa.Column("secret", sa.LargeBinary, nullable=False),
     sa.Column("kinds", sa.JSON, nullable=False),
     sa.Column("gallery", sa.Text),
     sa.Column("created_at", sa.Double, nullable=False),

@@ -106,6 +106,28 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """A card came while the server was out of reach. `time` is that of the attempt, and `detail` says
     whether the card was `passed` to the panel.
     """
+    EVENT_KIND_RESTORED: _EventKind.ValueType  # 37
+    """The database was restored from a backup."""
+    EVENT_KIND_SEALING_KEY_ROTATED: _EventKind.ValueType  # 38
+    """Stored data began to move to a new sealing key."""
+    EVENT_KIND_SIGNED_IN: _EventKind.ValueType  # 39
+    """An operator signed in through the OpenID provider."""
+    EVENT_KIND_FACES_VIEWED: _EventKind.ValueType  # 40
+    """Stored pictures of the `subject_ids` were read."""
+    EVENT_KIND_EVENTS_EXPORTED: _EventKind.ValueType  # 41
+    """Events or attendance of the `subject_ids` were exported."""
+    EVENT_KIND_MODEL_DRAWN: _EventKind.ValueType  # 42
+    """A model's pictures were drawn, from the faces of everyone in the gallery."""
+    EVENT_KIND_INVITED: _EventKind.ValueType  # 43
+    """A link for enrolment was made."""
+    EVENT_KIND_INVITATION_ACCEPTED: _EventKind.ValueType  # 44
+    """Its holder gave consent and sent pictures."""
+    EVENT_KIND_INVITATION_DECLINED: _EventKind.ValueType  # 45
+    """Its holder declined."""
+    EVENT_KIND_INVITATION_APPROVED: _EventKind.ValueType  # 46
+    """Its pictures were approved and enrolled."""
+    EVENT_KIND_INVITATION_CANCELLED: _EventKind.ValueType  # 47
+    """It was cancelled, and any pictures were erased."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """What happened."""
@@ -188,6 +210,28 @@ EVENT_KIND_OFFLINE_ATTEMPT: EventKind.ValueType  # 36
 """A card came while the server was out of reach. `time` is that of the attempt, and `detail` says
 whether the card was `passed` to the panel.
 """
+EVENT_KIND_RESTORED: EventKind.ValueType  # 37
+"""The database was restored from a backup."""
+EVENT_KIND_SEALING_KEY_ROTATED: EventKind.ValueType  # 38
+"""Stored data began to move to a new sealing key."""
+EVENT_KIND_SIGNED_IN: EventKind.ValueType  # 39
+"""An operator signed in through the OpenID provider."""
+EVENT_KIND_FACES_VIEWED: EventKind.ValueType  # 40
+"""Stored pictures of the `subject_ids` were read."""
+EVENT_KIND_EVENTS_EXPORTED: EventKind.ValueType  # 41
+"""Events or attendance of the `subject_ids` were exported."""
+EVENT_KIND_MODEL_DRAWN: EventKind.ValueType  # 42
+"""A model's pictures were drawn, from the faces of everyone in the gallery."""
+EVENT_KIND_INVITED: EventKind.ValueType  # 43
+"""A link for enrolment was made."""
+EVENT_KIND_INVITATION_ACCEPTED: EventKind.ValueType  # 44
+"""Its holder gave consent and sent pictures."""
+EVENT_KIND_INVITATION_DECLINED: EventKind.ValueType  # 45
+"""Its holder declined."""
+EVENT_KIND_INVITATION_APPROVED: EventKind.ValueType  # 46
+"""Its pictures were approved and enrolled."""
+EVENT_KIND_INVITATION_CANCELLED: EventKind.ValueType  # 47
+"""It was cancelled, and any pictures were erased."""
 Global___EventKind: typing_extensions.TypeAlias = EventKind
 
 @typing.final

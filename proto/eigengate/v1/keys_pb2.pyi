@@ -355,3 +355,96 @@ class SignInResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___SignInResponse: typing_extensions.TypeAlias = SignInResponse
+
+@typing.final
+class Sealing(google.protobuf.message.Message):
+    """The state of encryption at rest."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    KEY_ID_FIELD_NUMBER: builtins.int
+    PENDING_FIELD_NUMBER: builtins.int
+    key_id: builtins.str
+    """Names the key that seals new data. It gives the key itself away to nobody."""
+    pending: builtins.bool
+    """Whether some data may still be under an earlier key, or in the clear."""
+    def __init__(
+        self,
+        *,
+        key_id: builtins.str = ...,
+        pending: builtins.bool = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["key_id", b"key_id", "pending", b"pending"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___Sealing: typing_extensions.TypeAlias = Sealing
+
+@typing.final
+class GetSealingRequest(google.protobuf.message.Message):
+    """Request of GetSealing."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___GetSealingRequest: typing_extensions.TypeAlias = GetSealingRequest
+
+@typing.final
+class GetSealingResponse(google.protobuf.message.Message):
+    """Reply of GetSealing."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SEALING_FIELD_NUMBER: builtins.int
+    @property
+    def sealing(self) -> Global___Sealing:
+        """As it is now."""
+
+    def __init__(
+        self,
+        *,
+        sealing: Global___Sealing | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["sealing", b"sealing"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["sealing", b"sealing"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___GetSealingResponse: typing_extensions.TypeAlias = GetSealingResponse
+
+@typing.final
+class RotateSealingKeyRequest(google.protobuf.message.Message):
+    """Request of RotateSealingKey."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___RotateSealingKeyRequest: typing_extensions.TypeAlias = RotateSealingKeyRequest
+
+@typing.final
+class RotateSealingKeyResponse(google.protobuf.message.Message):
+    """Reply of RotateSealingKey."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SEALING_FIELD_NUMBER: builtins.int
+    @property
+    def sealing(self) -> Global___Sealing:
+        """With the new key."""
+
+    def __init__(
+        self,
+        *,
+        sealing: Global___Sealing | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["sealing", b"sealing"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["sealing", b"sealing"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___RotateSealingKeyResponse: typing_extensions.TypeAlias = RotateSealingKeyResponse

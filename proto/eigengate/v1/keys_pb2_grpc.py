@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class KeyServiceStub(object):
-    """API keys. Managing them takes an admin key that is not limited to galleries.
+    """API keys, and the key that seals stored data. Managing them takes an admin key that is not limited to galleries.
     """
 
     def __init__(self, channel):
@@ -60,10 +60,20 @@ class KeyServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_keys__pb2.GetOwnKeyRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_keys__pb2.GetOwnKeyResponse.FromString,
                 _registered_method=True)
+        self.GetSealing = channel.unary_unary(
+                '/eigengate.v1.KeyService/GetSealing',
+                request_serializer=eigengate_dot_v1_dot_keys__pb2.GetSealingRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_keys__pb2.GetSealingResponse.FromString,
+                _registered_method=True)
+        self.RotateSealingKey = channel.unary_unary(
+                '/eigengate.v1.KeyService/RotateSealingKey',
+                request_serializer=eigengate_dot_v1_dot_keys__pb2.RotateSealingKeyRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_keys__pb2.RotateSealingKeyResponse.FromString,
+                _registered_method=True)
 
 
 class KeyServiceServicer(object):
-    """API keys. Managing them takes an admin key that is not limited to galleries.
+    """API keys, and the key that seals stored data. Managing them takes an admin key that is not limited to galleries.
     """
 
     def CreateKey(self, request, context):
@@ -102,6 +112,21 @@ class KeyServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetSealing(self, request, context):
+        """Says which key seals stored data, and whether all of it is under that key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RotateSealingKey(self, request, context):
+        """Moves to the last of the server's sealing keys, and has a worker seal everything again. With
+        SQLite and the data folder's own key, the server makes the new key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_KeyServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -130,6 +155,16 @@ def add_KeyServiceServicer_to_server(servicer, server):
                     request_deserializer=eigengate_dot_v1_dot_keys__pb2.GetOwnKeyRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_keys__pb2.GetOwnKeyResponse.SerializeToString,
             ),
+            'GetSealing': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSealing,
+                    request_deserializer=eigengate_dot_v1_dot_keys__pb2.GetSealingRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_keys__pb2.GetSealingResponse.SerializeToString,
+            ),
+            'RotateSealingKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.RotateSealingKey,
+                    request_deserializer=eigengate_dot_v1_dot_keys__pb2.RotateSealingKeyRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_keys__pb2.RotateSealingKeyResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'eigengate.v1.KeyService', rpc_method_handlers)
@@ -139,7 +174,7 @@ def add_KeyServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class KeyService(object):
-    """API keys. Managing them takes an admin key that is not limited to galleries.
+    """API keys, and the key that seals stored data. Managing them takes an admin key that is not limited to galleries.
     """
 
     @staticmethod
@@ -267,6 +302,60 @@ class KeyService(object):
             '/eigengate.v1.KeyService/GetOwnKey',
             eigengate_dot_v1_dot_keys__pb2.GetOwnKeyRequest.SerializeToString,
             eigengate_dot_v1_dot_keys__pb2.GetOwnKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSealing(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.KeyService/GetSealing',
+            eigengate_dot_v1_dot_keys__pb2.GetSealingRequest.SerializeToString,
+            eigengate_dot_v1_dot_keys__pb2.GetSealingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RotateSealingKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.KeyService/RotateSealingKey',
+            eigengate_dot_v1_dot_keys__pb2.RotateSealingKeyRequest.SerializeToString,
+            eigengate_dot_v1_dot_keys__pb2.RotateSealingKeyResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -21,7 +21,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class KeyServiceStub:
-    """API keys. Managing them takes an admin key that is not limited to galleries."""
+    """API keys, and the key that seals stored data. Managing them takes an admin key that is not limited to galleries."""
 
     @typing.overload
     def __new__(cls, channel: grpc.Channel) -> KeyServiceStub: ...
@@ -39,10 +39,16 @@ class KeyServiceStub:
     """
     GetOwnKey: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetOwnKeyRequest, eigengate.v1.keys_pb2.GetOwnKeyResponse]
     """Describes the caller's own key, and what it can do on this server. Any key may call it."""
+    GetSealing: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetSealingRequest, eigengate.v1.keys_pb2.GetSealingResponse]
+    """Says which key seals stored data, and whether all of it is under that key."""
+    RotateSealingKey: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.RotateSealingKeyRequest, eigengate.v1.keys_pb2.RotateSealingKeyResponse]
+    """Moves to the last of the server's sealing keys, and has a worker seal everything again. With
+    SQLite and the data folder's own key, the server makes the new key.
+    """
 
 @typing.type_check_only
 class KeyServiceAsyncStub(KeyServiceStub):
-    """API keys. Managing them takes an admin key that is not limited to galleries."""
+    """API keys, and the key that seals stored data. Managing them takes an admin key that is not limited to galleries."""
 
     def __init__(self, channel: grpc.aio.Channel) -> None: ...
     CreateKey: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.CreateKeyRequest, eigengate.v1.keys_pb2.CreateKeyResponse]  # type: ignore[assignment]
@@ -57,9 +63,15 @@ class KeyServiceAsyncStub(KeyServiceStub):
     """
     GetOwnKey: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetOwnKeyRequest, eigengate.v1.keys_pb2.GetOwnKeyResponse]  # type: ignore[assignment]
     """Describes the caller's own key, and what it can do on this server. Any key may call it."""
+    GetSealing: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetSealingRequest, eigengate.v1.keys_pb2.GetSealingResponse]  # type: ignore[assignment]
+    """Says which key seals stored data, and whether all of it is under that key."""
+    RotateSealingKey: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.RotateSealingKeyRequest, eigengate.v1.keys_pb2.RotateSealingKeyResponse]  # type: ignore[assignment]
+    """Moves to the last of the server's sealing keys, and has a worker seal everything again. With
+    SQLite and the data folder's own key, the server makes the new key.
+    """
 
 class KeyServiceServicer(metaclass=abc.ABCMeta):
-    """API keys. Managing them takes an admin key that is not limited to galleries."""
+    """API keys, and the key that seals stored data. Managing them takes an admin key that is not limited to galleries."""
 
     @abc.abstractmethod
     def CreateKey(
@@ -102,5 +114,23 @@ class KeyServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.keys_pb2.GetOwnKeyResponse, collections.abc.Awaitable[eigengate.v1.keys_pb2.GetOwnKeyResponse]]:
         """Describes the caller's own key, and what it can do on this server. Any key may call it."""
+
+    @abc.abstractmethod
+    def GetSealing(
+        self,
+        request: eigengate.v1.keys_pb2.GetSealingRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.keys_pb2.GetSealingResponse, collections.abc.Awaitable[eigengate.v1.keys_pb2.GetSealingResponse]]:
+        """Says which key seals stored data, and whether all of it is under that key."""
+
+    @abc.abstractmethod
+    def RotateSealingKey(
+        self,
+        request: eigengate.v1.keys_pb2.RotateSealingKeyRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.keys_pb2.RotateSealingKeyResponse, collections.abc.Awaitable[eigengate.v1.keys_pb2.RotateSealingKeyResponse]]:
+        """Moves to the last of the server's sealing keys, and has a worker seal everything again. With
+        SQLite and the data folder's own key, the server makes the new key.
+        """
 
 def add_KeyServiceServicer_to_server(servicer: KeyServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

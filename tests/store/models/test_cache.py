@@ -4,7 +4,8 @@ import pytest
 
 from eigengate.store.errors import StoreError
 from eigengate.store.models.blob import Blob
-from eigengate.store.models.cache import Cache
+from eigengate.store.models.cache import Cache, Entry
+from eigengate.store.sealing_keys import KeySource, Sealer
 from tests.support.waiting import wait_until
 
 
@@ -19,9 +20,11 @@ def test_a_user_without_channels_keeps_the_cache(redis_server, caplog, call):
         wait_until(lambda: caplog.messages, "the refusal")
         cache.ring()
         blob = Blob(b"model")
-        cache.put("g", blob.digest, blob.chunks())
-        assert cache.get("g", blob.digest).data == b"model"
-        assert cache.delete(cache.models()["g", blob.digest])
+        sealer = Sealer(KeySource.named())
+        entry = Entry("g", blob.digest, sealer.ids()[0])
+        cache.put(entry, sealer, blob.chunks())
+        assert cache.get(entry, sealer).data == b"model"
+        assert cache.delete(cache.models()[entry])
         assert caplog.messages == ["redis channel refused"]
     finally:
         stop.set()

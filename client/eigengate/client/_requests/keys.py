@@ -58,3 +58,15 @@ def list_keys(token: str) -> Request[Page[results.Key]]:
 def revoke_key(key_id: str) -> Request[None]:
     request = message(keys_pb2.RevokeKeyRequest, key_id=key_id)
     return Request("RevokeKey", request, nothing, retry_safe=True)
+
+
+def get_sealing() -> Request[results.Sealing]:
+    return Request("GetSealing", keys_pb2.GetSealingRequest(), _sealing, retry_safe=True)
+
+
+def rotate_sealing_key() -> Request[results.Sealing]:
+    return Request("RotateSealingKey", keys_pb2.RotateSealingKeyRequest(), _sealing)
+
+
+def _sealing(reply: keys_pb2.GetSealingResponse) -> results.Sealing:
+    return read(results.Sealing, reply.sealing)

@@ -131,6 +131,14 @@ class AsyncClient:
         """See `Client.revoke_key`."""
         await self._transport.run(keys.revoke_key(key_id))
 
+    async def sealing(self) -> results.Sealing:
+        """Say which key seals stored data, and whether all of it is under that key yet."""
+        return await self._transport.run(keys.get_sealing())
+
+    async def rotate_sealing_key(self) -> results.Sealing:
+        """Move stored data to a new key. A worker goes on with that after the call."""
+        return await self._transport.run(keys.rotate_sealing_key())
+
     async def create_door(
         self, name: str, gallery: str, **rules: Unpack[results.RulesOptions]
     ) -> AsyncDoor:

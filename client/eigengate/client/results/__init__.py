@@ -40,7 +40,7 @@ from eigengate.client.results._galleries import (
     Solver,
     Threshold,
 )
-from eigengate.client.results._keys import Key, NewKey, Scope
+from eigengate.client.results._keys import Key, NewKey, Scope, Sealing
 from eigengate.client.results._people import (
     Details,
     Duplicate,
@@ -127,6 +127,7 @@ __all__ = [
     "RejectionReason",
     "RulesOptions",
     "Scope",
+    "Sealing",
     "Settings",
     "SettingsOptions",
     "Sighting",

@@ -49,6 +49,17 @@ class EventKind(StrEnum):
     PANEL_DOWN = auto()
     PANEL_UP = auto()
     OFFLINE_ATTEMPT = auto()
+    RESTORED = auto()
+    SEALING_KEY_ROTATED = auto()
+    SIGNED_IN = auto()
+    FACES_VIEWED = auto()
+    EVENTS_EXPORTED = auto()
+    MODEL_DRAWN = auto()
+    INVITED = auto()
+    INVITATION_ACCEPTED = auto()
+    INVITATION_DECLINED = auto()
+    INVITATION_APPROVED = auto()
+    INVITATION_CANCELLED = auto()
     OTHER = auto()
 
 

@@ -36,3 +36,11 @@ class NewKey:
 
     key: Key
     secret: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Sealing:
+    """The key that seals stored data. While `pending`, some may be under an earlier one or none."""
+
+    key_id: str
+    pending: bool

@@ -1,6 +1,6 @@
 """Redis: a cache of factor matrices and codings, and a bell that wakes workers.
 
-Nothing here is trusted or needed. A model's key holds the SHA-256 that SQL records for it, and
+Nothing here is trusted or needed. A model's name holds the SHA-256 that SQL records for it, and
 what is read is checked against that; any fault is a miss.
 """
 
@@ -9,6 +9,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import TypeVar, cast
 
@@ -16,8 +17,9 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from eigengate.store.errors import StoreError
+from eigengate.store.errors import Damaged, StoreError, Unavailable
 from eigengate.store.models.blob import Blob
+from eigengate.store.sealing_keys import Sealer
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -28,6 +30,19 @@ _TIMEOUT = 1.0
 # After a fault, calls skip Redis for this long rather than each wait for a time-out.
 _REST = 2.0
 KEEP_SECONDS = 7 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model as one key seals it. Under another key it has another name, and is swept away."""
+
+    gallery_id: str
+    digest: str
+    key_id: str
+
+    @property
+    def name(self) -> str:
+        return f"{_MODELS}:{self.gallery_id}:{self.digest}-{self.key_id}"
 
 
 class Cache:
@@ -50,38 +65,42 @@ class Cache:
         self._resting_until = 0.0
         self._bell_refused = False
 
-    def get(self, gallery_id: str, digest: str) -> Blob | None:
-        key = f"{_MODELS}:{gallery_id}:{digest}"
+    def get(self, entry: Entry, sealer: Sealer) -> Blob | None:
+        def chunk(position: int) -> bytes:
+            key = f"{entry.name}:{position}"
+            try:
+                return sealer.open(cast(bytes | None, self._redis.get(key)) or b"", key)
+            except (Damaged, Unavailable):
+                return b""
 
         def fetch() -> Blob | None:
-            manifest = cast(bytes | None, self._redis.get(f"{key}:manifest"))
+            manifest = cast(bytes | None, self._redis.get(f"{entry.name}:manifest"))
             if not (manifest and manifest.isdigit() and len(manifest) < 7):
                 return None
-            chunks = (cast(bytes, self._redis.get(f"{key}:{at}")) for at in range(int(manifest)))
-            blob = Blob.of(takewhile(bool, chunks))
-            return blob if blob.digest == digest else None
+            blob = Blob.of(takewhile(bool, map(chunk, range(int(manifest)))))
+            return blob if blob.digest == entry.digest else None
 
         return self._attempt(fetch)
 
-    def put(self, gallery_id: str, digest: str, chunks: Iterable[bytes]) -> None:
-        key = f"{_MODELS}:{gallery_id}:{digest}"
-
+    def put(self, entry: Entry, sealer: Sealer, chunks: Iterable[bytes]) -> None:
         def store() -> None:
             count = 0
             for count, chunk in enumerate(chunks, 1):
-                self._redis.set(f"{key}:{count - 1}", chunk, ex=KEEP_SECONDS)
-            self._redis.set(f"{key}:manifest", count, ex=KEEP_SECONDS)
+                key = f"{entry.name}:{count - 1}"
+                self._redis.set(key, sealer.seal(entry.key_id, chunk, key), ex=KEEP_SECONDS)
+            self._redis.set(f"{entry.name}:manifest", count, ex=KEEP_SECONDS)
 
         self._attempt(store)
 
-    def models(self) -> dict[tuple[str, str], list[bytes]] | None:
-        """The keys of every cached model, by gallery id and digest. None if Redis is away."""
+    def models(self) -> dict[Entry, list[bytes]] | None:
+        """The keys of every cached model. None if Redis is away."""
 
-        def scan() -> dict[tuple[str, str], list[bytes]]:
-            found: dict[tuple[str, str], list[bytes]] = {}
+        def scan() -> dict[Entry, list[bytes]]:
+            found: dict[Entry, list[bytes]] = {}
             for key in self._redis.scan_iter(f"{_MODELS}:*:*:*", count=1000):
-                gallery_id, digest = key.decode(errors="replace").split(":")[2:4]
-                found.setdefault((gallery_id, digest), []).append(key)
+                gallery_id, name = key.decode(errors="replace").split(":")[2:4]
+                digest, _, key_id = name.partition("-")
+                found.setdefault(Entry(gallery_id, digest, key_id), []).append(key)
             return found
 
         return self._attempt(scan)

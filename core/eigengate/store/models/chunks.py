@@ -1,15 +1,16 @@
 """The bytes of models and increments in SQL, by their gallery and the token of their fit."""
 
-import bisect
 import io
 from collections.abc import Iterator, Mapping
-from itertools import accumulate, count
+from functools import lru_cache, partial
+from itertools import count, takewhile
 from typing import Any
 
 import sqlalchemy as sa
 
 from eigengate.store.database import Database
-from eigengate.store.models.blob import Blob
+from eigengate.store.models.blob import CHUNK_BYTES, Blob
+from eigengate.store.sealing import CHUNK
 from eigengate.store.tables import galleries, increments
 from eigengate.store.tables import model_chunks as table
 
@@ -19,27 +20,36 @@ A_TRANSACTION = 2
 Key = tuple[str, int, int]
 
 
-def _of(gallery_id: str, token: int) -> sa.Select[bytes]:
-    whose = table.c.gallery_id == gallery_id, table.c.token == token
-    return sa.select(table.c.data).where(*whose).order_by(table.c.position)
-
-
 def add(connection: sa.Connection, gallery_id: str, token: int, some: Mapping[int, bytes]) -> None:
-    whose = {"gallery_id": gallery_id, "token": token}
-    rows = [{**whose, "position": position, "data": data} for position, data in some.items()]
+    whose, seal = {"gallery_id": gallery_id, "token": token}, CHUNK.sealer(connection)
+    rows = [
+        {**whose, "position": position, "data": seal(data, gallery_id, token, position)}
+        for position, data in some.items()
+    ]
     connection.execute(table.insert(), rows)
 
 
+def _of(gallery_id: str, token: int) -> sa.ColumnElement[bool]:
+    return sa.and_(table.c.gallery_id == gallery_id, table.c.token == token)
+
+
+def _chunk(connection: sa.Connection, gallery_id: str, token: int, position: int) -> bytes:
+    """Empty if there is none such."""
+    query = sa.select(table.c.data).where(_of(gallery_id, token), table.c.position == position)
+    stored = connection.scalar(query)
+    return CHUNK.opener(connection)(stored, gallery_id, token, position) if stored else b""
+
+
 def whole(connection: sa.Connection, gallery_id: str, token: int) -> Blob:
-    return Blob.of(connection.scalars(_of(gallery_id, token).execution_options(yield_per=4)))
+    return Blob.of(takewhile(bool, (_chunk(connection, gallery_id, token, at) for at in count())))
 
 
 def one_by_one(database: Database, gallery_id: str, token: int) -> Iterator[bytes]:
     """No transaction is open while one is yielded. It ends early if they are being deleted."""
     for position in count():
         with database.read() as connection:
-            chunk = connection.scalar(_of(gallery_id, token).where(table.c.position == position))
-        if chunk is None:
+            chunk = _chunk(connection, gallery_id, token, position)
+        if not chunk:
             return
         yield chunk
 
@@ -48,10 +58,10 @@ class ChunkReader(io.RawIOBase):
     """A file that fetches only the chunks that are read."""
 
     def __init__(self, connection: sa.Connection, gallery_id: str, token: int) -> None:
-        self._connection, self._query = connection, _of(gallery_id, token)
-        sizes = connection.scalars(self._query.with_only_columns(sa.func.length(table.c.data)))
-        self._starts = list(accumulate(sizes, initial=0))
-        self._offset, self._position, self._chunk = 0, -1, b""
+        self._chunk = lru_cache(1)(partial(_chunk, connection, gallery_id, token))
+        last = sa.select(sa.func.max(table.c.position)).where(_of(gallery_id, token))
+        position = connection.scalar(last) or 0
+        self._offset, self._size = 0, position * CHUNK_BYTES + len(self._chunk(position))
 
     def readable(self) -> bool:
         return True
@@ -60,17 +70,12 @@ class ChunkReader(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._offset = offset + (0, self._offset, self._starts[-1])[whence]
+        self._offset = offset + (0, self._offset, self._size)[whence]
         return self._offset
 
     def readinto(self, buffer: Any) -> int:
-        if self._offset >= self._starts[-1]:
-            return 0
-        position = bisect.bisect_right(self._starts, self._offset) - 1
-        if position != self._position:
-            found = self._connection.execute(self._query.where(table.c.position == position))
-            self._position, self._chunk = position, found.scalar_one()
-        piece = memoryview(self._chunk)[self._offset - self._starts[position] :][: len(buffer)]
+        position, start = divmod(self._offset, CHUNK_BYTES)
+        piece = memoryview(self._chunk(position))[start:][: len(buffer)]
         buffer[: len(piece)] = piece
         self._offset += len(piece)
         return len(piece)

@@ -9,11 +9,11 @@ import sqlalchemy as sa
 
 from eigengate.recognition import archive
 from eigengate.recognition.model import FittedModel, Increment, Learned
-from eigengate.store import tables
+from eigengate.store import sealing, tables
 from eigengate.store.database import Database
 from eigengate.store.models import chunks
 from eigengate.store.models.blob import Blob
-from eigengate.store.models.cache import Cache
+from eigengate.store.models.cache import Cache, Entry
 from eigengate.store.records.galleries import Gallery
 from eigengate.store.tables import deleted_galleries, galleries
 
@@ -67,11 +67,13 @@ def _fetched(
 ) -> tuple[list[Blob], str]:
     """By token and digest. What Redis lacked is put there, and then swept as in `share`."""
     blobs, source = [], "redis"
+    key_id = sealing.state(connection).key_id
     for token, digest in wanted:
-        if not (blob := cache.get(gallery.id, digest) if cache else None):
+        entry = Entry(gallery.id, digest, key_id)
+        if not (blob := cache.get(entry, database.sealer) if cache else None):
             blob, source = chunks.whole(connection, gallery.id, token), "database"
             if cache:
-                cache.put(gallery.id, digest, blob.chunks())
+                cache.put(entry, database.sealer, blob.chunks())
         blobs.append(blob)
     if cache and source == "database":
         sweep(database, cache, gallery.id)
@@ -80,7 +82,9 @@ def _fetched(
 
 def share(database: Database, cache: Cache, gallery: Gallery, token: int, digest: str) -> None:
     """Caches what a fit published. It may be replaced and erased meanwhile, hence the sweep."""
-    cache.put(gallery.id, digest, chunks.one_by_one(database, gallery.id, token))
+    with database.read() as connection:
+        entry = Entry(gallery.id, digest, sealing.state(connection).key_id)
+    cache.put(entry, database.sealer, chunks.one_by_one(database, gallery.id, token))
     sweep(database, cache, gallery.id)
 
 
@@ -100,11 +104,12 @@ def sweep(database: Database, cache: Cache, *ours: str) -> bool:
         return False
     # Read after the listing, so that no model listed can be newer than these.
     with database.read() as connection:
-        in_use = {(row[0], row[1]) for row in connection.execute(_IN_USE)}
-    known = {*ours, *(gallery_id for gallery_id, _ in in_use)}
+        key_id = sealing.state(connection).key_id
+        in_use = {Entry(row[0], row[1], key_id) for row in connection.execute(_IN_USE)}
+    known = {*ours, *(entry.gallery_id for entry in in_use)}
     return cache.delete(
         key
-        for (gallery_id, digest), keys in cached.items()
-        if gallery_id in known and (gallery_id, digest) not in in_use
+        for entry, keys in cached.items()
+        if entry.gallery_id in known and entry not in in_use
         for key in keys
     )

@@ -16,6 +16,7 @@ from eigengate.store.errors import NotFound
 from eigengate.store.records import people
 from eigengate.store.records.galleries import Gallery
 from eigengate.store.records.people import Person
+from eigengate.store.sealing import CROP, FEATURES
 from eigengate.store.tables import faces as table
 from eigengate.store.tables import people as people_table
 from eigengate.vision.extractor import Extractor, Vector
@@ -64,11 +65,16 @@ class StoredFeatures:
 _FACES = sa.select(table.c.id, people_table.c.person_id, table.c.created_at, table.c.adopted).join(
     people_table
 )
+_BOUND = table.c.person_key, table.c.digest
 _DIGESTS = sa.select(table.c.digest, table.c.id).where(table.c.person_key == sa.bindparam("person"))
 
 
 def _record(row: Row) -> StoredFace:
     return StoredFace(row.id, row.person_id, row.created_at, row.adopted)
+
+
+def _bytes(features: Vector) -> bytes:
+    return features.astype(_STORED).tobytes()
 
 
 def digests(connection: sa.Connection, person: Person) -> dict[str, int]:
@@ -90,14 +96,15 @@ def add(
     connection: sa.Connection, gallery: Gallery, person: Person, new: Sequence[NewFace]
 ) -> tuple[list[int], int]:
     """Stores faces, and returns their ids and the gallery's new revision."""
+    seal_features, seal_crop = FEATURES.sealer(connection), CROP.sealer(connection)
     rows = [
         {
             "person_key": person.key,
             "digest": face.digest,
             "created_at": time.time(),
             "extractor": face.extractor,
-            "features": face.features.astype(_STORED).tobytes(),
-            "crop": face.crop,
+            "features": seal_features(_bytes(face.features), person.key, face.digest),
+            "crop": seal_crop(face.crop, person.key, face.digest),
             "adopted": face.adopted,
         }
         for face in new
@@ -125,16 +132,19 @@ def as_stored(
     connection: sa.Connection, extractor: str, face_ids: Collection[int]
 ) -> Iterator[tuple[int, NDArray[np.float16]]]:
     """As `features_of`, in half precision."""
-    query = sa.select(table.c.id, table.c.features).where(table.c.id.in_(face_ids))
-    for face_id, stored in connection.execute(query.where(table.c.extractor == extractor)):
-        yield face_id, np.frombuffer(stored, _STORED)
+    query = sa.select(table.c.id, table.c.features, *_BOUND).where(table.c.id.in_(face_ids))
+    rows, opened = (
+        connection.execute(query.where(table.c.extractor == extractor)),
+        FEATURES.opener(connection),
+    )
+    for face_id, stored, person_key, digest in rows.all():
+        yield face_id, np.frombuffer(opened(stored, person_key, digest), _STORED)
 
 
-def crop(connection: sa.Connection, face_id: int) -> bytes:
-    found: bytes = connection.execute(
-        sa.select(table.c.crop).where(table.c.id == face_id)
-    ).scalar_one()
-    return found
+def crops_of(connection: sa.Connection, face_ids: Collection[int]) -> dict[int, bytes]:
+    query = sa.select(table.c.id, table.c.crop, *_BOUND).where(table.c.id.in_(face_ids))
+    opened = CROP.opener(connection)
+    return {face_id: opened(*stored) for face_id, *stored in connection.execute(query)}
 
 
 def page(
@@ -159,8 +169,16 @@ def delete_all(connection: sa.Connection, gallery: Gallery, person: Person) -> N
 def move(connection: sa.Connection, gallery: Gallery, source: Person, target: Person) -> None:
     """Gives `target` the pictures of `source` that they lack. `source` must then be deleted."""
     theirs = table.c.person_key == source.key, table.c.digest.not_in(digests(connection, target))
-    moved = connection.execute(table.update().where(*theirs).values(person_key=target.key)).rowcount
-    people.count_faces(connection, gallery, target, moved)
+    moved = connection.scalars(sa.select(table.c.id).where(*theirs)).all()
+    codes = [(one.name, one.opener(connection), one.sealer(connection)) for one in (FEATURES, CROP)]
+    for this in (table.c.id == face_id for face_id in moved):
+        row = connection.execute(table.select().where(this).with_for_update()).mappings().one()
+        values = {
+            name: sealed(opened(row[name], source.key, row["digest"]), target.key, row["digest"])
+            for name, opened, sealed in codes
+        }
+        connection.execute(table.update().where(this).values(person_key=target.key, **values))
+    people.count_faces(connection, gallery, target, len(moved))
 
 
 def count_adopted(connection: sa.Connection, person: Person) -> int:
@@ -189,7 +207,7 @@ def some(connection: sa.Connection, gallery: Gallery, count: int) -> list[bytes]
     """Up to `count` crops, spread over the gallery's people."""
     ids = _FACES.with_only_columns(table.c.id).where(people_table.c.gallery_id == gallery.id)
     chosen = connection.scalars(ids.order_by(table.c.digest).limit(count)).all()
-    return list(connection.scalars(sa.select(table.c.crop).where(table.c.id.in_(chosen))))
+    return list(crops_of(connection, chosen).values())
 
 
 _CHANGED = sa.and_(
@@ -204,6 +222,7 @@ _FEATURES = (
         people_table.c.person_id,
         table.c.id,
         table.c.extractor,
+        table.c.digest,
         table.c.features,
     )
     .join_from(people_table, table)
@@ -224,7 +243,7 @@ def load(
     count = count_since(connection, gallery, since)
     query = _FEATURES.execution_options(yield_per=500) if count > 500 else _FEATURES
     rows = connection.execute(query, {"gallery": gallery.id, "since": since})
-    return _loaded(rows, count, extractor)
+    return _loaded(connection, rows, count, extractor)
 
 
 def load_enrolled(
@@ -233,7 +252,7 @@ def load_enrolled(
     """The faces of one person that were not adopted."""
     query = _FEATURES.where(people_table.c.key == person.key, ~table.c.adopted)
     rows = connection.execute(query, {"gallery": gallery.id, "since": 0}).all()
-    return _loaded(rows, len(rows), extractor)
+    return _loaded(connection, rows, len(rows), extractor)
 
 
 def load_people(
@@ -241,26 +260,29 @@ def load_people(
 ) -> StoredFeatures:
     query = _FEATURES.where(people_table.c.key.in_(keys))
     rows = connection.execute(query, {"gallery": gallery.id, "since": 0}).all()
-    return _loaded(rows, len(rows), extractor)
+    return _loaded(connection, rows, len(rows), extractor)
 
 
-def _loaded(rows: Iterable[Row], count: int, extractor: Extractor) -> StoredFeatures:
+def _loaded(
+    connection: sa.Connection, rows: Iterable[Row], count: int, extractor: Extractor
+) -> StoredFeatures:
+    opened = FEATURES.opener(connection)
     features = np.empty((count, extractor.size), np.float16)
     keys: list[int] = []
     names: list[str] = []
     starts: list[int] = []
     ids: list[int] = []
     outdated: dict[int, int] = {}
-    for at, (key, name, face_id, measured_by, stored) in enumerate(rows):
+    for at, (key, name, face_id, measured_by, digest, stored) in enumerate(rows):
         ids.append(face_id)
         if not keys or keys[-1] != key:
             keys.append(key)
             names.append(name)
             starts.append(at)
         if measured_by == extractor.name:
-            features[at] = np.frombuffer(stored, _STORED)
+            features[at] = np.frombuffer(opened(stored, key, digest), _STORED)
         elif measured_by in extractor.earlier:
-            earlier = np.frombuffer(stored, _STORED)
+            earlier = np.frombuffer(opened(stored, key, digest), _STORED)
             features[at, :-2], features[at, -2:] = earlier[: extractor.size - 2], earlier[-2:]
         else:
             outdated[face_id] = at
@@ -275,9 +297,8 @@ def crops(database: Database, face_ids: Iterable[int]) -> Iterator[tuple[int, by
     ids = iter(face_ids)
     while some := list(islice(ids, _CROPS_A_READ)):
         with database.read() as connection:
-            query = sa.select(table.c.id, table.c.crop).where(table.c.id.in_(some))
-            found = [(row.id, row.crop) for row in connection.execute(query)]
-        yield from found
+            found = crops_of(connection, some)
+        yield from found.items()
 
 
 def replace_features(
@@ -285,5 +306,10 @@ def replace_features(
 ) -> None:
     """Stores new features by face id. A face deleted meanwhile stays deleted."""
     update = table.update().where(table.c.id == sa.bindparam("face")).values(extractor=extractor)
-    rows = [{"face": id_, "features": f.astype(_STORED).tobytes()} for id_, f in features.items()]
-    connection.execute(update, rows)
+    seal, query = FEATURES.sealer(connection), sa.select(table.c.id, *_BOUND).with_for_update()
+    rows = [
+        {"face": face_id, "features": seal(_bytes(features[face_id]), *bound)}
+        for face_id, *bound in connection.execute(query.where(table.c.id.in_(features)))
+    ]
+    if rows:
+        connection.execute(update, rows)

@@ -1,11 +1,12 @@
 """KeyService."""
 
 from eigengate.server import api
-from eigengate.server.access import keys
+from eigengate.server.access import keys, sealing
 from eigengate.server.api import convert
 from eigengate.server.api.service import Service
 from eigengate.server.call import Call
 from eigengate.store.records.keys import Key, Scope
+from eigengate.store.sealing import State
 from eigengate.v1 import keys_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)
@@ -47,6 +48,22 @@ def get_own_key(call: Call, request: pb.GetOwnKeyRequest) -> pb.GetOwnKeyRespons
         neural_models=call.services.vision.embedder is not None,
         liveness_model=call.services.vision.attack_detector is not None,
     )
+
+
+@service.rpc()
+def get_sealing(call: Call, request: pb.GetSealingRequest) -> pb.GetSealingResponse:
+    return pb.GetSealingResponse(sealing=_sealing(sealing.state(call)))
+
+
+@service.rpc()
+def rotate_sealing_key(
+    call: Call, request: pb.RotateSealingKeyRequest
+) -> pb.RotateSealingKeyResponse:
+    return pb.RotateSealingKeyResponse(sealing=_sealing(sealing.rotate(call)))
+
+
+def _sealing(state: State) -> pb.Sealing:
+    return pb.Sealing(key_id=state.key_id, pending=bool(state.earlier))
 
 
 def _key(key: Key) -> pb.Key:

@@ -20,6 +20,7 @@ _CODES = {
     errors.Cancelled: StatusCode.CANCELLED,
     errors.Stopping: StatusCode.UNAVAILABLE,
     store.NotFound: StatusCode.NOT_FOUND,
+    store.Damaged: StatusCode.DATA_LOSS,
     store.Conflict: StatusCode.ALREADY_EXISTS,
     store.InvalidText: StatusCode.INVALID_ARGUMENT,
     FactorError: StatusCode.INVALID_ARGUMENT,

@@ -16,7 +16,7 @@ def get(call: Call, name: str, face_id: int) -> tuple[StoredFace, float | None, 
     with call.reading(name) as (connection, gallery):
         face = faces.get(connection, gallery, face_id)
         quality = _qualities(call, connection, gallery, [face]).get(face.id)
-        return face, quality, faces.crop(connection, face_id)
+        return face, quality, faces.crops_of(connection, [face_id])[face_id]
 
 
 def page(

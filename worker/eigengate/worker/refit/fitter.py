@@ -13,8 +13,9 @@ from multiprocessing.process import BaseProcess
 from threadpoolctl import threadpool_limits
 
 from eigengate.store.database import Database
-from eigengate.store.errors import Unavailable
+from eigengate.store.errors import Damaged, Unavailable
 from eigengate.store.records.galleries import Gallery, Progress
+from eigengate.store.sealing_keys import KeySource
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractors import Vision
 from eigengate.worker.refit.job import Chunk, Fitted, Remeasured, refit
@@ -37,8 +38,8 @@ Message = Progress | Remeasured | Chunk | Fitted | Failed
 class Fitter:
     """The worker's handle on the process, which lives on between fits to spare their start-up."""
 
-    def __init__(self, database_url: str, vision: Vision, patience: float) -> None:
-        self._arguments, self._patience = (database_url, vision), patience
+    def __init__(self, database: Database, vision: Vision, patience: float) -> None:
+        self._arguments, self._patience = (database.url, database.keys, vision), patience
         self._child: tuple[BaseProcess, Connection] | None = None
 
     def start(self) -> tuple[BaseProcess, Connection]:
@@ -103,6 +104,8 @@ def _cause(error: Exception, gallery: Gallery) -> str:
                 f"the worker lacks the extractor {gallery.extractor!r} or cannot load it; give it "
                 "the server's models, as with `eigengate models pull`, and restart it"
             )
+        case Damaged():
+            return "a stored face or model is damaged; see the worker's log"
         case MemoryError():
             return "the worker ran out of memory"
         case Unavailable():
@@ -110,7 +113,7 @@ def _cause(error: Exception, gallery: Gallery) -> str:
     return "an internal error; see the worker's log"
 
 
-def _serve(pipe: Connection, database_url: str, vision: Vision) -> None:
+def _serve(pipe: Connection, database_url: str, keys: KeySource, vision: Vision) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The worker decides when this process ends.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
@@ -124,7 +127,7 @@ def _serve(pipe: Connection, database_url: str, vision: Vision) -> None:
             return
         try:
             # Opened for each fit, since an idle connection may not outlive a database restart.
-            with Database(database_url, read_only=True) as database:
+            with Database(database_url, keys, read_only=True) as database:
                 pipe.send(refit(database, vision, gallery, pipe.send))
         except Exception as error:
             pipe.send(Failed(_cause(error, gallery), traceback.format_exc()))

@@ -32,7 +32,7 @@ class Refitter:
     ) -> None:
         self._database, self._cache = database, cache
         self._delay, self._lease = delay, lease
-        self._fitter = Fitter(database.url, vision, _IDLE_LEASES * lease)
+        self._fitter = Fitter(database, vision, _IDLE_LEASES * lease)
         self._loop = Loop("refit", self._step, _POLL)
         self._stopping = self._loop.stopping
 
