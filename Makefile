@@ -5,6 +5,7 @@ UV_VERSION := 0.14.0
 BUF := npx --yes @bufbuild/buf@1.76.0
 BIOME := npx --yes @biomejs/biome@2.3.8
 INSTALLED := .venv/.installed
+PROVIDER := .tools/oidc/bin/oidc-provider-mock
 
 .PHONY: help demo serve test bench lint generate lock
 .DELETE_ON_ERROR:
@@ -24,7 +25,7 @@ demo: $(INSTALLED)
 serve: $(INSTALLED)
 	@.venv/bin/eigengate serve $(ARGS)
 
-test: $(INSTALLED)
+test: $(INSTALLED) $(PROVIDER)
 	@.venv/bin/python scripts/with_programs.py .venv/bin/pytest -n 2 $(ARGS)
 
 bench: $(INSTALLED)
@@ -53,6 +54,11 @@ $(UV):
 	  exit 1; }
 	@echo 'Installing uv in .tools'
 	@$(PYTHON) scripts/install_uv.py $(UV_VERSION)
+
+# The OpenID provider of the tests needs an older Authlib than the server.
+$(PROVIDER): | $(UV)
+	@$(UV) venv --quiet --clear --python .tools/bin/python .tools/oidc
+	@$(UV) pip install --quiet --python .tools/oidc oidc-provider-mock==0.3.4 'authlib<1.7'
 
 .venv/pyvenv.cfg: | $(UV)
 	@$(UV) venv --quiet --python .tools/bin/python .venv

@@ -44,7 +44,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    # A model can redraw a face, so the cache never reaches a disk.
+    # Erasure could not follow the cache to a disk.
     command: >-
       redis-server --save "" --appendonly no --maxmemory 1gb --maxmemory-policy allkeys-lru
     tmpfs: [/data]

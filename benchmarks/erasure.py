@@ -26,7 +26,7 @@ def fill(database, count):
     for first in range(0, count, 1000):
         names = {key: os.urandom(16).hex() for key in range(first, min(first + 1000, count))}
         with database.write() as connection:
-            rows = [{**person, "key": k, "person_id": n, "card": n} for k, n in names.items()]
+            rows = [{**person, "key": k, "person_id": n} for k, n in names.items()]
             connection.execute(tables.people.insert(), rows)
             rows = [{**face, "person_key": k, "digest": n} for k, n in names.items()]
             connection.execute(tables.faces.insert(), rows)

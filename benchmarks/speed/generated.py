@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from eigengate.recognition.settings import GallerySettings
-from eigengate.store import tables
+from eigengate.store import sealing, tables
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.errors import NotFound
 from eigengate.store.records import galleries
@@ -38,6 +38,7 @@ def gallery(where, name, settings, faces, people, models=None):
         except NotFound:
             made = galleries.create(connection, name, settings, pipeline.extractor.name)
         revision = galleries.bump(connection, made, people=people, faces=people)
+        seal, seal_crop = sealing.FEATURES.sealer(connection), sealing.CROP.sealer(connection)
         shared, rng = {"created_at": time.time()}, np.random.default_rng(made.people)
         for first in range(0, people, _BATCH):
             numbers = range(made.people + first, made.people + min(first + _BATCH, people))
@@ -54,12 +55,16 @@ def gallery(where, name, settings, faces, people, models=None):
                 **shared,
                 "extractor": made.extractor,
                 "adopted": False,
-                "crop": crop,
                 "digest": "",
             }
             keys = connection.scalars(insert, rows).all()
             rows = [
-                {**face, "person_key": key, "features": row.tobytes()}
+                {
+                    **face,
+                    "person_key": key,
+                    "features": seal(row.tobytes(), key, ""),
+                    "crop": seal_crop(crop, key, ""),
+                }
                 for key, row in zip(keys, features, strict=True)
             ]
             connection.execute(tables.faces.insert(), rows)

@@ -101,3 +101,6 @@ class Settings(Explicit):
     adopt: Annotated[
         bool | None, Option(help="Let a face matched with great confidence join its person.")
     ] = None
+    require_consent: Annotated[
+        bool | None, Option(help="Store a face only for someone with a consent reference.")
+    ] = None

@@ -9,7 +9,7 @@ from typer import Option
 from eigengate.cli.options import DEFAULT_DATA
 
 
-def _pem(explanation: str) -> Any:
+def _file(explanation: str) -> Any:
     return Option(metavar="FILE", exists=True, dir_okay=False, help=explanation)
 
 
@@ -92,9 +92,11 @@ class Listening:
     host: Annotated[str, Option(help="Address to listen on.")] = "127.0.0.1"
     port: Annotated[int, Option(min=0, max=65535, help="gRPC port; 0 for any.")] = 50051
     http_port: Annotated[int, Option(min=0, max=65535, help="HTTP port; 0 for any.")] = 8080
-    tls_cert: Annotated[Path | None, _pem("The server's certificate chain, for both ports.")] = None
-    tls_key: Annotated[Path | None, _pem("Its private key.")] = None
-    tls_client_ca: Annotated[Path | None, _pem("Require client certificates from this CA.")] = None
+    tls_cert: Annotated[Path | None, _file("The server's certificate chain, for both ports.")] = (
+        None
+    )
+    tls_key: Annotated[Path | None, _file("Its private key.")] = None
+    tls_client_ca: Annotated[Path | None, _file("Require client certificates from this CA.")] = None
     allow_plaintext: Annotated[
         bool, Option("--allow-plaintext", help="Listen beyond loopback without TLS.")
     ] = False
@@ -104,6 +106,9 @@ class Listening:
 class Serving:
     no_worker: Annotated[bool, Option("--no-worker", help="Leave refits to others.")] = False
     queue: Annotated[int, Option(min=0, max=1000, help="Calls of each kind that may wait.")] = 64
+    oidc: Annotated[
+        Path | None, _file("A TOML file that lets operators sign in with OpenID Connect.")
+    ] = None
     model_memory: Annotated[
         int, Option(min=1, metavar="MIB", help="Memory for loaded galleries, in MiB.")
     ] = 2048

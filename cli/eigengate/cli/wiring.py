@@ -22,6 +22,7 @@ from eigengate.server.admission.seats import Seats
 from eigengate.server.admission.sign_in import SignInCode
 from eigengate.server.call import Services
 from eigengate.server.loaded import LoadedGalleries
+from eigengate.server.operators.sessions import Sessions
 from eigengate.server.transport import grpc_server, http_server
 from eigengate.server.transport.endpoint import Endpoint, TlsFiles
 from eigengate.store.database import Database, sqlite_url
@@ -56,6 +57,7 @@ def serve(
         vision, cache = _vision(folders), _cache(stack, backing)
         database = _database(stack, folders, backing)
         first_key = _first_key(database, folders.data)
+        sessions = _sessions(database, serving.oidc) if serving.oidc else None
         if vision.choose(Framing.DETECT, Features.AUTO).extractor.features != Features.NEURAL:
             print(weights.NONE_FOUND, flush=True)
         if serving.no_worker:
@@ -80,7 +82,7 @@ def serve(
         )
         host = listening.host
         web = stack.enter_context(
-            http_server.serving(gate, Endpoint(host, listening.http_port, tls))
+            http_server.serving(gate, Endpoint(host, listening.http_port, tls), sessions)
         )
         rpc = stack.enter_context(grpc_server.serving(gate, Endpoint(host, listening.port, tls)))
         stack.callback(services.draining.set)
@@ -152,6 +154,16 @@ def _database(stack: ExitStack, folders: Folders, backing: Backing) -> Database:
     database = stack.enter_context(Database(backing.database or sqlite_url(folders.data), source))
     print(f"The sealing key is in {source}; stored faces are lost without it", flush=True)
     return database
+
+
+def _sessions(database: Database, file: Path) -> Sessions:
+    from eigengate.server.operators.provider import Provider
+    from eigengate.server.operators.settings import Settings
+
+    try:
+        return Sessions(database, Provider(Settings.read(file)))
+    except ValueError as error:
+        sys.exit(f"error: --oidc {file}: {error}")
 
 
 def _cache(stack: ExitStack, backing: Backing) -> Cache | None:

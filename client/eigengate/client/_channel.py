@@ -14,12 +14,14 @@ from eigengate.v1 import (
     compression_pb2,
     doors_pb2,
     gallery_pb2,
+    invitations_pb2,
     keys_pb2,
     recognition_pb2,
     webhooks_pb2,
 )
 
 _PROTOCOL = (
+    invitations_pb2,
     audit_pb2,
     compression_pb2,
     doors_pb2,

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from datetime import date
 from functools import partial
 from typing import Unpack
 
 from eigengate.client import _waiting, results
 from eigengate.client._pictures import Picture, VideoFrame, each
-from eigengate.client._requests import enrollment, galleries, people, streams
+from eigengate.client._requests import enrollment, galleries, invitations, people, streams
 from eigengate.client._transport import Transport
 
 
@@ -147,6 +148,33 @@ class Gallery:
         """Erase a person's faces, and refuse new ones until they get a `consent_reference`."""
         return self._transport.run(people.withdraw_consent(self.name, person_id))
 
+    def invite(
+        self, person_id: str, *, consent_text: str | None = None, until: date | None = None
+    ) -> results.NewInvitation:
+        """Make a link at which a person gives their consent and takes their own pictures.
+
+        With no `consent_text`, it shows that of the gallery's latest invitation.
+        """
+        return self._transport.run(invitations.create(self.name, person_id, consent_text, until))
+
+    def invitations(
+        self, *, person_id: str | None = None, state: results.InvitationState | str | None = None
+    ) -> Iterator[results.Invitation]:
+        """Iterate over the invitations, newest first."""
+        return self._transport.pages(partial(invitations.page, self.name, person_id, state))
+
+    def invitation_images(self, invitation_id: int) -> list[bytes]:
+        """Return the faces that await approval, as PNGs."""
+        return self._transport.run(invitations.images(self.name, invitation_id))
+
+    def approve_invitation(self, invitation_id: int, *, force: bool = False) -> results.Enrollment:
+        """Enrol all of its pictures and record the consent, or do neither if one is rejected."""
+        return self._transport.run(invitations.approve(self.name, invitation_id, force))
+
+    def cancel_invitation(self, invitation_id: int) -> None:
+        """End a link, and erase any pictures that came by it."""
+        self._transport.run(invitations.cancel(self.name, invitation_id))
+
     def import_people(
         self,
         rows: Iterable[Mapping[str, object]],
@@ -207,6 +235,10 @@ class Gallery:
     def face_image(self, face_id: int) -> bytes:
         """Return a face's stored crop as a PNG."""
         return self._transport.run(galleries.face_image(self.name, face_id))
+
+    def face_images(self, face_ids: Iterable[int]) -> dict[int, bytes]:
+        """Return up to 100 crops by their ids, as one event. One that is gone is left out."""
+        return self._transport.run(galleries.face_images(self.name, face_ids))
 
     def delete_face(self, face_id: int) -> None:
         """Delete one face."""

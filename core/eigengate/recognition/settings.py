@@ -53,6 +53,7 @@ class GallerySettings:
     solver: Solver = Solver.HALS
     threshold: Threshold = Threshold.FALSE_ACCEPT_RATE
     adopt: bool = False
+    require_consent: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.rank <= MAX_RANK:

@@ -1,6 +1,5 @@
 """What follows a deletion: removing what is left of it, in steps too short to hold up a door."""
 
-import secrets
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -77,17 +76,6 @@ class Eraser:
                 connection.execute(erased)
             done = deleted_galleries.update().where(deleted_galleries.c.id.in_(due.emptied))
             connection.execute(done.values(erased=True))
-
-
-def request(connection: sa.Connection) -> str:
-    """Has the files scrubbed and the cache swept, as after a gallery's deletion. Returns an id."""
-    row = {"id": secrets.token_hex(16), "erased": False, "deleted_at": time.time()}
-    connection.execute(deleted_galleries.insert(), row)
-    return str(row["id"])
-
-
-def is_finished(connection: sa.Connection, request_id: str) -> bool:
-    return not connection.scalar(_EMPTIED.where(deleted_galleries.c.id == request_id))
 
 
 def _spent_rows(connection: sa.Connection) -> sa.Delete | None:

@@ -6,10 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from eigengate.store import erasure, sealing, tables
+from eigengate.store import sealing, tables
 from eigengate.store.database import Database
 from eigengate.store.errors import Damaged
 from eigengate.store.models import chunks
+from eigengate.store.records import scrubs
 from eigengate.store.records.faces import DELETIONS_A_TRANSACTION
 from eigengate.store.sealing import Sealed
 from eigengate.store.sealing_keys import header
@@ -41,8 +42,8 @@ def reseal(database: Database) -> Iterator[bool]:
                     is_done = False
                 yield True
     with database.write() as connection:
-        request = erasure.request(connection)
-    while not database.confirm(erasure.is_finished, request):
+        request = scrubs.request(connection)
+    while not database.confirm(scrubs.is_finished, request):
         yield False
     with database.write() as connection:
         sealing.finish(connection, wanted.key_id)

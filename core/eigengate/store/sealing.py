@@ -37,10 +37,14 @@ class Sealed:
 
 FEATURES = Sealed("faces", "features", ("person_key", "digest"))
 CROP = Sealed("faces", "crop", ("person_key", "digest"))
+HELD_CROP = Sealed("held_faces", "crop", ("invitation_id", "position"))
 CHUNK = Sealed("model_chunks", "data", ("gallery_id", "token", "position"))
 WEBHOOK_SECRET = Sealed("webhooks", "secret", ("id",))
 
-BY_TABLE = {columns[0].table: columns for columns in ([FEATURES, CROP], [CHUNK], [WEBHOOK_SECRET])}
+BY_TABLE = {
+    columns[0].table: columns
+    for columns in ([FEATURES, CROP], [HELD_CROP], [CHUNK], [WEBHOOK_SECRET])
+}
 
 
 @dataclass(frozen=True)

@@ -94,9 +94,12 @@ class Sealer:
         return start + nonce + self._cipher(start).encrypt(nonce, value, place.encode())
 
     def open(self, stored: bytes, place: str) -> bytes:
+        is_clear = self.accepts_clear and not stored.startswith(_MARK)
+        return stored if is_clear else self.unseal(stored, place)
+
+    def unseal(self, stored: bytes, place: str) -> bytes:
+        """As `open`, for a value that was never in the clear."""
         if not stored.startswith(_MARK):
-            if self.accepts_clear:
-                return stored
             raise _damaged(place)
         cipher, body = self._cipher(stored[:_HEADER]), _HEADER + _NONCE
         try:

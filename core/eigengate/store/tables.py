@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0012"
+REVISION = "0013"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -158,6 +158,42 @@ faces = sa.Table(
     sqlite_autoincrement=True,
 )
 
+invitations = sa.Table(
+    "invitations",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    _part_of_gallery(),
+    sa.Column(
+        "person_key", sa.BigInteger, sa.ForeignKey("people.key", ondelete="CASCADE"), nullable=False
+    ),
+    # Of its token.
+    sa.Column("digest", sa.Text, nullable=False, unique=True),
+    sa.Column("state", sa.Text, nullable=False),
+    _counter("attempts"),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("expires_at", sa.Double, nullable=False),
+    sa.Column("answered_at", sa.Double),
+    sa.Column("consent_text", sa.Text, nullable=False),
+    sa.Index("invitations_by_gallery", "gallery_id", "id"),
+    sa.Index("invitations_by_person", "person_key"),
+    sa.Index("invitations_by_state", "state"),
+    sqlite_autoincrement=True,
+)
+
+# Pictures that await approval.
+held_faces = sa.Table(
+    "held_faces",
+    metadata,
+    sa.Column(
+        "invitation_id",
+        sa.BigInteger,
+        sa.ForeignKey("invitations.id", ondelete="CASCADE"),
+        primary_key=True,
+    ),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("crop", sa.LargeBinary, nullable=False),
+)
+
 # Tells replicas whom to mask, until the erasure ends. It keeps nothing about the person.
 removals = sa.Table(
     "removals",
@@ -214,6 +250,8 @@ api_keys = sa.Table(
     sa.Column("door", sa.Text),
     sa.Column("expires_at", sa.Double),
     sa.Column("doors", sa.JSON(none_as_null=True)),
+    # Who signed in, for the key of a console's session.
+    sa.Column("operator", sa.Text),
 )
 
 doors = sa.Table(
@@ -265,6 +303,17 @@ events = sa.Table(
     sa.Index("events_with_fingerprint", "time", sqlite_where=_KEPT, postgresql_where=_KEPT),
     sa.Index("events_by_request", "door", "request_id", unique=True),
     sqlite_autoincrement=True,
+)
+
+# Whose data an event read, where that can be several people's.
+event_subjects = sa.Table(
+    "event_subjects",
+    metadata,
+    sa.Column(
+        "event_id", sa.BigInteger, sa.ForeignKey("events.id", ondelete="CASCADE"), primary_key=True
+    ),
+    sa.Column("person_key", sa.BigInteger, primary_key=True),
+    sa.Index("event_subjects_by_person", "person_key"),
 )
 
 # How far something has come through the events: each webhook, MQTT, and retention.

@@ -261,6 +261,8 @@ class Event(google.protobuf.message.Message):
     HOLDER_DISPLAY_NAME_FIELD_NUMBER: builtins.int
     KEY_NAME_FIELD_NUMBER: builtins.int
     FACE_COMPARED_FIELD_NUMBER: builtins.int
+    OPERATOR_FIELD_NUMBER: builtins.int
+    SUBJECT_IDS_FIELD_NUMBER: builtins.int
     event_id: builtins.int
     """Grows in the order of commits, though not by exactly one."""
     kind: Global___EventKind.ValueType
@@ -301,9 +303,15 @@ class Event(google.protobuf.message.Message):
     """The name of the key that did it; empty for the service itself, and for a sign-in link."""
     face_compared: builtins.bool
     """Whether a decision compared a face with anyone's; unset in other events."""
+    operator: builtins.str
+    """The operator who was signed in; empty for any other key."""
     @property
     def time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it happened."""
+
+    @property
+    def subject_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The people whose pictures were viewed, or whose events were exported, unless they are erased."""
 
     def __init__(
         self,
@@ -329,10 +337,12 @@ class Event(google.protobuf.message.Message):
         holder_display_name: builtins.str = ...,
         key_name: builtins.str = ...,
         face_compared: builtins.bool | None = ...,
+        operator: builtins.str = ...,
+        subject_ids: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_face_compared", b"_face_compared", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "face_compared", b"face_compared", "other_faces", b"other_faces", "score", b"score", "time", b"time"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_face_compared", b"_face_compared", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "detail", b"detail", "display_name", b"display_name", "door", b"door", "event_id", b"event_id", "face_compared", b"face_compared", "gallery", b"gallery", "holder_display_name", b"holder_display_name", "holder_id", b"holder_id", "holder_number", b"holder_number", "key_id", b"key_id", "key_name", b"key_name", "kind", b"kind", "liveness", b"liveness", "model", b"model", "other_faces", b"other_faces", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "time", b"time"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_face_compared", b"_face_compared", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "detail", b"detail", "display_name", b"display_name", "door", b"door", "event_id", b"event_id", "face_compared", b"face_compared", "gallery", b"gallery", "holder_display_name", b"holder_display_name", "holder_id", b"holder_id", "holder_number", b"holder_number", "key_id", b"key_id", "key_name", b"key_name", "kind", b"kind", "liveness", b"liveness", "model", b"model", "operator", b"operator", "other_faces", b"other_faces", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "subject_ids", b"subject_ids", "time", b"time"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__allowed: typing_extensions.TypeAlias = typing.Literal["allowed"]
     _WhichOneofArgType__allowed: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed"]

@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class AuditServiceStub(object):
-    """The audit trail: an append-only record of decisions and changes. It holds no picture, card
-    number or name: a person is named in it only for as long as they exist.
+    """The audit trail: an append-only record of decisions, changes and readings. It holds no
+    picture, card number or name: a person is named in it only for as long as they exist.
     """
 
     def __init__(self, channel):
@@ -64,8 +64,8 @@ class AuditServiceStub(object):
 
 
 class AuditServiceServicer(object):
-    """The audit trail: an append-only record of decisions and changes. It holds no picture, card
-    number or name: a person is named in it only for as long as they exist.
+    """The audit trail: an append-only record of decisions, changes and readings. It holds no
+    picture, card number or name: a person is named in it only for as long as they exist.
     """
 
     def ListEvents(self, request, context):
@@ -140,8 +140,8 @@ def add_AuditServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AuditService(object):
-    """The audit trail: an append-only record of decisions and changes. It holds no picture, card
-    number or name: a person is named in it only for as long as they exist.
+    """The audit trail: an append-only record of decisions, changes and readings. It holds no
+    picture, card number or name: a person is named in it only for as long as they exist.
     """
 
     @staticmethod

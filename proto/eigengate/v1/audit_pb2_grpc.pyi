@@ -21,8 +21,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AuditServiceStub:
-    """The audit trail: an append-only record of decisions and changes. It holds no picture, card
-    number or name: a person is named in it only for as long as they exist.
+    """The audit trail: an append-only record of decisions, changes and readings. It holds no
+    picture, card number or name: a person is named in it only for as long as they exist.
     """
 
     @typing.overload
@@ -42,8 +42,8 @@ class AuditServiceStub:
 
 @typing.type_check_only
 class AuditServiceAsyncStub(AuditServiceStub):
-    """The audit trail: an append-only record of decisions and changes. It holds no picture, card
-    number or name: a person is named in it only for as long as they exist.
+    """The audit trail: an append-only record of decisions, changes and readings. It holds no
+    picture, card number or name: a person is named in it only for as long as they exist.
     """
 
     def __init__(self, channel: grpc.aio.Channel) -> None: ...
@@ -59,8 +59,8 @@ class AuditServiceAsyncStub(AuditServiceStub):
     """Gives what ListAttendance lists as a CSV file for a spreadsheet."""
 
 class AuditServiceServicer(metaclass=abc.ABCMeta):
-    """The audit trail: an append-only record of decisions and changes. It holds no picture, card
-    number or name: a person is named in it only for as long as they exist.
+    """The audit trail: an append-only record of decisions, changes and readings. It holds no
+    picture, card number or name: a person is named in it only for as long as they exist.
     """
 
     @abc.abstractmethod

@@ -181,6 +181,7 @@ class GallerySettings(google.protobuf.message.Message):
     SOLVER_FIELD_NUMBER: builtins.int
     THRESHOLD_FIELD_NUMBER: builtins.int
     ADOPT_FIELD_NUMBER: builtins.int
+    REQUIRE_CONSENT_FIELD_NUMBER: builtins.int
     framing: Global___Framing.ValueType
     """Where the face is in a picture. Default: detect."""
     features: Global___Features.ValueType
@@ -197,6 +198,8 @@ class GallerySettings(google.protobuf.message.Message):
     """Where the threshold lies. Default: at the false accept rate."""
     adopt: builtins.bool
     """Whether a face that Identify matches with great confidence joins its person. Default: false."""
+    require_consent: builtins.bool
+    """Whether a face is stored only for someone who has a consent_reference. Default: false."""
     def __init__(
         self,
         *,
@@ -208,10 +211,11 @@ class GallerySettings(google.protobuf.message.Message):
         solver: Global___Solver.ValueType = ...,
         threshold: Global___Threshold.ValueType = ...,
         adopt: builtins.bool | None = ...,
+        require_consent: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "adopt", b"adopt", "false_accept_rate", b"false_accept_rate", "rank", b"rank"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "_require_consent", b"_require_consent", "adopt", b"adopt", "false_accept_rate", b"false_accept_rate", "rank", b"rank", "require_consent", b"require_consent"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "adopt", b"adopt", "false_accept_rate", b"false_accept_rate", "features", b"features", "framing", b"framing", "method", b"method", "rank", b"rank", "solver", b"solver", "threshold", b"threshold"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "_require_consent", b"_require_consent", "adopt", b"adopt", "false_accept_rate", b"false_accept_rate", "features", b"features", "framing", b"framing", "method", b"method", "rank", b"rank", "require_consent", b"require_consent", "solver", b"solver", "threshold", b"threshold"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__adopt: typing_extensions.TypeAlias = typing.Literal["adopt"]
     _WhichOneofArgType__adopt: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt"]
@@ -219,12 +223,16 @@ class GallerySettings(google.protobuf.message.Message):
     _WhichOneofArgType__false_accept_rate: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate"]
     _WhichOneofReturnType__rank: typing_extensions.TypeAlias = typing.Literal["rank"]
     _WhichOneofArgType__rank: typing_extensions.TypeAlias = typing.Literal["_rank", b"_rank"]
+    _WhichOneofReturnType__require_consent: typing_extensions.TypeAlias = typing.Literal["require_consent"]
+    _WhichOneofArgType__require_consent: typing_extensions.TypeAlias = typing.Literal["_require_consent", b"_require_consent"]
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__adopt) -> _WhichOneofReturnType__adopt | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__false_accept_rate) -> _WhichOneofReturnType__false_accept_rate | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rank) -> _WhichOneofReturnType__rank | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__require_consent) -> _WhichOneofReturnType__require_consent | None: ...
 
 Global___GallerySettings: typing_extensions.TypeAlias = GallerySettings
 
@@ -1035,6 +1043,58 @@ class GetFaceResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___GetFaceResponse: typing_extensions.TypeAlias = GetFaceResponse
+
+@typing.final
+class GetFacesRequest(google.protobuf.message.Message):
+    """Request of GetFaces."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    FACE_IDS_FIELD_NUMBER: builtins.int
+    PERSON_IDS_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    @property
+    def face_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The faces' ids."""
+
+    @property
+    def person_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """People whose first face is wanted too."""
+
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        face_ids: collections.abc.Iterable[builtins.int] | None = ...,
+        person_ids: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["face_ids", b"face_ids", "gallery", b"gallery", "person_ids", b"person_ids"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___GetFacesRequest: typing_extensions.TypeAlias = GetFacesRequest
+
+@typing.final
+class GetFacesResponse(google.protobuf.message.Message):
+    """Reply of GetFaces."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FACES_FIELD_NUMBER: builtins.int
+    @property
+    def faces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___GetFaceResponse]:
+        """Those that exist, oldest first."""
+
+    def __init__(
+        self,
+        *,
+        faces: collections.abc.Iterable[Global___GetFaceResponse] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["faces", b"faces"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___GetFacesResponse: typing_extensions.TypeAlias = GetFacesResponse
 
 @typing.final
 class ListFacesRequest(google.protobuf.message.Message):

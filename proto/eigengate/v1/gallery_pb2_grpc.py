@@ -153,6 +153,11 @@ class GalleryServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.GetFaceRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.GetFaceResponse.FromString,
                 _registered_method=True)
+        self.GetFaces = channel.unary_unary(
+                '/eigengate.v1.GalleryService/GetFaces',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.GetFacesRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.GetFacesResponse.FromString,
+                _registered_method=True)
         self.ListFaces = channel.unary_unary(
                 '/eigengate.v1.GalleryService/ListFaces',
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.ListFacesRequest.SerializeToString,
@@ -337,7 +342,14 @@ class GalleryServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def GetFace(self, request, context):
-        """Returns a face with its stored picture.
+        """Returns a face with its stored picture. That is an event.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetFaces(self, request, context):
+        """Returns up to 100 faces with their pictures, as one event.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -488,6 +500,11 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     servicer.GetFace,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.GetFaceRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.GetFaceResponse.SerializeToString,
+            ),
+            'GetFaces': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetFaces,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.GetFacesRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.GetFacesResponse.SerializeToString,
             ),
             'ListFaces': grpc.unary_unary_rpc_method_handler(
                     servicer.ListFaces,
@@ -1135,6 +1152,33 @@ class GalleryService(object):
             '/eigengate.v1.GalleryService/GetFace',
             eigengate_dot_v1_dot_gallery__pb2.GetFaceRequest.SerializeToString,
             eigengate_dot_v1_dot_gallery__pb2.GetFaceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetFaces(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/GetFaces',
+            eigengate_dot_v1_dot_gallery__pb2.GetFacesRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.GetFacesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -76,7 +76,9 @@ class GalleryServiceStub:
     ExportPerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ExportPersonRequest, eigengate.v1.gallery_pb2.ExportPersonResponse]
     """Returns all that is stored about a person, as for a subject access request."""
     GetFace: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetFaceRequest, eigengate.v1.gallery_pb2.GetFaceResponse]
-    """Returns a face with its stored picture."""
+    """Returns a face with its stored picture. That is an event."""
+    GetFaces: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetFacesRequest, eigengate.v1.gallery_pb2.GetFacesResponse]
+    """Returns up to 100 faces with their pictures, as one event."""
     ListFaces: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListFacesRequest, eigengate.v1.gallery_pb2.ListFacesResponse]
     """Lists a person's faces, oldest first."""
     DeleteFace: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeleteFaceRequest, eigengate.v1.gallery_pb2.DeleteFaceResponse]
@@ -140,7 +142,9 @@ class GalleryServiceAsyncStub(GalleryServiceStub):
     ExportPerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ExportPersonRequest, eigengate.v1.gallery_pb2.ExportPersonResponse]  # type: ignore[assignment]
     """Returns all that is stored about a person, as for a subject access request."""
     GetFace: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetFaceRequest, eigengate.v1.gallery_pb2.GetFaceResponse]  # type: ignore[assignment]
-    """Returns a face with its stored picture."""
+    """Returns a face with its stored picture. That is an event."""
+    GetFaces: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.GetFacesRequest, eigengate.v1.gallery_pb2.GetFacesResponse]  # type: ignore[assignment]
+    """Returns up to 100 faces with their pictures, as one event."""
     ListFaces: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListFacesRequest, eigengate.v1.gallery_pb2.ListFacesResponse]  # type: ignore[assignment]
     """Lists a person's faces, oldest first."""
     DeleteFace: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeleteFaceRequest, eigengate.v1.gallery_pb2.DeleteFaceResponse]  # type: ignore[assignment]
@@ -339,7 +343,15 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         request: eigengate.v1.gallery_pb2.GetFaceRequest,
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.GetFaceResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.GetFaceResponse]]:
-        """Returns a face with its stored picture."""
+        """Returns a face with its stored picture. That is an event."""
+
+    @abc.abstractmethod
+    def GetFaces(
+        self,
+        request: eigengate.v1.gallery_pb2.GetFacesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.GetFacesResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.GetFacesResponse]]:
+        """Returns up to 100 faces with their pictures, as one event."""
 
     @abc.abstractmethod
     def ListFaces(

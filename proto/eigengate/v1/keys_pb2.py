@@ -25,47 +25,51 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x65igengate/v1/keys.proto\x12\x0c\x65igengate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8b\x02\n\x03Key\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12#\n\x06scopes\x18\x03 \x03(\x0e\x32\x13.eigengate.v1.Scope\x12\x11\n\tgalleries\x18\x04 \x03(\t\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0brevoke_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04\x64oor\x18\x07 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x64oors\x18\t \x03(\t\"\xa6\x01\n\x10\x43reateKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x06scopes\x18\x02 \x03(\x0e\x32\x13.eigengate.v1.Scope\x12\x11\n\tgalleries\x18\x03 \x03(\t\x12\x0c\n\x04\x64oor\x18\x04 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x64oors\x18\x06 \x03(\t\"C\n\x11\x43reateKeyResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.eigengate.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"8\n\x0fListKeysRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"L\n\x10ListKeysResponse\x12\x1f\n\x04keys\x18\x01 \x03(\x0b\x32\x11.eigengate.v1.Key\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\"\n\x10RevokeKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\"\x13\n\x11RevokeKeyResponse\"\x12\n\x10GetOwnKeyRequest\"s\n\x11GetOwnKeyResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.eigengate.v1.Key\x12\x0f\n\x07methods\x18\x02 \x03(\t\x12\x15\n\rneural_models\x18\x03 \x01(\x08\x12\x16\n\x0eliveness_model\x18\x04 \x01(\x08\"\x0f\n\rSignInRequest\" \n\x0eSignInResponse\x12\x0e\n\x06secret\x18\x01 \x01(\t\"*\n\x07Sealing\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x0f\n\x07pending\x18\x02 \x01(\x08\"\x13\n\x11GetSealingRequest\"<\n\x12GetSealingResponse\x12&\n\x07sealing\x18\x01 \x01(\x0b\x32\x15.eigengate.v1.Sealing\"\x19\n\x17RotateSealingKeyRequest\"B\n\x18RotateSealingKeyResponse\x12&\n\x07sealing\x18\x01 \x01(\x0b\x32\x15.eigengate.v1.Sealing*w\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSCOPE_IDENTIFY\x10\x01\x12\x0f\n\x0bSCOPE_ENROL\x10\x02\x12\x10\n\x0cSCOPE_DECIDE\x10\x03\x12\x0f\n\x0bSCOPE_AUDIT\x10\x04\x12\x0f\n\x0bSCOPE_ADMIN\x10\x05\x32\xba\x04\n\nKeyService\x12L\n\tCreateKey\x12\x1e.eigengate.v1.CreateKeyRequest\x1a\x1f.eigengate.v1.CreateKeyResponse\x12I\n\x08ListKeys\x12\x1d.eigengate.v1.ListKeysRequest\x1a\x1e.eigengate.v1.ListKeysResponse\x12L\n\tRevokeKey\x12\x1e.eigengate.v1.RevokeKeyRequest\x1a\x1f.eigengate.v1.RevokeKeyResponse\x12\x43\n\x06SignIn\x12\x1b.eigengate.v1.SignInRequest\x1a\x1c.eigengate.v1.SignInResponse\x12L\n\tGetOwnKey\x12\x1e.eigengate.v1.GetOwnKeyRequest\x1a\x1f.eigengate.v1.GetOwnKeyResponse\x12O\n\nGetSealing\x12\x1f.eigengate.v1.GetSealingRequest\x1a .eigengate.v1.GetSealingResponse\x12\x61\n\x10RotateSealingKey\x12%.eigengate.v1.RotateSealingKeyRequest\x1a&.eigengate.v1.RotateSealingKeyResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x65igengate/v1/keys.proto\x12\x0c\x65igengate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9d\x02\n\x03Key\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12#\n\x06scopes\x18\x03 \x03(\x0e\x32\x13.eigengate.v1.Scope\x12\x11\n\tgalleries\x18\x04 \x03(\t\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0brevoke_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04\x64oor\x18\x07 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x64oors\x18\t \x03(\t\x12\x10\n\x08operator\x18\n \x01(\t\"\xa6\x01\n\x10\x43reateKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x06scopes\x18\x02 \x03(\x0e\x32\x13.eigengate.v1.Scope\x12\x11\n\tgalleries\x18\x03 \x03(\t\x12\x0c\n\x04\x64oor\x18\x04 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x64oors\x18\x06 \x03(\t\"C\n\x11\x43reateKeyResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.eigengate.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"8\n\x0fListKeysRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"L\n\x10ListKeysResponse\x12\x1f\n\x04keys\x18\x01 \x03(\x0b\x32\x11.eigengate.v1.Key\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\"\n\x10RevokeKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\"\x13\n\x11RevokeKeyResponse\"\x12\n\x10GetOwnKeyRequest\"s\n\x11GetOwnKeyResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.eigengate.v1.Key\x12\x0f\n\x07methods\x18\x02 \x03(\t\x12\x15\n\rneural_models\x18\x03 \x01(\x08\x12\x16\n\x0eliveness_model\x18\x04 \x01(\x08\"\x0f\n\rSignInRequest\" \n\x0eSignInResponse\x12\x0e\n\x06secret\x18\x01 \x01(\t\"\x10\n\x0eSignOutRequest\"\x11\n\x0fSignOutResponse\"*\n\x07Sealing\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x0f\n\x07pending\x18\x02 \x01(\x08\"\x13\n\x11GetSealingRequest\"<\n\x12GetSealingResponse\x12&\n\x07sealing\x18\x01 \x01(\x0b\x32\x15.eigengate.v1.Sealing\"\x19\n\x17RotateSealingKeyRequest\"B\n\x18RotateSealingKeyResponse\x12&\n\x07sealing\x18\x01 \x01(\x0b\x32\x15.eigengate.v1.Sealing*w\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSCOPE_IDENTIFY\x10\x01\x12\x0f\n\x0bSCOPE_ENROL\x10\x02\x12\x10\n\x0cSCOPE_DECIDE\x10\x03\x12\x0f\n\x0bSCOPE_AUDIT\x10\x04\x12\x0f\n\x0bSCOPE_ADMIN\x10\x05\x32\x82\x05\n\nKeyService\x12L\n\tCreateKey\x12\x1e.eigengate.v1.CreateKeyRequest\x1a\x1f.eigengate.v1.CreateKeyResponse\x12I\n\x08ListKeys\x12\x1d.eigengate.v1.ListKeysRequest\x1a\x1e.eigengate.v1.ListKeysResponse\x12L\n\tRevokeKey\x12\x1e.eigengate.v1.RevokeKeyRequest\x1a\x1f.eigengate.v1.RevokeKeyResponse\x12\x43\n\x06SignIn\x12\x1b.eigengate.v1.SignInRequest\x1a\x1c.eigengate.v1.SignInResponse\x12\x46\n\x07SignOut\x12\x1c.eigengate.v1.SignOutRequest\x1a\x1d.eigengate.v1.SignOutResponse\x12L\n\tGetOwnKey\x12\x1e.eigengate.v1.GetOwnKeyRequest\x1a\x1f.eigengate.v1.GetOwnKeyResponse\x12O\n\nGetSealing\x12\x1f.eigengate.v1.GetSealingRequest\x1a .eigengate.v1.GetSealingResponse\x12\x61\n\x10RotateSealingKey\x12%.eigengate.v1.RotateSealingKeyRequest\x1a&.eigengate.v1.RotateSealingKeyResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'eigengate.v1.keys_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SCOPE']._serialized_start=1185
-  _globals['_SCOPE']._serialized_end=1304
+  _globals['_SCOPE']._serialized_start=1240
+  _globals['_SCOPE']._serialized_end=1359
   _globals['_KEY']._serialized_start=75
-  _globals['_KEY']._serialized_end=342
-  _globals['_CREATEKEYREQUEST']._serialized_start=345
-  _globals['_CREATEKEYREQUEST']._serialized_end=511
-  _globals['_CREATEKEYRESPONSE']._serialized_start=513
-  _globals['_CREATEKEYRESPONSE']._serialized_end=580
-  _globals['_LISTKEYSREQUEST']._serialized_start=582
-  _globals['_LISTKEYSREQUEST']._serialized_end=638
-  _globals['_LISTKEYSRESPONSE']._serialized_start=640
-  _globals['_LISTKEYSRESPONSE']._serialized_end=716
-  _globals['_REVOKEKEYREQUEST']._serialized_start=718
-  _globals['_REVOKEKEYREQUEST']._serialized_end=752
-  _globals['_REVOKEKEYRESPONSE']._serialized_start=754
-  _globals['_REVOKEKEYRESPONSE']._serialized_end=773
-  _globals['_GETOWNKEYREQUEST']._serialized_start=775
-  _globals['_GETOWNKEYREQUEST']._serialized_end=793
-  _globals['_GETOWNKEYRESPONSE']._serialized_start=795
-  _globals['_GETOWNKEYRESPONSE']._serialized_end=910
-  _globals['_SIGNINREQUEST']._serialized_start=912
-  _globals['_SIGNINREQUEST']._serialized_end=927
-  _globals['_SIGNINRESPONSE']._serialized_start=929
-  _globals['_SIGNINRESPONSE']._serialized_end=961
-  _globals['_SEALING']._serialized_start=963
-  _globals['_SEALING']._serialized_end=1005
-  _globals['_GETSEALINGREQUEST']._serialized_start=1007
-  _globals['_GETSEALINGREQUEST']._serialized_end=1026
-  _globals['_GETSEALINGRESPONSE']._serialized_start=1028
-  _globals['_GETSEALINGRESPONSE']._serialized_end=1088
-  _globals['_ROTATESEALINGKEYREQUEST']._serialized_start=1090
-  _globals['_ROTATESEALINGKEYREQUEST']._serialized_end=1115
-  _globals['_ROTATESEALINGKEYRESPONSE']._serialized_start=1117
-  _globals['_ROTATESEALINGKEYRESPONSE']._serialized_end=1183
-  _globals['_KEYSERVICE']._serialized_start=1307
-  _globals['_KEYSERVICE']._serialized_end=1877
+  _globals['_KEY']._serialized_end=360
+  _globals['_CREATEKEYREQUEST']._serialized_start=363
+  _globals['_CREATEKEYREQUEST']._serialized_end=529
+  _globals['_CREATEKEYRESPONSE']._serialized_start=531
+  _globals['_CREATEKEYRESPONSE']._serialized_end=598
+  _globals['_LISTKEYSREQUEST']._serialized_start=600
+  _globals['_LISTKEYSREQUEST']._serialized_end=656
+  _globals['_LISTKEYSRESPONSE']._serialized_start=658
+  _globals['_LISTKEYSRESPONSE']._serialized_end=734
+  _globals['_REVOKEKEYREQUEST']._serialized_start=736
+  _globals['_REVOKEKEYREQUEST']._serialized_end=770
+  _globals['_REVOKEKEYRESPONSE']._serialized_start=772
+  _globals['_REVOKEKEYRESPONSE']._serialized_end=791
+  _globals['_GETOWNKEYREQUEST']._serialized_start=793
+  _globals['_GETOWNKEYREQUEST']._serialized_end=811
+  _globals['_GETOWNKEYRESPONSE']._serialized_start=813
+  _globals['_GETOWNKEYRESPONSE']._serialized_end=928
+  _globals['_SIGNINREQUEST']._serialized_start=930
+  _globals['_SIGNINREQUEST']._serialized_end=945
+  _globals['_SIGNINRESPONSE']._serialized_start=947
+  _globals['_SIGNINRESPONSE']._serialized_end=979
+  _globals['_SIGNOUTREQUEST']._serialized_start=981
+  _globals['_SIGNOUTREQUEST']._serialized_end=997
+  _globals['_SIGNOUTRESPONSE']._serialized_start=999
+  _globals['_SIGNOUTRESPONSE']._serialized_end=1016
+  _globals['_SEALING']._serialized_start=1018
+  _globals['_SEALING']._serialized_end=1060
+  _globals['_GETSEALINGREQUEST']._serialized_start=1062
+  _globals['_GETSEALINGREQUEST']._serialized_end=1081
+  _globals['_GETSEALINGRESPONSE']._serialized_start=1083
+  _globals['_GETSEALINGRESPONSE']._serialized_end=1143
+  _globals['_ROTATESEALINGKEYREQUEST']._serialized_start=1145
+  _globals['_ROTATESEALINGKEYREQUEST']._serialized_end=1170
+  _globals['_ROTATESEALINGKEYRESPONSE']._serialized_start=1172
+  _globals['_ROTATESEALINGKEYRESPONSE']._serialized_end=1238
+  _globals['_KEYSERVICE']._serialized_start=1362
+  _globals['_KEYSERVICE']._serialized_end=2004
 # @@protoc_insertion_point(module_scope)

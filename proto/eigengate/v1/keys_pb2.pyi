@@ -71,12 +71,15 @@ class Key(google.protobuf.message.Message):
     DOOR_FIELD_NUMBER: builtins.int
     EXPIRE_TIME_FIELD_NUMBER: builtins.int
     DOORS_FIELD_NUMBER: builtins.int
+    OPERATOR_FIELD_NUMBER: builtins.int
     key_id: builtins.str
     """Names the key in logs and in the audit trail."""
     name: builtins.str
     """What it is for, in its creator's words."""
     door: builtins.str
     """The one door that it may ask; empty for any."""
+    operator: builtins.str
+    """The operator whose session it is; empty for any other key."""
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[Global___Scope.ValueType]:
         """What it may do."""
@@ -113,10 +116,11 @@ class Key(google.protobuf.message.Message):
         door: builtins.str = ...,
         expire_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         doors: collections.abc.Iterable[builtins.str] | None = ...,
+        operator: builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "expire_time", b"expire_time", "revoke_time", b"revoke_time"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "door", b"door", "doors", b"doors", "expire_time", b"expire_time", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "revoke_time", b"revoke_time", "scopes", b"scopes"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "door", b"door", "doors", b"doors", "expire_time", b"expire_time", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "operator", b"operator", "revoke_time", b"revoke_time", "scopes", b"scopes"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___Key: typing_extensions.TypeAlias = Key
@@ -355,6 +359,30 @@ class SignInResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___SignInResponse: typing_extensions.TypeAlias = SignInResponse
+
+@typing.final
+class SignOutRequest(google.protobuf.message.Message):
+    """Request of SignOut."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___SignOutRequest: typing_extensions.TypeAlias = SignOutRequest
+
+@typing.final
+class SignOutResponse(google.protobuf.message.Message):
+    """Reply of SignOut."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___SignOutResponse: typing_extensions.TypeAlias = SignOutResponse
 
 @typing.final
 class Sealing(google.protobuf.message.Message):

@@ -55,6 +55,11 @@ class KeyServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_keys__pb2.SignInRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_keys__pb2.SignInResponse.FromString,
                 _registered_method=True)
+        self.SignOut = channel.unary_unary(
+                '/eigengate.v1.KeyService/SignOut',
+                request_serializer=eigengate_dot_v1_dot_keys__pb2.SignOutRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_keys__pb2.SignOutResponse.FromString,
+                _registered_method=True)
         self.GetOwnKey = channel.unary_unary(
                 '/eigengate.v1.KeyService/GetOwnKey',
                 request_serializer=eigengate_dot_v1_dot_keys__pb2.GetOwnKeyRequest.SerializeToString,
@@ -105,6 +110,13 @@ class KeyServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SignOut(self, request, context):
+        """Ends the session of an operator who signed in through the OpenID provider. Any other key stays.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetOwnKey(self, request, context):
         """Describes the caller's own key, and what it can do on this server. Any key may call it.
         """
@@ -149,6 +161,11 @@ def add_KeyServiceServicer_to_server(servicer, server):
                     servicer.SignIn,
                     request_deserializer=eigengate_dot_v1_dot_keys__pb2.SignInRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_keys__pb2.SignInResponse.SerializeToString,
+            ),
+            'SignOut': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignOut,
+                    request_deserializer=eigengate_dot_v1_dot_keys__pb2.SignOutRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_keys__pb2.SignOutResponse.SerializeToString,
             ),
             'GetOwnKey': grpc.unary_unary_rpc_method_handler(
                     servicer.GetOwnKey,
@@ -275,6 +292,33 @@ class KeyService(object):
             '/eigengate.v1.KeyService/SignIn',
             eigengate_dot_v1_dot_keys__pb2.SignInRequest.SerializeToString,
             eigengate_dot_v1_dot_keys__pb2.SignInResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SignOut(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.KeyService/SignOut',
+            eigengate_dot_v1_dot_keys__pb2.SignOutRequest.SerializeToString,
+            eigengate_dot_v1_dot_keys__pb2.SignOutResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -37,6 +37,8 @@ class KeyServiceStub:
     """Trades the code of a sign-in link, sent in place of a key, for an admin key that lasts 12 hours.
     A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
     """
+    SignOut: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.SignOutRequest, eigengate.v1.keys_pb2.SignOutResponse]
+    """Ends the session of an operator who signed in through the OpenID provider. Any other key stays."""
     GetOwnKey: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetOwnKeyRequest, eigengate.v1.keys_pb2.GetOwnKeyResponse]
     """Describes the caller's own key, and what it can do on this server. Any key may call it."""
     GetSealing: grpc.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetSealingRequest, eigengate.v1.keys_pb2.GetSealingResponse]
@@ -61,6 +63,8 @@ class KeyServiceAsyncStub(KeyServiceStub):
     """Trades the code of a sign-in link, sent in place of a key, for an admin key that lasts 12 hours.
     A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
     """
+    SignOut: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.SignOutRequest, eigengate.v1.keys_pb2.SignOutResponse]  # type: ignore[assignment]
+    """Ends the session of an operator who signed in through the OpenID provider. Any other key stays."""
     GetOwnKey: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetOwnKeyRequest, eigengate.v1.keys_pb2.GetOwnKeyResponse]  # type: ignore[assignment]
     """Describes the caller's own key, and what it can do on this server. Any key may call it."""
     GetSealing: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.keys_pb2.GetSealingRequest, eigengate.v1.keys_pb2.GetSealingResponse]  # type: ignore[assignment]
@@ -106,6 +110,14 @@ class KeyServiceServicer(metaclass=abc.ABCMeta):
         """Trades the code of a sign-in link, sent in place of a key, for an admin key that lasts 12 hours.
         A server on loopback prints one link as it starts. Its code works once, within 30 minutes.
         """
+
+    @abc.abstractmethod
+    def SignOut(
+        self,
+        request: eigengate.v1.keys_pb2.SignOutRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.keys_pb2.SignOutResponse, collections.abc.Awaitable[eigengate.v1.keys_pb2.SignOutResponse]]:
+        """Ends the session of an operator who signed in through the OpenID provider. Any other key stays."""
 
     @abc.abstractmethod
     def GetOwnKey(

@@ -140,6 +140,8 @@ class _RejectionReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     """The person has withdrawn their consent."""
     REJECTION_REASON_NOT_LIVE: _RejectionReason.ValueType  # 11
     """Liveness was asked for, and the face failed the check or could not be judged."""
+    REJECTION_REASON_CONSENT_MISSING: _RejectionReason.ValueType  # 12
+    """The gallery requires consent, and the person has no consent_reference."""
 
 class RejectionReason(_RejectionReason, metaclass=_RejectionReasonEnumTypeWrapper):
     """Why a picture was not enrolled."""
@@ -170,6 +172,8 @@ REJECTION_REASON_CONSENT_WITHDRAWN: RejectionReason.ValueType  # 10
 """The person has withdrawn their consent."""
 REJECTION_REASON_NOT_LIVE: RejectionReason.ValueType  # 11
 """Liveness was asked for, and the face failed the check or could not be judged."""
+REJECTION_REASON_CONSENT_MISSING: RejectionReason.ValueType  # 12
+"""The gallery requires consent, and the person has no consent_reference."""
 Global___RejectionReason: typing_extensions.TypeAlias = RejectionReason
 
 @typing.final

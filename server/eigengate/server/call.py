@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -13,6 +13,7 @@ from eigengate.server.loaded import LoadedGalleries
 from eigengate.store.database import Database
 from eigengate.store.records import audit, galleries, keys
 from eigengate.store.records.galleries import Gallery
+from eigengate.store.records.invitations import Invitation
 from eigengate.store.records.keys import Key
 from eigengate.vision.extractors import Vision
 
@@ -39,6 +40,8 @@ class Call:
     key: Key
     is_awaited: Callable[[], bool]
     began: float = field(default_factory=time.monotonic)
+    # For the holder of a link, whose `key` has no scope.
+    invitation: Invitation | None = None
 
     def checkpoint(self) -> None:
         """Ends a call whose caller has gone."""
@@ -55,6 +58,20 @@ class Call:
         """Adds an event in the caller's name; see `audit.add`."""
         return audit.add(connection, kind, self.key.id, detail, **columns)
 
+    def record_reading(
+        self,
+        kind: audit.Kind,
+        gallery: str | None,
+        people: Iterable[int | None],
+        detail: Mapping[str, object],
+    ) -> None:
+        """Records whose data the caller is about to get. If that fails, they must get none."""
+        subjects = {key for key in people if key}
+        only = min(subjects) if len(subjects) == 1 and gallery else None
+        with self.writing() as connection:
+            event_id = self.record(connection, kind, detail, gallery=gallery, person_key=only)
+            audit.add_subjects(connection, event_id, subjects)
+
     @contextmanager
     def reading(self, gallery: str) -> Iterator[tuple[sa.Connection, Gallery]]:
         with self.services.database.read() as connection:
@@ -65,7 +82,7 @@ class Call:
         """A transaction in which the caller's key is still what it was when the call began."""
         with self.services.database.write() as connection:
             now = keys.held(connection, self.key.id)
-            if now and not (now == self.key and now.works):  # A sign-in link's is not stored.
+            if now and not (now == self.key and now.works):  # A link's is not stored.
                 raise bad_key()
             yield connection
 

@@ -41,6 +41,10 @@ class Stopping(Refusal):
     """This server takes no more work, though another may."""
 
 
+class Unreachable(Refusal):
+    """Something that this server depends on does not answer."""
+
+
 def invalid(message: str, reason: str = "INVALID_REQUEST") -> InvalidRequest:
     return InvalidRequest(reason, message)
 
@@ -51,6 +55,14 @@ def stopping() -> Stopping:
 
 def overloaded() -> Exhausted:
     return Exhausted("OVERLOADED", "the server is overloaded; try again shortly")
+
+
+def sign_in_refused(cause: str) -> Unauthenticated:
+    return Unauthenticated("SIGN_IN_REFUSED", f"the sign-in was refused: {cause}")
+
+
+def bad_link() -> Unauthenticated:
+    return Unauthenticated("BAD_LINK", "this link has been used or has expired; ask for a new one")
 
 
 def bad_key() -> Unauthenticated:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eigengate.cli import options, output
-from eigengate.cli.commands import cards, identities
+from eigengate.cli.commands import cards, identities, invitations
 from eigengate.cli.commands.people_import import import_people
 from eigengate.cli.files import Force, writing
 from eigengate.cli.parsing.dates import Calendar, TimeZone
@@ -20,6 +20,7 @@ app = typer.Typer(help="Manage a gallery's people.")
 app.command("import")(import_people)
 app.add_typer(cards.app)
 app.add_typer(identities.app)
+app.add_typer(invitations.app)
 
 
 @app.command("list")

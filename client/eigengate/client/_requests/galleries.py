@@ -1,5 +1,6 @@
 """The requests and replies of galleries and recognition."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from eigengate.client import results
@@ -37,6 +38,7 @@ def settings(
     solver: str | None = None,
     threshold: str | None = None,
     adopt: bool | None = None,
+    require_consent: bool | None = None,
 ) -> gallery_pb2.GallerySettings:
     return message(
         gallery_pb2.GallerySettings,
@@ -48,6 +50,7 @@ def settings(
         solver=SOLVER.to_wire(solver, "INVALID_SETTINGS"),
         threshold=THRESHOLD.to_wire(threshold, "INVALID_SETTINGS"),
         adopt=adopt,
+        require_consent=require_consent,
     )
 
 
@@ -76,6 +79,16 @@ def delete_gallery(gallery: str) -> Request[None]:
 def face_image(gallery: str, face_id: int) -> Request[bytes]:
     request = message(gallery_pb2.GetFaceRequest, gallery=gallery, face_id=face_id)
     return Request("GetFace", request, lambda reply: reply.image, retry_safe=True)
+
+
+def face_images(gallery: str, face_ids: Iterable[int]) -> Request[dict[int, bytes]]:
+    request = message(gallery_pb2.GetFacesRequest, gallery=gallery, face_ids=face_ids)
+    return Request(
+        "GetFaces",
+        request,
+        lambda reply: {one.face.face_id: one.image for one in reply.faces},
+        retry_safe=True,
+    )
 
 
 def delete_face(gallery: str, face_id: int) -> Request[None]:

@@ -9,12 +9,13 @@ from collections.abc import (
     Iterable,
     Mapping,
 )
+from datetime import date
 from functools import partial
 from typing import Unpack
 
 from eigengate.client import _waiting, results
 from eigengate.client._pictures import Picture, VideoFrame, each
-from eigengate.client._requests import enrollment, galleries, people, streams
+from eigengate.client._requests import enrollment, galleries, invitations, people, streams
 from eigengate.client.aio._transport import AsyncTransport, off_loop
 
 
@@ -157,6 +158,37 @@ class AsyncGallery:
         """See `Gallery.withdraw_consent`."""
         return await self._transport.run(people.withdraw_consent(self.name, person_id))
 
+    async def invite(
+        self, person_id: str, *, consent_text: str | None = None, until: date | None = None
+    ) -> results.NewInvitation:
+        """Make a link at which a person gives their consent and takes their own pictures.
+
+        With no `consent_text`, it shows that of the gallery's latest invitation.
+        """
+        return await self._transport.run(
+            invitations.create(self.name, person_id, consent_text, until)
+        )
+
+    def invitations(
+        self, *, person_id: str | None = None, state: results.InvitationState | str | None = None
+    ) -> AsyncIterator[results.Invitation]:
+        """Iterate over the invitations, newest first."""
+        return self._transport.pages(partial(invitations.page, self.name, person_id, state))
+
+    async def invitation_images(self, invitation_id: int) -> list[bytes]:
+        """Return the faces that await approval, as PNGs."""
+        return await self._transport.run(invitations.images(self.name, invitation_id))
+
+    async def approve_invitation(
+        self, invitation_id: int, *, force: bool = False
+    ) -> results.Enrollment:
+        """Enrol all of its pictures and record the consent, or do neither if one is rejected."""
+        return await self._transport.run(invitations.approve(self.name, invitation_id, force))
+
+    async def cancel_invitation(self, invitation_id: int) -> None:
+        """End a link, and erase any pictures that came by it."""
+        await self._transport.run(invitations.cancel(self.name, invitation_id))
+
     async def import_people(
         self,
         rows: Iterable[Mapping[str, object]],
@@ -213,6 +245,10 @@ class AsyncGallery:
     async def face_image(self, face_id: int) -> bytes:
         """See `Gallery.face_image`."""
         return await self._transport.run(galleries.face_image(self.name, face_id))
+
+    async def face_images(self, face_ids: Iterable[int]) -> dict[int, bytes]:
+        """Return up to 100 crops by their ids, as one event. One that is gone is left out."""
+        return await self._transport.run(galleries.face_images(self.name, face_ids))
 
     async def delete_face(self, face_id: int) -> None:
         """See `Gallery.delete_face`."""

@@ -40,6 +40,7 @@ from eigengate.client.results._galleries import (
     Solver,
     Threshold,
 )
+from eigengate.client.results._invitations import Invitation, InvitationState, NewInvitation
 from eigengate.client.results._keys import Key, NewKey, Scope, Sealing
 from eigengate.client.results._people import (
     Details,
@@ -102,6 +103,8 @@ __all__ = [
     "Identification",
     "Import",
     "ImportProblem",
+    "Invitation",
+    "InvitationState",
     "Key",
     "Liveness",
     "LivenessRule",
@@ -110,6 +113,7 @@ __all__ = [
     "MixedPerson",
     "Model",
     "ModelPictures",
+    "NewInvitation",
     "NewKey",
     "NewWebhook",
     "OfflineAttempt",

@@ -92,6 +92,8 @@ class Event:
     holder_display_name: str | None = None
     key_name: str | None = None
     face_compared: bool | None = None
+    operator: str | None = None
+    subject_ids: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

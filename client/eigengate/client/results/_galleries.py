@@ -58,6 +58,7 @@ class Settings:
     solver: Solver
     threshold: Threshold
     adopt: bool
+    require_consent: bool = False
 
 
 class SettingsOptions(TypedDict, total=False):
@@ -71,6 +72,7 @@ class SettingsOptions(TypedDict, total=False):
     solver: Solver | str | None
     threshold: Threshold | str | None
     adopt: bool | None
+    require_consent: bool | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,7 @@ class Key:
     door: str | None
     expire_time: datetime | None
     doors: list[str] = field(default_factory=list)
+    operator: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,6 +42,7 @@ class RejectionReason(StrEnum):
     ENROLLED_AS_SOMEONE_ELSE = auto()
     NOT_THIS_PERSON = auto()
     CONSENT_WITHDRAWN = auto()
+    CONSENT_MISSING = auto()
     NOT_LIVE = auto()
 
 

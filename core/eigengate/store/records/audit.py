@@ -7,7 +7,7 @@ import json
 import re
 import time
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum, auto
 from itertools import takewhile
@@ -18,7 +18,7 @@ import sqlalchemy as sa
 from eigengate.store import paging, text
 from eigengate.store.clock import has_gone_back
 from eigengate.store.database import Database, Row
-from eigengate.store.tables import api_keys, cursors, people
+from eigengate.store.tables import api_keys, cursors, event_subjects, people
 from eigengate.store.tables import events as table
 
 _ORDER_LOCK = 0x6576656E74  # Any number that all servers agree on.
@@ -76,6 +76,7 @@ class Kind(StrEnum):
     INVITATION_CANCELLED = auto()
 
 
+_READINGS = Kind.FACES_VIEWED, Kind.EVENTS_EXPORTED
 DELIVERED = frozenset(Kind) - {Kind.TRIAL}
 """What a receiver gets unless it names kinds. One that opens doors must not meet a trial."""
 
@@ -104,6 +105,8 @@ class Event:
     display_name: str | None
     holder_display_name: str | None
     key_name: str | None
+    operator: str | None
+    subject_ids: tuple[str, ...] = ()
 
     @property
     def face_compared(self) -> bool | None:
@@ -141,6 +144,7 @@ _NAMES = (
 )
 _EVENTS = (
     sa.select(*_FIELDS, people.c.person_id, _HOLDERS.c.person_id.label("holder_id"), *_NAMES)
+    .add_columns(api_keys.c.operator)
     .outerjoin_from(table, people, table.c.person_key == people.c.key)
     .outerjoin(_HOLDERS, table.c.holder_key == _HOLDERS.c.key)
     .outerjoin(api_keys, table.c.key_id == api_keys.c.id)
@@ -159,6 +163,23 @@ def fields(event: Event) -> dict[str, object]:
 
 def _record(row: Row) -> Event:
     return Event(**{**row._asdict(), "kind": Kind(row.kind)})
+
+
+def _with_subjects(connection: sa.Connection, found: list[Event]) -> list[Event]:
+    ids: dict[int, list[str]] = {one.id: [] for one in found if one.kind in _READINGS}
+    if not ids:
+        return found
+    query = sa.select(event_subjects.c.event_id, people.c.person_id).order_by(people.c.person_id)
+    these = event_subjects.c.event_id.in_(ids), event_subjects.c.person_key == people.c.key
+    for event_id, person_id in connection.execute(query.where(*these)):
+        ids[event_id].append(person_id)
+    return [replace(one, subject_ids=tuple(ids.get(one.id, ()))) for one in found]
+
+
+def add_subjects(connection: sa.Connection, event_id: int, keys: Collection[int]) -> None:
+    if keys:
+        rows = [{"event_id": event_id, "person_key": key} for key in keys]
+        connection.execute(event_subjects.insert(), rows)
 
 
 def add(
@@ -222,7 +243,8 @@ _NAMED = people.alias("named")
 
 def _of_people(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
     theirs = sa.select(_NAMED.c.key).where(*conditions)
-    return table.c.person_key.in_(theirs) | table.c.holder_key.in_(theirs)
+    read = sa.select(event_subjects.c.event_id).where(event_subjects.c.person_key.in_(theirs))
+    return table.c.person_key.in_(theirs) | table.c.holder_key.in_(theirs) | table.c.id.in_(read)
 
 
 def _is_called(word: str) -> sa.ColumnElement[bool]:
@@ -271,7 +293,8 @@ def page(
     connection: sa.Connection, wanted: Filter, which: paging.Paging, *, newest_first: bool
 ) -> paging.Page[Event]:
     query = _matching(wanted)
-    return paging.fetch(connection, query, table.c.id, which, _record, descending=newest_first)
+    found = paging.fetch(connection, query, table.c.id, which, _record, descending=newest_first)
+    return paging.Page(_with_subjects(connection, found.items), found.next_token)
 
 
 def latest(connection: sa.Connection, _: None = None) -> int:
@@ -284,13 +307,19 @@ def after(
 ) -> tuple[list[Event], int]:
     """The next events, and the cursor to go on from. It needs a `Database.read` snapshot."""
     query = _matching(wanted).where(table.c.id > cursor).order_by(table.c.id).limit(limit)
-    found = [_record(row) for row in connection.execute(query)]
+    found = _with_subjects(connection, [_record(row) for row in connection.execute(query)])
     return found, found[-1].id if len(found) == limit else max(cursor, latest(connection))
 
 
-def of_person(connection: sa.Connection, key: int) -> list[Event]:
-    """Every event about a person or their card."""
-    query = _EVENTS.where((table.c.person_key == key) | (table.c.holder_key == key))
+def of_person(connection: sa.Connection, key: int, gallery: str, since: float) -> list[Event]:
+    """Every event about a person or their card, and each drawing of their gallery's model since
+    they came. None has its subjects, who may be others."""
+    drawn = (
+        table.c.kind == Kind.MODEL_DRAWN.value,
+        table.c.gallery == gallery,
+        table.c.time >= since,
+    )
+    query = _EVENTS.where(_of_people(_NAMED.c.key == key) | sa.and_(*drawn))
     return [_record(row) for row in connection.execute(query.order_by(table.c.id))]
 
 
@@ -298,6 +327,9 @@ def reassign(connection: sa.Connection, old: int, new: int) -> None:
     """Makes one person's events another's, when the two prove to be one."""
     for column in (table.c.person_key, table.c.holder_key):
         connection.execute(table.update().where(column == old).values({column: new}))
+    subject = event_subjects.c.person_key
+    both = event_subjects.c.event_id.in_(sa.select(event_subjects.c.event_id).where(subject == new))
+    connection.execute(event_subjects.update().where(subject == old, ~both).values(person_key=new))
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class StoredFace:
     person_id: str
     created_at: float
     adopted: bool
+    person_key: int
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,15 @@ class StoredFeatures:
         return self.sample if filled.all() else self.sample.keeping(filled)
 
 
-_FACES = sa.select(table.c.id, people_table.c.person_id, table.c.created_at, table.c.adopted).join(
-    people_table
-)
+_FACES = sa.select(
+    table.c.id, people_table.c.person_id, table.c.created_at, table.c.adopted, table.c.person_key
+).join(people_table)
 _BOUND = table.c.person_key, table.c.digest
 _DIGESTS = sa.select(table.c.digest, table.c.id).where(table.c.person_key == sa.bindparam("person"))
 
 
 def _record(row: Row) -> StoredFace:
-    return StoredFace(row.id, row.person_id, row.created_at, row.adopted)
+    return StoredFace(row.id, row.person_id, row.created_at, row.adopted, row.person_key)
 
 
 def _bytes(features: Vector) -> bytes:
@@ -119,6 +120,19 @@ def get(connection: sa.Connection, gallery: Gallery, face_id: int) -> StoredFace
     if row := connection.execute(query).first():
         return _record(row)
     raise NotFound("FACE_NOT_FOUND", f"the gallery {gallery.name!r} has no face {face_id}")
+
+
+def chosen(
+    connection: sa.Connection, gallery: Gallery, ids: Collection[int], of: Collection[str]
+) -> list[StoredFace]:
+    """Those of these faces that the gallery has, and the first face of each of these people."""
+    theirs = people_table.c.gallery_id == gallery.id, people_table.c.person_id.in_(of)
+    first = sa.select(sa.func.min(table.c.id)).join_from(table, people_table).where(*theirs)
+    wanted = {*ids, *connection.scalars(first.group_by(table.c.person_key))}
+    query = _FACES.add_columns(people_table.c.gallery_id).where(table.c.id.in_(wanted))
+    # As in `owners`, the gallery is compared here.
+    rows = connection.execute(query.order_by(table.c.id))
+    return [_record(row) for row in rows if row.gallery_id == gallery.id]
 
 
 def features_of(
@@ -195,9 +209,7 @@ def adopted(connection: sa.Connection, gallery: Gallery, person: Person | None) 
 
 def delete_many(connection: sa.Connection, gallery: Gallery, ids: Collection[int]) -> list[int]:
     """Deletes those of a few faces that the gallery still has, and returns their ids."""
-    query = _FACES.add_columns(people_table.c.gallery_id).where(table.c.id.in_(ids))
-    # As in `owners`, the gallery is compared here.
-    found = [_record(row) for row in connection.execute(query) if row.gallery_id == gallery.id]
+    found = chosen(connection, gallery, ids, ())
     for face in found:
         delete(connection, gallery, face)
     return [face.id for face in found]
@@ -206,8 +218,8 @@ def delete_many(connection: sa.Connection, gallery: Gallery, ids: Collection[int
 def some(connection: sa.Connection, gallery: Gallery, count: int) -> list[bytes]:
     """Up to `count` crops, spread over the gallery's people."""
     ids = _FACES.with_only_columns(table.c.id).where(people_table.c.gallery_id == gallery.id)
-    chosen = connection.scalars(ids.order_by(table.c.digest).limit(count)).all()
-    return list(crops_of(connection, chosen).values())
+    spread = connection.scalars(ids.order_by(table.c.digest).limit(count)).all()
+    return list(crops_of(connection, spread).values())
 
 
 _CHANGED = sa.and_(

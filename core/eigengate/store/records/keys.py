@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
@@ -38,8 +38,10 @@ class Key:
     created_at: float
     revoked_at: float | None = None
     door: str | None = None
-    expires_at: float | None = None
+    # A session that is renewed is the same key.
+    expires_at: float | None = field(default=None, compare=False)
     doors: frozenset[str] = frozenset()
+    operator: str | None = None
 
     @property
     def works(self) -> bool:
@@ -61,6 +63,7 @@ def _record(row: Row) -> Key:
         row.door,
         row.expires_at,
         frozenset(row.doors or ()),
+        row.operator,
     )
 
 
@@ -83,6 +86,7 @@ def create(
     expires_at: float | None = None,
     doors: Collection[str] = (),
     configured: bool = False,
+    operator: str | None = None,
 ) -> Key:
     insert = table.insert().values(
         id=secrets.token_hex(6),
@@ -94,6 +98,7 @@ def create(
         expires_at=expires_at,
         doors=sorted(set(doors)) or None,
         configured=configured,
+        operator=operator,
         created_at=time.time(),
     )
     return _record(connection.execute(insert.returning(table)).one())
@@ -131,6 +136,12 @@ def revoke(connection: sa.Connection, key_id: str) -> Key:
     if row := connection.execute(revoked.returning(table)).first():
         return _record(row)
     raise NotFound("KEY_NOT_FOUND", f"there is no key with the id {key_id!r}")
+
+
+def extend(connection: sa.Connection, key_id: str, until: float) -> bool:
+    """False if the key is revoked."""
+    update = table.update().where(table.c.id == key_id, table.c.revoked_at.is_(None))
+    return connection.execute(update.values(expires_at=until)).rowcount == 1
 
 
 def bound_to(connection: sa.Connection, door: str) -> list[str]:

@@ -25,6 +25,7 @@ from eigengate.server.errors import (
 )
 from eigengate.store import text
 from eigengate.store.records import galleries
+from eigengate.store.records.invitations import Invitation
 from eigengate.store.records.keys import Key
 
 log = logging.getLogger(__name__)
@@ -120,6 +121,10 @@ class Gate:
 
     def _entitle(self, passage: "_Passage") -> Key:
         headers, key = passage.caller.headers, None
+        if not passage.rpc.scopes:
+            passage.invitation = self._keyring.invited(headers)
+            passage.key = Key("invitation-link", "", frozenset(), frozenset(), False, 0)
+            return passage.key
         if passage.rpc.takes_code and self._code:
             key = self._code.redeem(headers.get("authorization", ""))
         key = passage.key = key or self._keyring.authenticate(headers)
@@ -130,8 +135,10 @@ class Gate:
         return key
 
     def _admit(self, passage: "_Passage", receive: Receive) -> tuple[Call, object]:
-        call = Call(self.services, self._entitle(passage), passage.caller.is_awaited)
+        key, is_awaited = self._entitle(passage), passage.caller.is_awaited
+        call = Call(self.services, key, is_awaited, invitation=passage.invitation)
         unread, lane = receive(), self.lane(passage.rpc)
+        passage.rpc.check_size(unread.size)
         lane.enter(call.checkpoint, unread.size)
         passage.lane = lane
         request = unread.read()
@@ -153,12 +160,13 @@ def _confine(rpc: Rpc, call: Call, request: object) -> None:
 class _Passage:
     """One call's way out: it frees the lane, counts the call, logs it and words its failure."""
 
-    __slots__ = ("began", "caller", "key", "lane", "rpc")
+    __slots__ = ("began", "caller", "invitation", "key", "lane", "rpc")
 
     def __init__(self, rpc: Rpc, caller: Caller) -> None:
         self.rpc, self.caller, self.began = rpc, caller, time.perf_counter()
         self.key: Key | None = None
         self.lane: Lane | None = None
+        self.invitation: Invitation | None = None
 
     def __enter__(self) -> "_Passage":
         return self

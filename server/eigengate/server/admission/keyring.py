@@ -6,10 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from eigengate.server.errors import bad_key
+from eigengate.server.errors import bad_key, bad_link
 from eigengate.store.database import Database
 from eigengate.store.errors import NotFound
-from eigengate.store.records import keys
+from eigengate.store.records import invitations, keys
+from eigengate.store.records.invitations import Invitation
 from eigengate.store.records.keys import Key, Scope
 
 
@@ -24,15 +25,24 @@ class Keyring:
         self._first_digest = keys.digest(first_key) if first_key else None
 
     def authenticate(self, headers: Mapping[str, Any]) -> Key:
-        scheme, _, secret = headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            digest = keys.digest(secret.strip())
+        if digest := _digest(headers):
             with suppress(NotFound):
                 key = self._database.confirm(keys.with_digest, digest)
                 retired = key.configured and self._first_digest not in (None, digest)
                 if key.works and not retired:
                     return key
         raise bad_key()
+
+    def invited(self, headers: Mapping[str, Any]) -> Invitation:
+        invitation = self._database.confirm(invitations.with_digest, _digest(headers))
+        if not (invitation and invitation.works):
+            raise bad_link()
+        return invitation
+
+
+def _digest(headers: Mapping[str, Any]) -> str:
+    scheme, _, secret = headers.get("authorization", "").partition(" ")
+    return keys.digest(secret.strip()) if scheme.lower() == "bearer" else ""
 
 
 def register_first(database: Database, secret: str) -> None:

@@ -5,11 +5,12 @@ from eigengate.server.api import (
     compression,
     doors,
     gallery,
+    invitations,
     keys,
     recognition,
     tracking,
     webhooks,
 )
 
-_MODULES = (gallery, recognition, tracking, compression, doors, audit, keys, webhooks)
+_MODULES = (gallery, recognition, invitations, tracking, compression, doors, audit, keys, webhooks)
 RPCS = [rpc for module in _MODULES for rpc in module.service.rpcs]

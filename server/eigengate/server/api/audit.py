@@ -103,5 +103,7 @@ def _event(event: Event) -> pb.Event:
         display_name=event.display_name or "",
         holder_display_name=event.holder_display_name or "",
         key_name=event.key_name or "",
+        operator=event.operator or "",
+        subject_ids=event.subject_ids,
         face_compared=event.face_compared,
     )

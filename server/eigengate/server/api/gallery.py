@@ -169,6 +169,14 @@ def get_face(call: Call, request: pb.GetFaceRequest) -> pb.GetFaceResponse:
 
 
 @service.rpc(Scope.ENROL)
+def get_faces(call: Call, request: pb.GetFacesRequest) -> pb.GetFacesResponse:
+    found = faces.several(call, request.gallery, request.face_ids, request.person_ids)
+    return pb.GetFacesResponse(
+        faces=[pb.GetFaceResponse(face=_face(face, q), image=image) for face, q, image in found]
+    )
+
+
+@service.rpc(Scope.ENROL)
 def list_faces(call: Call, request: pb.ListFacesRequest) -> pb.ListFacesResponse:
     page, qualities = faces.page(call, request.gallery, request.person_id, convert.paging(request))
     listed = [_face(face, qualities.get(face.id)) for face in page.items]

@@ -41,6 +41,13 @@ def sign_in(call: Call, request: pb.SignInRequest) -> pb.SignInResponse:
 
 
 @service.rpc(*Scope, confines_itself=True)
+def sign_out(call: Call, request: pb.SignOutRequest) -> pb.SignOutResponse:
+    if call.key.operator:
+        keys.revoke(call, call.key.id)
+    return pb.SignOutResponse()
+
+
+@service.rpc(*Scope, confines_itself=True)
 def get_own_key(call: Call, request: pb.GetOwnKeyRequest) -> pb.GetOwnKeyResponse:
     return pb.GetOwnKeyResponse(
         key=_key(call.key),
@@ -76,5 +83,6 @@ def _key(key: Key) -> pb.Key:
         revoke_time=convert.optional_timestamp(key.revoked_at),
         door=key.door or "",
         doors=sorted(key.doors),
+        operator=key.operator or "",
         expire_time=convert.optional_timestamp(key.expires_at),
     )

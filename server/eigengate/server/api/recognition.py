@@ -42,20 +42,23 @@ def enroll(call: Call, request: pb.EnrollRequest) -> pb.EnrollResponse:
         force=request.force,
         live=request.liveness,
     )
-    return pb.EnrollResponse(
-        accepted=[pb.Acceptance(**vars(acceptance)) for acceptance in done.accepted],
-        rejected=[
-            pb.Rejection(
-                index=no.index,
-                reason=pb.RejectionReason.Value(f"REJECTION_REASON_{no.reason.name}"),
-                message=no.message,
-                resembles=no.resembles,
-                forcible=no.forcible,
-                faces=[pb.Box(**vars(box)) for box in no.faces],
-            )
-            for no in done.rejected
-        ],
-        revision=done.revision,
+    return enrollment(done)
+
+
+def enrollment(done: enrolment.Enrolment) -> pb.EnrollResponse:
+    accepted = [pb.Acceptance(**vars(acceptance)) for acceptance in done.accepted]
+    rejected = map(rejection, done.rejected)
+    return pb.EnrollResponse(accepted=accepted, rejected=rejected, revision=done.revision)
+
+
+def rejection(no: enrolment.Rejection) -> pb.Rejection:
+    return pb.Rejection(
+        index=no.index,
+        reason=pb.RejectionReason.Value(f"REJECTION_REASON_{no.reason.name}"),
+        message=no.message,
+        resembles=no.resembles,
+        forcible=no.forcible,
+        faces=[pb.Box(**vars(box)) for box in no.faces],
     )
 
 

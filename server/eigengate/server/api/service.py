@@ -1,5 +1,6 @@
 """Ties handler functions to the methods of a `.proto` service."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -10,6 +11,7 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from eigengate.server.call import Call
+from eigengate.server.errors import Exhausted
 from eigengate.store.records.keys import Key, Scope
 
 Handler = Callable[[Call, Any], Any]
@@ -49,7 +51,8 @@ class Rpc:
 
     A key needs one of `scopes`. One limited to galleries must also name one of them in the
     request's `gallery`, unless the handler `confines_itself` to what that key may see. One
-    that `takes_code` also admits the code of a sign-in link.
+    that `takes_code` also admits the code of a sign-in link. One with no `scopes` admits only
+    the holder of an invitation's link, with a request of at most `most_bytes`.
     """
 
     method: MethodDescriptor
@@ -59,10 +62,17 @@ class Rpc:
     confines_itself: bool
     takes_code: bool = False
     each: "Rpc | None" = None
+    most_bytes: float = math.inf
 
     @property
     def path(self) -> str:
         return f"/{self.method.containing_service.full_name}/{self.method.name}"
+
+    def check_size(self, size: int) -> None:
+        if size > self.most_bytes:
+            raise Exhausted(
+                "REQUEST_TOO_LARGE", f"this call takes {self.most_bytes:,} bytes at most"
+            )
 
     def is_open_to(self, key: Key) -> bool:
         """Whether the key can make this call with some request."""
@@ -97,6 +107,14 @@ class Service:
             self.rpcs.append(
                 Rpc(self._method(handler), handler, allowed, work, confines_itself, takes_code)
             )
+            return handler
+
+        return register
+
+    def by_link(self, work: Work, most_bytes: int = 1024) -> Callable[[H], H]:
+        def register(handler: H) -> H:
+            method = self._method(handler)
+            self.rpcs.append(Rpc(method, handler, frozenset(), work, True, most_bytes=most_bytes))
             return handler
 
         return register

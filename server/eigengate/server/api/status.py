@@ -19,6 +19,7 @@ _CODES = {
     errors.Exhausted: StatusCode.RESOURCE_EXHAUSTED,
     errors.Cancelled: StatusCode.CANCELLED,
     errors.Stopping: StatusCode.UNAVAILABLE,
+    errors.Unreachable: StatusCode.UNAVAILABLE,
     store.NotFound: StatusCode.NOT_FOUND,
     store.Damaged: StatusCode.DATA_LOSS,
     store.Conflict: StatusCode.ALREADY_EXISTS,

@@ -9,7 +9,7 @@ export class ApiError extends Error {
   }
 }
 
-const unreachable = () =>
+export const unreachable = () =>
   new ApiError({
     code: "unavailable",
     message: "Cannot reach the server. Check that it is running.",
@@ -18,7 +18,11 @@ const unreachable = () =>
 /** The error that the server sent. One that rejects this tab's key ends the session. */
 function refusal(error, key) {
   if (error.code === "unauthenticated" && key === session.key)
-    session.end("Your key has expired or was revoked. Sign in with another one.");
+    session.end(
+      session.own?.key.operator
+        ? "Your session has ended. Sign in again."
+        : "Your key has expired or was revoked. Sign in with another one.",
+    );
   return new ApiError(error);
 }
 

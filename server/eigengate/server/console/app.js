@@ -2,6 +2,7 @@
 
 import { button, confirm, problem } from "./actions.js";
 import { call } from "./api.js";
+import * as operator from "./operator.js";
 import { link, refresh } from "./place.js";
 import { can, session } from "./session.js";
 import { card, empty, h, put, soft } from "./ui.js";
@@ -34,9 +35,10 @@ let visit = new AbortController();
 
 async function signOut() {
   const { keyId } = session.own?.key ?? {};
-  const revoked = session.isFromLink ? call("Key/RevokeKey", { keyId }) : Promise.resolve();
-  const warning =
-    "The link's key could not be revoked, and works until it expires. Revoke it in Keys.";
+  const revoked = session.isFromLink ? call("Key/RevokeKey", { keyId }) : call("Key/SignOut");
+  const warning = session.isFromLink
+    ? "The link's key could not be revoked, and works until it expires. Revoke it in Keys."
+    : null;
   session.end(
     await revoked.then(
       () => null,
@@ -78,17 +80,19 @@ async function signedIn(signal) {
   const tabs = open.map(([each]) =>
     h("a", { href: link(each), "aria-current": each === shown && "page" }, capital(each)),
   );
-  put(nav, tabs, button("Sign out", askToSignOut));
+  const leave = button("Sign out", askToSignOut);
+  leave.title = session.own.key.name;
+  put(nav, tabs, leave);
   document.title = view ? `${capital(shown)} · Eigengate` : "Eigengate";
   if (!view)
     return card("", empty("This key is for a door's reader. Sign out, and sign in with another."));
   return [!session.own.neuralModels && noModels(), await view({ name, more, signal })];
 }
 
-function signedOut() {
+async function signedOut() {
   put(nav);
   document.title = "Sign in · Eigengate";
-  return signIn(session.notice);
+  return signIn(session.notice, await operator.isOffered());
 }
 
 async function show() {
@@ -98,9 +102,11 @@ async function show() {
   for (const open of document.querySelectorAll("dialog")) open.close();
   put(main, soft("Loading…"));
   if (location.hash.startsWith("#code=")) await redeem(location.hash.slice(6));
+  await operator.finish();
+  await operator.renew();
   const content = session.key
     ? await signedIn(signal).catch((error) => problem(error, refresh))
-    : signedOut();
+    : await signedOut();
   if (signal.aborted) return;
   put(main, content);
   (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
@@ -108,5 +114,6 @@ async function show() {
 
 // A page that makes no calls must not outlast its key. `call` ends the session if it is rejected.
 setInterval(() => session.key && call("Key/GetOwnKey").catch(() => {}), KEY_CHECK);
+setInterval(operator.renew, 500);
 addEventListener("hashchange", show);
 show();

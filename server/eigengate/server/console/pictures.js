@@ -4,6 +4,13 @@ import { button, problem } from "./actions.js";
 import { base64, call, png } from "./api.js";
 import { h, put } from "./ui.js";
 
+/** What a video shows now, as a JPEG. */
+export function snapshot(video) {
+  const canvas = h("canvas", { width: video.videoWidth, height: video.videoHeight });
+  canvas.getContext("2d").drawImage(video, 0, 0);
+  return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));
+}
+
 /** Hands `receive` a list of files each time. The camera goes off when `signal` aborts. */
 export function picker(prompt, receive, signal, { multiple = false } = {}) {
   const camera = h(".stack");
@@ -38,11 +45,7 @@ export function picker(prompt, receive, signal, { multiple = false } = {}) {
     if (signal.aborted) return stop();
     const take = button(
       "Take picture",
-      () => {
-        const canvas = h("canvas", { width: video.videoWidth, height: video.videoHeight });
-        canvas.getContext("2d").drawImage(video, 0, 0);
-        canvas.toBlob((blob) => give([new File([blob], "webcam.jpg")]), "image/jpeg", 0.92);
-      },
+      () => snapshot(video).then((blob) => void give([new File([blob], "webcam.jpg")])),
       "primary",
     );
     take.disabled = true;

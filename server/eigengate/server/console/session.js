@@ -20,7 +20,7 @@ export const session = {
     this.own = this.notice = null;
   },
   end(notice = null) {
-    sessionStorage.removeItem("key");
+    for (const item of ["key", "renewal"]) sessionStorage.removeItem(item);
     Object.assign(this, { own: null, notice });
     dispatchEvent(new HashChangeEvent("hashchange"));
   },

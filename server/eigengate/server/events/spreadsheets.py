@@ -8,15 +8,16 @@ from datetime import UTC, datetime
 
 from eigengate.server.call import Call
 from eigengate.server.events import attendance, trail
+from eigengate.store import text
 from eigengate.store.paging import Page, Paging
 from eigengate.store.records import audit
-from eigengate.store.records.audit import Event, Filter
+from eigengate.store.records.audit import Event, Filter, Kind
 
 _EVENT_COLUMNS = (
     *("event_id", "time_utc", "kind", "gallery", "door", "person_id", "person_number"),
     *("allowed", "reason", "score", "model", "key_id", "detail"),
     *("holder_id", "holder_number", "liveness", "other_faces"),
-    *("display_name", "holder_display_name", "key_name", "face_compared"),
+    *("display_name", "holder_display_name", "key_name", "face_compared", "operator"),
 )
 _ATTENDANCE_COLUMNS = ("day", "gallery", "person", "name", "first", "last", "entries")
 
@@ -29,11 +30,16 @@ _NOT_TEXT = re.compile(
 
 def of_events(call: Call, wanted: Filter, paging: Paging) -> Page[str]:
     page = trail.page(call, wanted, paging, newest_first=False)
+    people = (key for one in page.items for key in (one.person_key, one.holder_key))
+    _record(call, wanted, people, {"events": len(page.items)})
     return Page(_lines(paging, _EVENT_COLUMNS, map(_cells, page.items)), page.next_token)
 
 
 def of_attendance(call: Call, wanted: Filter, zone_name: str, paging: Paging) -> Page[str]:
     page, zone = attendance.page(call, wanted, zone_name, paging), attendance.time_zone(zone_name)
+    _record(
+        call, wanted, (one.person_key for _, one in page.items), {"attendance": len(page.items)}
+    )
     rows = (
         (
             *(day, one.gallery, one.person_id or f"erased #{one.person_key}", one.display_name),
@@ -43,6 +49,13 @@ def of_attendance(call: Call, wanted: Filter, zone_name: str, paging: Paging) ->
         for day, one in page.items
     )
     return Page(_lines(paging, _ATTENDANCE_COLUMNS, rows), page.next_token)
+
+
+def _record(call: Call, wanted: Filter, people: Iterable[int | None], rows: dict[str, int]) -> None:
+    gallery = text.comparable(wanted.gallery).strip()
+    # Those who are limited to a gallery may see its events, so no stranger to it adds one.
+    is_own = gallery and (gallery in call.key.galleries or not call.key.galleries)
+    call.record_reading(Kind.EVENTS_EXPORTED, gallery if is_own else None, people, rows)
 
 
 def text_cell(text: str) -> str:

@@ -46,6 +46,7 @@ def adopt(call: Call, loaded: LoadedGallery, person_id: str, face: MeasuredFace)
             if (
                 not gallery.settings.adopt
                 or now.key != person.key
+                or (gallery.settings.require_consent and not now.details.consent_reference)
                 or not now.faces  # The faces that vouched for it are erased.
                 or faces.count_adopted(connection, person) >= MAX_ADOPTED
                 or new.digest in faces.digests(connection, person)

@@ -2,9 +2,9 @@
 
 import hashlib
 import threading
-from collections.abc import Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
@@ -70,13 +70,41 @@ def enroll(
         person_id = people.resolved(connection, gallery, person_id)
         if refused := _without_consent(connection, gallery, person_id, len(pictures)):
             return refused
-    pipeline = call.services.vision.named(gallery.extractor)
     detector = call.services.vision.needed_detector() if live else None
-    # Pixels tell people apart too poorly to overrule whoever is enrolling them.
-    guarded = not force and pipeline.extractor.features is not Features.PIXELS
-    if guarded:
-        pipeline = call.services.loaded.current(name).pipeline
+    pipeline = pipeline_of(call, gallery, force=force)
+    usable, flawed = measured(call, pictures, pipeline, pick, force, detector)
+    if not usable:
+        return Enrolment([], flawed, gallery.revision)
+    with checked(call, gallery, person_id, usable, force=force) as (connection, now, doubted):
+        if refused := _without_consent(connection, now, person_id, len(pictures)):
+            return refused
+        for one in doubted:
+            del usable[one.index]
+        done = store(call, connection, now, person_id, usable, force)
+    return replace(done, rejected=sorted(flawed + doubted, key=lambda one: one.index))
 
+
+def _is_guarded(call: Call, gallery: Gallery, force: bool) -> bool:
+    """Pixels tell people apart too poorly to overrule whoever is enrolling them."""
+    features = call.services.vision.named(gallery.extractor).extractor.features
+    return not force and features is not Features.PIXELS
+
+
+def pipeline_of(call: Call, gallery: Gallery, *, force: bool) -> Pipeline:
+    if _is_guarded(call, gallery, force):
+        return call.services.loaded.current(gallery.name).pipeline
+    return call.services.vision.named(gallery.extractor)
+
+
+def measured(
+    call: Call,
+    pictures: Sequence[bytes],
+    pipeline: Pipeline,
+    pick: int | None,
+    force: bool,
+    detector: AttackDetector | None,
+) -> tuple[dict[int, NewFace], list[Rejection]]:
+    """Each picture by itself, with no regard to the gallery."""
     usable: dict[int, NewFace] = {}
     rejected: list[Rejection] = []
     for index, picture in enumerate(pictures):
@@ -89,40 +117,44 @@ def enroll(
             rejected.append(outcome)
         else:
             usable[index] = outcome
-    if not usable:
-        return Enrolment([], rejected, gallery.revision)
+    return usable, rejected
 
+
+@contextmanager
+def checked(
+    call: Call, gallery: Gallery, person_id: str, usable: dict[int, NewFace], *, force: bool
+) -> Iterator[tuple[sa.Connection, Gallery, list[Rejection]]]:
+    """A transaction on the gallery as the guards saw it, with the faces that they object to."""
+    guarded = _is_guarded(call, gallery, force)
     # Enrolments take turns in this process. Another server's shows in the revision.
     with _TURNS[hash(gallery.id) % len(_TURNS)] if guarded else nullcontext():
         while True:
             call.checkpoint()
-            loaded = call.services.loaded.current(name) if guarded else None
+            loaded = call.services.loaded.current(gallery.name) if guarded else None
             doubts = guards.doubts(call, loaded, person_id, usable) if loaded else {}
-            kept = {index: face for index, face in usable.items() if index not in doubts}
-            with call.changing(name) as (connection, now):
-                if loaded and (now.id, now.revision) != (
-                    loaded.gallery.id,
-                    loaded.gallery.revision,
-                ):
-                    continue
-                if refused := _without_consent(connection, now, person_id, len(pictures)):
-                    return refused
-                ids, revision = _store(call, connection, now, person_id, kept, force)
-            break
-    accepted = [Acceptance(i, *ids[i], pipeline.quality(face.features)) for i, face in kept.items()]
-    rejected += [Rejection(index, **vars(doubt), forcible=True) for index, doubt in doubts.items()]
-    return Enrolment(accepted, sorted(rejected, key=lambda one: one.index), revision)
+            doubted = [Rejection(at, **vars(one), forcible=True) for at, one in doubts.items()]
+            with call.changing(gallery.name) as (connection, now):
+                seen = loaded.gallery if loaded else now
+                if (now.id, now.revision) == (seen.id, seen.revision):
+                    yield connection, now, doubted
+                    return
 
 
 def _without_consent(
     connection: sa.Connection, gallery: Gallery, person_id: str, pictures: int
 ) -> Enrolment | None:
-    person = people.find(connection, gallery, person_id)
-    if not (person and person.details.consent_withdrawn):
+    details = person.details if (person := people.find(connection, gallery, person_id)) else None
+    if details and details.consent_withdrawn:
+        doubt = Doubt.CONSENT_WITHDRAWN
+        message = f"{person_id!r} has withdrawn their consent; record a new consent_reference first"
+    elif gallery.settings.require_consent and not (details and details.consent_reference.strip()):
+        doubt = Doubt.CONSENT_MISSING
+        message = f"this gallery requires consent; first give {person_id!r} a consent_reference"
+    else:
         return None
-    message = f"{person_id!r} has withdrawn their consent; record a new consent_reference first"
-    rejected = [Rejection(index, Doubt.CONSENT_WITHDRAWN, message) for index in range(pictures)]
-    return Enrolment([], rejected, gallery.revision)
+    return Enrolment(
+        [], [Rejection(at, doubt, message) for at in range(pictures)], gallery.revision
+    )
 
 
 def _face_in(
@@ -160,15 +192,14 @@ def new_face(
     return NewFace(digest, pipeline.keep(face), pipeline.extractor.name, features, adopted)
 
 
-def _store(
+def store(
     call: Call,
     connection: sa.Connection,
     gallery: Gallery,
     person_id: str,
     usable: dict[int, NewFace],
     forced: bool,
-) -> tuple[dict[int, tuple[int, bool]], int]:
-    """Each picture's face id and whether it was there already, and the gallery's revision."""
+) -> Enrolment:
     person = people.find(connection, gallery, person_id)
     ids = faces.digests(connection, person) if person else {}
     new = {face.digest: face for face in usable.values() if face.digest not in ids}
@@ -179,8 +210,13 @@ def _store(
         ids.update(zip(new, added, strict=True))
         detail = {"face_ids": added, "forced": forced}
         call.record(connection, Kind.ENROLLED, detail, gallery=gallery.name, person_key=person.key)
-    stored = {
-        index: (ids[face.digest], new.pop(face.digest, None) is None)
+    accepted = [
+        Acceptance(
+            index,
+            ids[face.digest],
+            new.pop(face.digest, None) is None,
+            call.services.vision.named(face.extractor).quality(face.features),
+        )
         for index, face in usable.items()
-    }
-    return stored, revision
+    ]
+    return Enrolment(accepted, [], revision)

@@ -6,8 +6,11 @@ import zipfile
 from datetime import UTC, datetime
 
 from eigengate.server.call import Call
-from eigengate.store.records import audit, faces, people
+from eigengate.store.records import audit, faces, invitations, people
 from eigengate.store.records.audit import Event, Kind
+
+_READINGS = Kind.FACES_VIEWED, Kind.EVENTS_EXPORTED, Kind.MODEL_DRAWN, Kind.PERSON_EXPORTED
+_OF_INVITATION = "id", "state", "created_at", "answered_at", "consent_text"
 
 
 def archive(call: Call, name: str, person_id: str) -> bytes:
@@ -15,7 +18,9 @@ def archive(call: Call, name: str, person_id: str) -> bytes:
         person = people.get(connection, gallery, person_id)
         call.record(connection, Kind.PERSON_EXPORTED, gallery=gallery.name, person_key=person.key)
     with call.services.database.read() as connection:
-        events = audit.of_person(connection, person.key)
+        events = audit.of_person(connection, person.key, gallery.name, person.created_at)
+        invited = invitations.of_person(connection, person.key)
+        held = [crop for one in invited for crop in invitations.crops(connection, one)]
         stored = [
             faces.get(connection, gallery, x) for x in faces.digests(connection, person).values()
         ]
@@ -33,6 +38,10 @@ def archive(call: Call, name: str, person_id: str) -> bytes:
     documents = {
         "person.json": {**{key: _plain(x) for key, x in details.items()}, "faces": listed},
         "events.json": [_own(event, person.key) for event in events],
+        "readers.json": [_reader(event) for event in events if event.kind in _READINGS],
+        "invitations.json": [
+            {name: _plain(getattr(one, name)) for name in _OF_INVITATION} for one in invited
+        ],
     }
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as packed:
@@ -41,7 +50,14 @@ def archive(call: Call, name: str, person_id: str) -> bytes:
             packed.writestr(file, text, zipfile.ZIP_DEFLATED)
         for face_id, crop in faces.crops(call.services.database, [face.id for face in stored]):
             packed.writestr(f"faces/{face_id}.png", crop)
+        for number, crop in enumerate(held, 1):
+            packed.writestr(f"awaiting-approval/{number}.png", crop)
     return out.getvalue()
+
+
+def _reader(event: Event) -> dict[str, object]:
+    who = {"operator": event.operator, "key_id": event.key_id, "key_name": event.key_name}
+    return {"time": _plain(event.time), "kind": event.kind, **who}
 
 
 def _plain(value: object) -> object:

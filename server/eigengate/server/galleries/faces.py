@@ -1,8 +1,12 @@
 """Reading and deleting stored faces."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import sqlalchemy as sa
 
 from eigengate.server.call import Call
+from eigengate.server.errors import invalid
 from eigengate.store.paging import Page, Paging
 from eigengate.store.records import faces, people
 from eigengate.store.records.audit import Kind
@@ -10,13 +14,36 @@ from eigengate.store.records.faces import StoredFace
 from eigengate.store.records.galleries import Gallery
 from eigengate.vision.errors import ExtractorMissing
 
+_MOST_AT_ONCE = 100
 
-def get(call: Call, name: str, face_id: int) -> tuple[StoredFace, float | None, bytes]:
-    """A face, its quality and its crop."""
+Viewed = tuple[StoredFace, float | None, bytes]
+"""A face, its quality and its crop."""
+
+
+def get(call: Call, name: str, face_id: int) -> Viewed:
+    return _viewed(
+        call, name, lambda connection, gallery: [faces.get(connection, gallery, face_id)]
+    )[0]
+
+
+def several(call: Call, name: str, ids: Sequence[int], person_ids: Sequence[str]) -> list[Viewed]:
+    if len(ids) + len(person_ids) > _MOST_AT_ONCE:
+        raise invalid(f"at most {_MOST_AT_ONCE} faces can be read at once")
+    owners = [people.normalized(one) for one in person_ids]
+    return _viewed(call, name, partial(faces.chosen, ids=ids, of=owners))
+
+
+def _viewed(
+    call: Call, name: str, choose: Callable[[sa.Connection, Gallery], list[StoredFace]]
+) -> list[Viewed]:
     with call.reading(name) as (connection, gallery):
-        face = faces.get(connection, gallery, face_id)
-        quality = _qualities(call, connection, gallery, [face]).get(face.id)
-        return face, quality, faces.crops_of(connection, [face_id])[face_id]
+        found = choose(connection, gallery)
+        qualities = _qualities(call, connection, gallery, found)
+        crops = faces.crops_of(connection, [face.id for face in found])
+    if found:
+        owners = (face.person_key for face in found)
+        call.record_reading(Kind.FACES_VIEWED, gallery.name, owners, {"face_ids": sorted(crops)})
+    return [(face, qualities.get(face.id), crops[face.id]) for face in found]
 
 
 def page(
@@ -43,10 +70,9 @@ def _qualities(
 def delete(call: Call, name: str, face_id: int) -> int:
     with call.changing(name) as (connection, gallery):
         face = faces.get(connection, gallery, face_id)
-        owner = people.get(connection, gallery, face.person_id).key
         revision = faces.delete(connection, gallery, face)
-        detail = {"face_ids": [face.id]}
-        call.record(connection, Kind.FACES_DELETED, detail, gallery=gallery.name, person_key=owner)
+        whose = {"gallery": gallery.name, "person_key": face.person_key}
+        call.record(connection, Kind.FACES_DELETED, {"face_ids": [face.id]}, **whose)
     return revision
 
 

@@ -14,11 +14,12 @@ from eigengate.vision.extractor import Features, Vector
 
 
 class Doubt(StrEnum):
-    """Why a good picture was refused. The caller may overrule all but the last two."""
+    """Why a good picture was refused. The caller may overrule only the first two."""
 
     ENROLLED_AS_SOMEONE_ELSE = "enrolled_as_someone_else"
     NOT_THIS_PERSON = "not_this_person"
     CONSENT_WITHDRAWN = "consent_withdrawn"
+    CONSENT_MISSING = "consent_missing"
     NOT_LIVE = "not_live"
 
 

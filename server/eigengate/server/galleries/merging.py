@@ -6,7 +6,7 @@ from dataclasses import replace
 from eigengate.server.call import Call
 from eigengate.server.errors import WrongState, invalid
 from eigengate.server.galleries import editing
-from eigengate.store.records import audit, cards, distinctions, faces, people
+from eigengate.store.records import audit, cards, distinctions, faces, invitations, people
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.details import Details
 from eigengate.store.records.people import Edit, Person
@@ -23,6 +23,7 @@ def merge(call: Call, name: str, person_id: str, into: str) -> Person:
             faces.move(connection, gallery, gone, kept)
         for other in others:
             distinctions.mark(connection, kept.key, other)
+        invitations.move(connection, gone.key, kept.key)
         cards.replace(connection, gallery.id, {gone.key: Details()})
         people.delete(connection, gallery, gone)
         people.save(connection, gallery, [edit])

@@ -16,6 +16,7 @@ from eigengate.server.errors import (
     invalid,
 )
 from eigengate.store.records import faces
+from eigengate.store.records.audit import Kind
 from eigengate.vision import pictures
 from eigengate.vision.extractor import Features
 from eigengate.vision.face import PIXELS_SHAPE
@@ -71,6 +72,7 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
         features = np.array([pipeline.features(face) for face in examples])
         portraits = np.array([pipeline.portrait(face) for face in examples])
         drawn = drawing.draw_by_example(model, features, portraits, probe)
+    call.record_reading(Kind.MODEL_DRAWN, gallery.name, (), {"people": gallery.people})
     rates = {*_RATES, model.summary.settings.false_accept_rate}
     return ModelPictures(
         mean=_png(drawn.mean),

@@ -6,7 +6,7 @@ from typing import Any
 
 from eigengate.server import versions
 from eigengate.server.call import Call
-from eigengate.server.galleries import editing
+from eigengate.server.galleries import editing, invitations
 from eigengate.store.paging import MAX_SIZE, Page, Paging
 from eigengate.store.records import faces, people
 from eigengate.store.records.audit import Kind
@@ -58,5 +58,6 @@ def withdraw_consent(call: Call, name: str, person_id: str) -> Person:
     with call.changing(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
         faces.delete_all(connection, gallery, person)
+        invitations.cancel_unfinished(call, connection, person.key)
         after = replace(person.details, consent_withdrawn=True, consent_reference="")
         return editing.apply_to(call, connection, gallery, person, after, Kind.CONSENT_WITHDRAWN)

@@ -143,6 +143,7 @@ class _Application(ConnectASGIApplication[None]):
             )
             if length and int(length) > _MAX_BODY_BYTES:
                 raise too_large()
+            rpc.check_size(int(length or 0))
 
     async def on_end(self, token: None, ctx: Context, error: Exception | None, /) -> None:
         """Connect knows an interceptor by its having both methods."""

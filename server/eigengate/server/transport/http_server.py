@@ -20,7 +20,8 @@ from starlette.staticfiles import StaticFiles
 
 from eigengate.server import metrics
 from eigengate.server.admission.gate import Gate
-from eigengate.server.transport import connect
+from eigengate.server.operators.sessions import Sessions
+from eigengate.server.transport import connect, oidc
 from eigengate.server.transport.endpoint import DRAIN_SECONDS, Endpoint
 
 _POLICY = (
@@ -60,7 +61,7 @@ class _Console(StaticFiles):
         return response
 
 
-def _application(gate: Gate) -> Starlette:
+def _application(gate: Gate, sessions: Sessions | None) -> Starlette:
     async def alive(_: Request) -> Response:
         return PlainTextResponse("ok\n")
 
@@ -72,16 +73,17 @@ def _application(gate: Gate) -> Starlette:
         return Response(metrics.exposition(gate.services.database), media_type=CONTENT_TYPE_LATEST)
 
     routes = [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]
+    routes += oidc.routes(sessions)
     return Starlette(routes=[*connect.routes(gate), *routes, Mount("/", _Console())])
 
 
 @contextmanager
-def serving(gate: Gate, endpoint: Endpoint) -> Iterator[Endpoint]:
+def serving(gate: Gate, endpoint: Endpoint, sessions: Sessions | None) -> Iterator[Endpoint]:
     """Serves while the block runs, and yields where. On leaving, calls under way finish."""
     tls = endpoint.tls
     client_ca = tls.client_ca if tls else None
     config = uvicorn.Config(
-        _application(gate),
+        _application(gate, sessions),
         lifespan="off",
         ws="none",
         log_config=None,

@@ -24,6 +24,7 @@ def upkeep(database: Database, cache: Cache | None, audit_days: float) -> Loop:
         nonlocal sweep_at
         clearing, now = eraser.step(), clock.now()
         retention.erase_expired_people(database, now)
+        retention.expire_invitations(database, now)
         health.record_silences(database)
         audit.forget_requests(database)
         # For what a process cached just before it died.

@@ -1,10 +1,10 @@
-"""Erasing people whose consent has run out, and events that have had their time."""
+"""Erasing people whose consent has run out, and invitations and events that have had their time."""
 
 from contextlib import suppress
 
 from eigengate.store.database import Database
 from eigengate.store.errors import NotFound
-from eigengate.store.records import audit, cursors, galleries, people
+from eigengate.store.records import audit, cursors, galleries, invitations, people
 
 # How long an event outlives its time while a webhook has yet to get it.
 _GRACE_DAYS = 7
@@ -22,6 +22,16 @@ def erase_expired_people(database: Database, now: float) -> None:
                 people.delete(connection, gallery, person)
                 why, whom = {"cause": "consent expired"}, {"gallery": name, "person_key": key}
                 audit.add(connection, audit.Kind.PERSON_DELETED, None, why, **whom)
+
+
+def expire_invitations(database: Database, now: float) -> None:
+    with database.read() as connection:
+        due = invitations.overdue(connection, now)
+    for invitation in due:
+        with suppress(NotFound), database.write() as connection:
+            gallery = galleries.get(connection, invitation.gallery, lock=True)
+            if invitations.get(connection, gallery, invitation.id).state is invitation.state:
+                invitations.end(connection, invitation, invitations.State.EXPIRED)
 
 
 def remove_old_events(database: Database, days: float, now: float) -> bool:

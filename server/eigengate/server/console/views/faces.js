@@ -6,17 +6,34 @@ import { spoken } from "./date-field.js";
 
 export const nameOf = ({ personId, details }) => details.displayName || personId;
 
-export const faceImage = async (gallery, faceId) =>
-  png((await call("Gallery/GetFace", { gallery, faceId })).image);
+let batch = null;
+
+/** Faces that are asked for together are read in one call, and so are one event in the trail. */
+function read(gallery, field, id) {
+  if (batch?.gallery !== gallery || batch.faceIds.length + batch.personIds.length === 100) {
+    const request = { gallery, faceIds: [], personIds: [] };
+    const reply = Promise.resolve().then(() => {
+      batch = null;
+      return call("Gallery/GetFaces", request);
+    });
+    batch = { ...request, reply };
+  }
+  batch[`${field}s`].push(id);
+  return batch.reply.then(({ faces }) => {
+    const found = faces.find(({ face }) => face[field] === id);
+    return found && png(found.image);
+  });
+}
+
+export const faceImage = (gallery, faceId) => read(gallery, "faceId", faceId);
 
 /** An image of the person's first face. It stays blank if they have none. */
 export function portrait(gallery, personId) {
   const image = h("img.portrait", { alt: "" });
-  async function load() {
-    const { faces } = await call("Gallery/ListFaces", { gallery, personId, pageSize: 1 });
-    if (faces.length) image.src = await faceImage(gallery, faces[0].faceId);
-  }
-  load().catch(() => {});
+  read(gallery, "personId", personId).then(
+    (src) => src && image.setAttribute("src", src),
+    () => {},
+  );
   return image;
 }
 

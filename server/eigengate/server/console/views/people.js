@@ -10,6 +10,7 @@ import { afterSending } from "./batches.js";
 import reviewDuplicates from "./duplicates.js";
 import enrolment from "./enrolment.js";
 import { portrait, standing, summary } from "./faces.js";
+import { awaitingApproval } from "./invitations.js";
 import showPerson from "./person.js";
 import importRoster from "./roster.js";
 
@@ -115,6 +116,7 @@ export default async function view({ name, more: [linked], signal }) {
   return [
     heading("People", menu),
     trouble,
+    awaitingApproval(gallery, open, signal),
     enrolment(gallery, signal),
     card(
       "",

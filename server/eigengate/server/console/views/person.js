@@ -9,6 +9,7 @@ import { can } from "../session.js";
 import { badge, download, empty, field, h, soft } from "../ui.js";
 import { afterSending, enrol, redirect } from "./batches.js";
 import { faceImage, nameOf } from "./faces.js";
+import { invitation } from "./invitations.js";
 import { personForm } from "./person-form.js";
 import { outcomes } from "./refusals.js";
 
@@ -107,6 +108,7 @@ export default async function showPerson(gallery, personId, changed, visit) {
       button("Delete person", remove, "danger"),
     ),
     element,
+    invitation(gallery, person, saved, signal),
     pictures(gallery, person, changed, signal),
   ]);
   return opened;

@@ -14,6 +14,9 @@ const FLAWS = {
   "too small": "The face is too small. Use a closer picture.",
   "too blurred": "The face is blurred. Use a sharper picture.",
   "too dark": "The face is too dark. Use a picture with more light.",
+  "consent missing": "This gallery needs consent first. Record it, or invite them by link.",
+  "consent withdrawn":
+    "They have withdrawn their consent. Record it again, or invite them by link.",
   "enrolled as someone else": "This looks like someone who is already enrolled.",
 };
 

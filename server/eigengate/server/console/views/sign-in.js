@@ -1,10 +1,11 @@
-import { form, problem } from "../actions.js";
+import { button, form, problem } from "../actions.js";
 import { call } from "../api.js";
+import { begin } from "../operator.js";
 import { refresh } from "../place.js";
 import { session } from "../session.js";
 import { field, h, soft } from "../ui.js";
 
-export default function signIn(notice) {
+export default function signIn(notice, hasProvider) {
   async function submit(values) {
     const key = values.key.trim();
     await call("Key/GetOwnKey", {}, { key }).catch((error) => {
@@ -20,15 +21,17 @@ export default function signIn(notice) {
     {},
     h("h1", {}, "Sign in"),
     notice && problem({ message: notice }),
+    hasProvider && button("Sign in with your organization", begin, "primary"),
     form(
       "Sign in",
       submit,
       field("API key", "key", {
         type: "password",
         required: true,
-        autofocus: true,
+        autofocus: !hasProvider,
         pattern: "[ -~]+",
       }),
+      { tone: hasProvider ? "" : "primary" },
     ),
     soft(
       "The first admin key is ",

@@ -3,7 +3,7 @@
 import { call } from "../api.js";
 import { link } from "../place.js";
 import { paged } from "../regions.js";
-import { badge, empty, h, moment, put, table } from "../ui.js";
+import { badge, count, empty, h, moment, put, table } from "../ui.js";
 import { outcome } from "./door-words.js";
 import { describeEvent } from "./event-words.js";
 
@@ -42,6 +42,13 @@ function what(event) {
 
 function who(event) {
   const { gallery, personNumber, holderNumber } = event;
+  if (personNumber === "0" && event.subjectIds.length)
+    return h(
+      "details",
+      {},
+      h("summary", {}, count(event.subjectIds.length, "person", "people")),
+      event.subjectIds.join(", "),
+    );
   const named =
     personNumber !== "0" && person(gallery, event.personId, event.displayName, personNumber);
   if (!isAttempt(event) && holderNumber === "0") return named;
@@ -57,6 +64,7 @@ function who(event) {
 
 function key({ keyId, keyName }) {
   if (keyId === "sign-in-link") return "the sign-in link";
+  if (keyId === "invitation-link") return "their link";
   return keyName || keyId || "the server";
 }
 
@@ -65,12 +73,12 @@ const cells = (event) => [
   what(event),
   who(event),
   event.door ? h("a", { href: link("events", "door", event.door) }, event.door) : event.gallery,
-  h("span.soft", { "data-label": "key:", title: event.keyId }, key(event)),
+  h("span.soft", { "data-label": "by:", title: event.keyId }, key(event)),
 ];
 
 function draw(events) {
   if (!events.length) return empty("There are no events to show.");
-  const element = table(["Time", "Event", "Person", "Where", "Key"], events.map(cells));
+  const element = table(["Time", "Event", "Person", "Where", "By"], events.map(cells));
   for (const [index, row] of element.querySelectorAll("tbody tr").entries())
     row.dataset.key = `event ${events[index].eventId}`;
   return element;

@@ -1,0 +1,1 @@
+"""Signing operators in to the console with OpenID Connect."""
