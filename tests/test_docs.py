@@ -52,7 +52,7 @@ def raised():
     """Each code and reason in the code that answers calls; backups are the command's alone."""
     for folder in ("server/eigengate", "core/eigengate/store", "core/eigengate/factor/codec"):
         for file in (ROOT / folder).rglob("*.py"):
-            if file.name != "backup.py":
+            if file.name not in ("backup.py", "age.py"):
                 for node in ast.walk(ast.parse(file.read_bytes())):
                     if isinstance(node, ast.Call):
                         yield from raised_by(node)

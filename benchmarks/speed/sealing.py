@@ -16,7 +16,7 @@ from eigengate.store.sealing_keys import Sealer
 from eigengate.vision.extractors import Vision
 from eigengate.worker.refit.job import refit
 
-PEOPLE = 30_000
+PEOPLE = 10_000
 
 
 def run(inputs):

@@ -99,7 +99,7 @@ export function invitation(gallery, person, changed, signal) {
       {},
       state === "open"
         ? [soft(`A link works until ${moment(found.expireTime)}.`), button("Cancel link", cancel)]
-        : state && badge(`last link: ${state}`, "soft"),
+        : state && badge(`last invitation: ${state}`, "soft"),
       session.own.livenessModel
         ? button("Invite by link", () => invite(gallery, person, refresh))
         : soft("A link checks liveness, and this server lacks the model for that."),
@@ -108,7 +108,7 @@ export function invitation(gallery, person, changed, signal) {
 
   const { personId } = person;
   const element = live((signal) => latest({ gallery, personId }, signal), draw, signal);
-  return [h("h2", {}, "Enrolment by link"), element];
+  return element;
 }
 
 /** Those whose pictures await approval. `open` takes a person's id. */

@@ -107,8 +107,8 @@ export default async function showPerson(gallery, personId, changed, visit) {
       can("Gallery/ExportPerson") && button("Export", exportData),
       button("Delete person", remove, "danger"),
     ),
-    element,
     invitation(gallery, person, saved, signal),
+    element,
     pictures(gallery, person, changed, signal),
   ]);
   return opened;
