@@ -103,6 +103,7 @@ def searches(measurements, extractor, data, name, is_counted):
         for person in filter(is_counted, protocol.probes)
         for features in measurements.of(protocol.probes[person], framing)
     ]
+    seen = [(person, in_process.named(answer, enrolled)) for person, answer in seen]
     found = accuracy.summary(seen, enrolled)
     shares = (
         1 - found.known_matched.rate,
@@ -126,7 +127,7 @@ def odd_admitted(measurements, extractor, data, is_counted, clear):
             others = {p: enrolled[p] for p in rng.sample(sorted(enrolled.keys() - {holder}), clear)}
             judge = Judge(in_process.matcher(others | {holder: [faces[holder]]}, extractor))
             strangers = (x for p, x in faces.items() if p != holder and p not in others)
-            admitted += [judge.verify(x, holder).person_id is not None for x in strangers]
+            admitted += [judge.verify(x, clear).key is not None for x in strangers]
         shares[kind] = np.mean(admitted or 0)
     return f"{max(shares.values()):.1%}, {max(shares, key=shares.get)}"
 

@@ -2,6 +2,7 @@
 
 import functools
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -47,16 +48,26 @@ def _features(pipeline, file, *, to_store, odd):
 
 
 def sample(people):
-    """Of those who have any features, by their names."""
-    people = {name: rows for name, rows in people.items() if len(rows)}
+    """Of those who have any features, whose keys are their places in the mapping."""
+    people = {key: rows for key, rows in enumerate(people.values()) if len(rows)}
     counts = np.array([len(rows) for rows in people.values()], int)
     features = np.array([row for rows in people.values() for row in rows], np.float16)
-    return Sample(np.arange(len(people)), list(people), np.cumsum(counts) - counts, features)
+    return Sample(np.array(list(people)), np.cumsum(counts) - counts, features)
 
 
 def matcher(people, extractor, **settings):
     enrolled = sample(people) if people else Sample.of_nobody(extractor.size)
     return Matcher.of(fit(enrolled, GallerySettings(**settings), extractor, 1))
+
+
+def named(answer, people):
+    """An answer as the SDK would give it."""
+    names = list(people)
+    found = [SimpleNamespace(person_id=names[x.key], score=x.score) for x in answer.candidates]
+    person_id = None if answer.key is None else names[answer.key]
+    return SimpleNamespace(
+        verdict=answer.verdict, person_id=person_id, candidates=found, score=answer.score
+    )
 
 
 def pair_scores(extractor, probes, templates):

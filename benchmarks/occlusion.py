@@ -70,8 +70,8 @@ def measure(space, gallery, whole, people, features):
     probes = [space.probes(face[None]) for face in features]
     scores = np.vstack([space.scores(probe, templates) for probe in probes])
     milliseconds = 1000 * (time.perf_counter() - began) / len(features)
-    known, best = np.isin(people, gallery.names), scores.max(axis=1)
-    right = np.array(gallery.names)[scores.argmax(axis=1)] == people
+    known, best = np.isin(people, gallery.keys), scores.max(axis=1)
+    right = np.array(gallery.keys)[scores.argmax(axis=1)] == people
     threshold = np.quantile(best[~known], 0.99)
     miss = 1 - (right & (best > threshold))[known].mean()
     covered = np.mean([bool(p.covers) and p.covers[0].any() for p in probes])
@@ -88,7 +88,7 @@ def main():
     for protocol in PROTOCOLS:
         owners, X = read(folder, protocol, "enrol")
         names, starts = np.unique(owners, return_index=True)
-        gallery = Sample(np.arange(len(names)), names.tolist(), starts, X.astype(np.float16))
+        gallery = Sample(names, starts, X.astype(np.float16))
         people, features = read(folder, protocol, "probe")
         for label, space in recognizers(X, len(names)).items():
             print(f"{protocol:11}{label:20}{measure(space, gallery, False, people, features)}")

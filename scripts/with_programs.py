@@ -49,6 +49,14 @@ PROGRAMS = [
     MOSQUITTO,
     MEDIAMTX,
     Program("chromium", apt="chromium", brew="chromium", conda="chromium"),
+    Program("go", apt="golang-go", brew="go", conda="go"),
+    Program("protoc-gen-go", apt="protoc-gen-go", brew="protoc-gen-go", conda="protoc-gen-go"),
+    Program(
+        "protoc-gen-go-grpc",
+        apt="protoc-gen-go-grpc golang-google-grpc-dev",
+        brew="protoc-gen-go-grpc",
+        conda="protoc-gen-go-grpc",
+    ),
 ]
 
 PREFIX = Path(__file__).resolve().parents[1] / ".tools" / "programs"
@@ -65,9 +73,9 @@ if [ ! -e $policy ]; then
   chmod +x $policy
 fi
 apt-get update -qq || true
-DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$1"
+DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $1
 if [ -d /run/systemd/system ]; then
-  dpkg -L "$1" | grep '/systemd/system/[^/@]*\.service$' | while read -r unit; do
+  dpkg -L $1 | grep '/systemd/system/[^/@]*\.service$' | while read -r unit; do
     systemctl disable "${unit##*/}"
   done
 fi

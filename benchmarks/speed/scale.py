@@ -24,8 +24,6 @@ SIZES = (100, 10_000, 100_000)
 # Refits happen only when Train asks, so that they do not disturb the other timings.
 QUIET = ("--refit-delay", "3600")
 NEURAL = {"framing": "cropped", "features": "neural"}
-# What a server holds of each name, beside the model's arrays.
-_BYTES_A_NAME = 250
 
 
 def run(inputs):
@@ -148,7 +146,7 @@ def _growth(inputs, folder, settings):
         with inputs.server(*QUIET, folder=folder) as server, server.client() as client:
             model = client.gallery("g").train()
             peaks.append(_fitter_mebibytes(server))
-            size = _published(server, client.gallery("g"))["bytes"] + _BYTES_A_NAME * model.people
+            size = _published(server, client.gallery("g"))["bytes"]
             models.append(size / 2**20)
         print(f"{model.faces:,} faces: {peaks[-1]:.0f} MiB, for a model of {models[-1]:.0f} MiB")
     growth = (peaks[1] - peaks[0]) / (models[1] - models[0])

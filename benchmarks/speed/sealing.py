@@ -42,8 +42,9 @@ def _refit(stack, inputs, folder, settings, is_sealed):
     unopened = sealing.Sealed.opener if is_sealed else lambda *_: lambda stored, *_: stored
 
     def store(message):
-        for _ in range(2 * is_sealed):  # For SQL, and for Redis.
-            database.sealer.seal(key_id, getattr(message, "data", b""), "")
+        shards = [shard.blob.data for shard in getattr(message, "shards", ())]
+        for data in [getattr(message, "data", b""), *shards] * 2 * is_sealed:  # SQL, and Redis.
+            database.sealer.seal(key_id, data, "")
 
     def fit(_):
         with mock.patch.object(sealing.Sealed, "opener", unopened):

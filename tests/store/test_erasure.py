@@ -112,7 +112,7 @@ def test_no_byte_of_the_erased_is_left_though_others_go_on_writing(tmp_path, aut
         gallery, newcomers = filled(database, "staff", EVERYONE), []
         with database.write() as connection:
             delete_rows(connection, GONE)
-            galleries.bump(connection, gallery, deletion=True)
+            galleries.bump(connection, gallery, erasing=0)
         database._pragma("wal_checkpoint(TRUNCATE)")
         assert found(tmp_path) & set(GONE), "secure_delete alone should leave copies"
 
@@ -224,5 +224,5 @@ def test_a_deleted_gallery_is_forgotten_but_never_cached_again(database, redis_s
     assert count(database, table) == 0
     with closing(Cache(redis_server.url)) as cache:
         cache.put(Entry(gallery.id, "digest", *database.sealer.ids()), database.sealer, [b"model"])
-        published.share(database, cache, gallery, 1, "digest")
+        published.share(database, cache, gallery.id, 1, ["digest"])
         assert cache.models() == {}

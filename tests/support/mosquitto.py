@@ -24,7 +24,7 @@ class MosquittoProcess(Process):
     `writable` topics, the account may publish to no others.
     """
 
-    def __init__(self, folder, certificate=None, writable=None):
+    def __init__(self, folder, certificate=None, writable=None, options=()):
         super().__init__(folder)
         self.program = require_program(find(MOSQUITTO) or MOSQUITTO.name)
         self.port = port = free_port()
@@ -33,6 +33,7 @@ class MosquittoProcess(Process):
         subprocess.run([tool, "-c", "-b", passwords, USER, PASSWORD], check=True)
         # Started as root, it would otherwise become a user who cannot read the folder.
         lines = [f"user {getpass.getuser()}", f"password_file {passwords}"]
+        lines += options
         if writable:
             rules = [f"user {USER}", "topic read #", *(f"topic write {x}" for x in writable)]
             (folder / "acl").write_text("\n".join(rules) + "\n")

@@ -18,5 +18,4 @@ def features(person, count, seed=0, size=400):
 def generated(people, each, first=0):
     keys = np.arange(first, first + people)
     rows = np.vstack([np.zeros((0, 400)), *(features(key, each) for key in keys)])
-    names = [f"p{key}" for key in keys]
-    return Sample(keys, names, np.arange(people) * each, rows.astype(np.float16))
+    return Sample(keys, np.arange(people) * each, rows.astype(np.float16))

@@ -22,7 +22,15 @@ def clean_env(**variables):
     A server pulls no models unless a test asks for that, and gives it a hub.
     """
     kept = {k: v for k, v in os.environ.items() if not k.startswith("EIGENGATE_")}
-    return kept | {"EIGENGATE_PULL": "false", "EIGENGATE_SEALING_KEY": SEALING_KEY} | variables
+    return (
+        kept
+        | {
+            "EIGENGATE_PULL": "false",
+            "EIGENGATE_DRAIN_DELAY": "0",
+            "EIGENGATE_SEALING_KEY": SEALING_KEY,
+        }
+        | variables
+    )
 
 
 class ServerProcess(Process):

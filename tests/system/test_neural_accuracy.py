@@ -84,5 +84,5 @@ def test_a_gallery_of_one_refuses_crops_from_its_own_camera(shared, data, name):
         judge = Judge(in_process.matcher({holder: stored}, extractor))
         others = [file for person, theirs in files.items() if person != holder for file in theirs]
         strangers = measurements.usable(others, "cropped")
-        admitted += [judge.verify(x, holder).person_id is not None for x in strangers]
+        admitted += [judge.verify(x, 0).key is not None for x in strangers]
     assert len(admitted) > 600 and np.mean(admitted) <= 0.003

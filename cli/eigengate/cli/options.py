@@ -104,3 +104,9 @@ class Settings(Explicit):
     require_consent: Annotated[
         bool | None, Option(help="Store a face only for someone with a consent reference.")
     ] = None
+    embedder: Annotated[
+        str | None, Option(help="For neural features: its file or fingerprint, or auto.")
+    ] = None
+    record_searches: Annotated[
+        bool | None, Option(help="Make each Verify and Identify an event.")
+    ] = None

@@ -85,6 +85,10 @@ class Health:
         Path | None,
         Option(metavar="FILE", help="A file to touch each second while all its tasks work."),
     ] = None
+    metrics_port: Annotated[
+        int | None, Option(min=0, max=65535, help="Serve Prometheus metrics on this port.")
+    ] = None
+    metrics_host: Annotated[str, Option(help="The address for that.")] = "127.0.0.1"
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,9 @@ class Listening:
 class Serving:
     no_worker: Annotated[bool, Option("--no-worker", help="Leave refits to others.")] = False
     queue: Annotated[int, Option(min=0, max=1000, help="Calls of each kind that may wait.")] = 64
+    drain_delay: Annotated[
+        float, Option(min=0, help="Seconds to answer on after SIGTERM, while not ready.")
+    ] = 5.0
     oidc: Annotated[
         Path | None, _file("A TOML file that lets operators sign in with OpenID Connect.")
     ] = None

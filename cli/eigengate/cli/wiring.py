@@ -5,15 +5,25 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
+from prometheus_client import REGISTRY, start_http_server
 from threadpoolctl import threadpool_limits
 
-from eigengate.cli import machine, weights
-from eigengate.cli.server_options import Backing, Folders, Listening, Publishing, Refits, Serving
+from eigengate.cli import machine, traces, weights
+from eigengate.cli.server_options import (
+    Backing,
+    Folders,
+    Health,
+    Listening,
+    Publishing,
+    Refits,
+    Serving,
+)
 from eigengate.client import is_loopback
 from eigengate.server.admission.gate import Gate
 from eigengate.server.admission.keyring import Keyring, register_first
@@ -23,10 +33,12 @@ from eigengate.server.admission.sign_in import SignInCode
 from eigengate.server.call import Services
 from eigengate.server.loaded import LoadedGalleries
 from eigengate.server.operators.sessions import Sessions
+from eigengate.server.readiness import Readiness
 from eigengate.server.transport import grpc_server, http_server
 from eigengate.server.transport.endpoint import Endpoint, TlsFiles
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.errors import StoreError
+from eigengate.store.metrics import Backlog
 from eigengate.store.models.cache import Cache
 from eigengate.store.polling import Loop
 from eigengate.store.records import keys
@@ -37,7 +49,7 @@ from eigengate.vision.extractors import Vision
 from eigengate.worker.delivery.broker import Broker
 from eigengate.worker.delivery.mqtt import publishing_to
 from eigengate.worker.delivery.webhooks import delivering
-from eigengate.worker.refit.refitter import Refitter
+from eigengate.worker.refit.refitter import refitting, wake_all
 from eigengate.worker.upkeep.chores import upkeep
 from eigengate.worker.upkeep.heartbeat import beating
 
@@ -53,7 +65,7 @@ def serve(
     publishing: Publishing,
 ) -> None:
     tls = _tls(listening)
-    with _until_signalled() as stack:
+    with _until_signalled() as (stack, signals):
         vision, cache = _vision(folders), _cache(stack, backing)
         database = _database(stack, folders, backing)
         first_key = _first_key(database, folders.data)
@@ -63,7 +75,7 @@ def serve(
         if serving.no_worker:
             wake = cache.ring if cache else lambda: None
         else:
-            wake = _work(stack, database, cache, vision, refits).refit.wake
+            wake = partial(wake_all, _work(stack, database, cache, vision, refits))
         _publish(stack, database, publishing)
         # Requests are many and small: BLAS threads would only spin against each other.
         threadpool_limits(1)
@@ -71,7 +83,10 @@ def serve(
         vision.warm_up()
         loaded.preload()
         stack.enter_context(loaded.upkeep)
-        services = Services(database, vision, loaded, vision.cores, wake, threading.Event())
+        readiness = Readiness(database, vision)
+        services = Services(
+            database, vision, loaded, vision.cores, wake, threading.Event(), readiness
+        )
         code = SignInCode() if _is_local(listening) else None
         gate = Gate(
             services,
@@ -86,6 +101,7 @@ def serve(
         )
         rpc = stack.enter_context(grpc_server.serving(gate, Endpoint(host, listening.port, tls)))
         stack.callback(services.draining.set)
+        stack.callback(_give_notice, readiness, serving.drain_delay, signals)
         gc.freeze()  # Or each full collection would pause requests to walk every module again.
         link = f"{'https' if tls else 'http'}://{web}/" + (f"#code={code.text}" if code else "")
         print(f"Console: {link}\nHTTP on {web}\ngRPC on {rpc}", flush=True)
@@ -96,33 +112,48 @@ def work(
     backing: Backing,
     refits: Refits,
     publishing: Publishing,
-    heartbeat: Path | None,
+    health: Health,
 ) -> None:
     if not (backing.database and backing.database.startswith("postgres")):
         sys.exit("error: a worker needs --database postgresql://…; with SQLite, serve has its own")
-    with _until_signalled() as stack:
+    with _until_signalled() as (stack, _):
         database = _database(stack, folders, backing)
         worker = _work(stack, database, _cache(stack, backing), _vision(folders), refits)
         loops = [*worker, *_publish(stack, database, publishing)]
-        if heartbeat:
-            stack.enter_context(beating(heartbeat, loops))
+        if health.heartbeat:
+            stack.enter_context(beating(health.heartbeat, loops))
+        if health.metrics_port is not None:
+            web, _ = start_http_server(health.metrics_port, health.metrics_host)
+            stack.callback(web.shutdown)
+            print(f"Metrics on {Endpoint(health.metrics_host, web.server_port, None)}", flush=True)
         print("worker ready", flush=True)
 
 
 @contextmanager
-def _until_signalled() -> Iterator[ExitStack]:
-    """Keeps what the block starts running until SIGTERM or SIGINT, then ends it in reverse."""
-    signalled = threading.Event()
+def _until_signalled() -> Iterator[tuple[ExitStack, list[int]]]:
+    """Keeps what the block starts running until SIGTERM or SIGINT, then ends it in reverse.
+
+    The list gets the signals that come.
+    """
+    signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: signalled.set())
+        signal.signal(number, lambda which, _: signals.append(which))
     with ExitStack() as stack:
         try:
-            yield stack
+            traces.configure(stack)
+            yield stack, signals
         except (StoreError, ExtractorMissing, OSError) as error:
             sys.exit(f"error: {error}")
-        # A signal may land on another thread, and is then handled only when this one wakes.
-        while not signalled.wait(0.2):
-            pass
+        while not signals:
+            time.sleep(0.05)
+
+
+def _give_notice(readiness: Readiness, seconds: float, signals: list[int]) -> None:
+    """Answers on while a balancer sees readiness turn. Ctrl-C or a second signal cuts it short."""
+    readiness.leaving.set()
+    deadline = time.monotonic() + seconds * readiness.was_asked
+    while signals == [signal.SIGTERM] and time.monotonic() < deadline:
+        time.sleep(0.05)
 
 
 def _is_local(listening: Listening) -> bool:
@@ -153,6 +184,7 @@ def _database(stack: ExitStack, folders: Folders, backing: Backing) -> Database:
     source = KeySource.of(folders.data, backing.sealing_key_file)
     database = stack.enter_context(Database(backing.database or sqlite_url(folders.data), source))
     print(f"The sealing key is in {source}; stored faces are lost without it", flush=True)
+    REGISTRY.register(Backlog(database))
     return database
 
 
@@ -170,21 +202,15 @@ def _cache(stack: ExitStack, backing: Backing) -> Cache | None:
     return stack.enter_context(closing(Cache(backing.redis))) if backing.redis else None
 
 
-class _Worker(NamedTuple):
-    refit: Loop
-    upkeep: Loop
-    webhooks: Loop
-
-
 def _work(
     stack: ExitStack, database: Database, cache: Cache | None, vision: Vision, refits: Refits
-) -> _Worker:
-    refitter = Refitter(database, cache, vision, delay=refits.refit_delay, lease=refits.lease)
-    return _Worker(
-        stack.enter_context(refitter.running()),
+) -> list[Loop]:
+    fitting = refitting(database, cache, vision, delay=refits.refit_delay, lease=refits.lease)
+    return [
+        *stack.enter_context(fitting),
         stack.enter_context(upkeep(database, cache, refits.audit_days)),
         stack.enter_context(delivering(database)),
-    )
+    ]
 
 
 def _publish(stack: ExitStack, database: Database, publishing: Publishing) -> list[Loop]:

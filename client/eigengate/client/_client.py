@@ -115,12 +115,15 @@ class Client:
         door: str | None = None,
         doors: Iterable[str] | None = None,
         until: date | None = None,
+        calls_per_second: float | None = None,
     ) -> results.NewKey:
         """Create an API key, limited to any `galleries` or `door`. Its secret is shown once.
 
         `doors` limits an audit key to their events. It works `until` a time, or through a date.
         """
-        return self._transport.run(keys.create_key(name, scopes, galleries, door, doors, until))
+        return self._transport.run(
+            keys.create_key(name, scopes, galleries, door, doors, until, calls_per_second)
+        )
 
     def keys(self) -> Iterator[results.Key]:
         """Iterate over the API keys, revoked ones too."""

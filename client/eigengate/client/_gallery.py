@@ -81,10 +81,20 @@ class Gallery:
         return fit.model()
 
     def identify(
-        self, picture: Picture, *, top: int = 3, false_accept_rate: float | None = None
+        self,
+        picture: Picture,
+        *,
+        top: int = 3,
+        false_accept_rate: float | None = None,
+        also: Iterable[str] = (),
     ) -> results.Identification:
-        """Search the gallery for every face in a picture, with `top` candidates for each."""
-        return self._transport.run(galleries.identify(self.name, picture, top, false_accept_rate))
+        """Search the gallery for every face in a picture, with `top` candidates for each.
+
+        It `also` searches those galleries, at one false accept rate for all together.
+        """
+        return self._transport.run(
+            galleries.identify(self.name, picture, top, false_accept_rate, also)
+        )
 
     def identify_stream(
         self, frames: Iterable[Picture], *, top: int = 3, false_accept_rate: float | None = None
@@ -193,9 +203,12 @@ class Gallery:
         options = expire_missing, confirm_leavers, restore
         return self._transport.run(people.import_people(self.name, rows, dry_run, *options))
 
-    def delete_person(self, person_id: str) -> None:
-        """Delete a person and their faces. No later call names them; see `wait_for_erasure`."""
-        self._transport.run(people.delete_person(self.name, person_id))
+    def delete_person(self, person_id: str, *, reference: str = "") -> int:
+        """Delete a person and their faces. No later call names them.
+
+        It returns the revision to give to `wait_for_erasure`. The event carries any `reference`.
+        """
+        return self._transport.run(people.delete_person(self.name, person_id, reference))
 
     def duplicates(self) -> list[results.Duplicate]:
         """Return the pairs of people who seem to be one, the likeliest first."""
@@ -222,9 +235,9 @@ class Gallery:
         """Return a zip file of a person's details, pictures and events."""
         return self._transport.run(people.export_person(self.name, person_id))
 
-    def wait_for_erasure(self, timeout: float = 600.0) -> None:
-        """Wait until all that was deleted so far is gone from models, caches and SQLite's files."""
-        erasure = _waiting.Erasure(timeout)
+    def wait_for_erasure(self, timeout: float = 600.0, *, revision: int | None = None) -> None:
+        """Wait until all that was deleted so far, or by that `revision`, is gone for good."""
+        erasure = _waiting.Erasure(timeout, revision)
         while erasure.pending(self.info()):
             time.sleep(_waiting.POLL_SECONDS)
 

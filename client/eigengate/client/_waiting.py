@@ -29,11 +29,11 @@ class Fit:
 
 
 class Erasure:
-    """The erasure of all that was deleted by the first look at a gallery."""
+    """The erasure of all that was deleted by a revision, or else by the first look at a gallery."""
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, revision: int | None) -> None:
         self._deadline = time.monotonic() + timeout
-        self._revision: int | None = None
+        self._revision = revision
 
     def pending(self, now: results.GalleryInfo) -> bool:
         if self._revision is None:

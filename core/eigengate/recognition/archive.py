@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from eigengate.recognition.calibration.impostors import Calibration, ImpostorScores
-from eigengate.recognition.model import FittedModel, Increment, Learned
+from eigengate.recognition.model import FittedModel
 from eigengate.recognition.neural.recognizer import Neural
 from eigengate.recognition.pixels.centroids import Centroids
 from eigengate.recognition.pixels.correlation import Correlation
@@ -22,12 +22,11 @@ from eigengate.recognition.texture.recognizer import BandedTexture
 from eigengate.recognition.upgrading import upgraded
 from eigengate.vision.extractor import Population
 
-VERSION = 3
+VERSION = 4
 
 # The names are part of the format, so a class keeps its entry when it is renamed.
 _RECORDS: dict[str, type] = {
     "Model": FittedModel,
-    "Increment": Increment,
     "Factors": Factors,
     "Templates": Templates,
     "Calibration": Calibration,
@@ -38,20 +37,20 @@ _RECORDS: dict[str, type] = {
     "Neural": Neural,
     "Population": Population,
     "View": Projection,
-    "Index": Index,
-    "Sketch": Sketch,
+    "Records": Index,
+    "Planes": Sketch,
     "Eigenfaces": Eigenfaces,
     "Parts": Parts,
 }
 
 
-def dumps(model: FittedModel | Increment) -> bytes:
+def dumps(model: FittedModel) -> bytes:
     out = io.BytesIO()
     dump(model, out)
     return out.getvalue()
 
 
-def dump(model: FittedModel | Increment, file: IO[bytes]) -> None:
+def dump(model: FittedModel, file: IO[bytes]) -> None:
     """Writes in order and in pieces, so the file may be a stream."""
     arrays: dict[str, Any] = {}
     names: dict[int, str] = {}
@@ -74,35 +73,14 @@ def dump(model: FittedModel | Increment, file: IO[bytes]) -> None:
 
 
 def loads(data: bytes) -> FittedModel:
-    model: FittedModel = _whole(data)[0]
-    return model
-
-
-def loads_increment(data: bytes) -> Increment | None:
-    """None for an earlier format, whose rows do not fit beside new ones."""
-    increment, version = _whole(data)
-    return increment if version == VERSION else None
-
-
-def load_learned(file: IO[bytes]) -> Learned | None:
-    """Reads none of the templates. None for an earlier format, which is not to be built on."""
-    with np.load(file, allow_pickle=False) as archive:
-        document = json.loads(archive["document"].tobytes())
-        if document["version"] != VERSION:
-            return None
-        members = document["model"]["members"]
-        wanted = {field.name: members[field.name] for field in fields(Learned)}
-        return Learned(**_decoded(json.dumps(wanted).encode(), archive, VERSION))
-
-
-def _whole(data: bytes) -> tuple[Any, int]:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
         arrays = dict(archive)
     text = arrays["document"].tobytes()
     version = int(text[len('{"version":') : text.index(b",")])
     if not 1 <= version <= VERSION:
         raise ValueError(f"expected a model of format 1 to {VERSION}, got {version}")
-    return _decoded(text, arrays, version)["model"], version
+    model: FittedModel = _decoded(text, arrays, version)["model"]
+    return model
 
 
 def _decoded(text: bytes, arrays: Mapping[str, Any], version: int) -> Any:
@@ -113,7 +91,7 @@ def _decoded(text: bytes, arrays: Mapping[str, Any], version: int) -> Any:
             return Summary.parse(value["summary"])
         if value.keys() == {"record", "members"}:
             name, members = upgraded(value["record"], value["members"], version)
-            return _RECORDS[name](**members)
+            return _RECORDS[name](**members) if name else members
         return value
 
     return json.loads(text, object_hook=decode)

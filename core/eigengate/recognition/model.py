@@ -4,40 +4,30 @@ from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eigengate.recognition.calibration.impostors import Calibration
-from eigengate.recognition.scoring.recognizer import Factors, Recognizer, Templates
-from eigengate.recognition.search.index import Index
+from eigengate.recognition.sample import Sample
+from eigengate.recognition.scoring.recognizer import Factors, Recognizer
+from eigengate.recognition.search import index
+from eigengate.recognition.search.index import Index, Keys, Records
 from eigengate.recognition.summary import Summary
 
 
 @dataclass(frozen=True)
-class Learned:
-    """The part of a model that does not grow with its people."""
+class FittedModel:
+    """All but the `index` was learned from a sample, whose people's keys are `learned_from`. So
+    only the index grows with the gallery, and a large one's records are stored apart."""
 
     summary: Summary
     factors: Factors
     recognizer: Recognizer
     calibration: Calibration
+    learned_from: Keys
+    index: Index
 
-
-@dataclass(frozen=True)
-class Increment:
-    """People who were coded after a model was fitted. They replace its entries for their keys."""
-
-    keys: NDArray[np.int64]
-    names: list[str]
-    templates: Templates
-
-
-@dataclass(frozen=True)
-class FittedModel(Learned):
-    """`keys` and `names` give the people of `templates`, in its order."""
-
-    keys: NDArray[np.int64]
-    names: list[str]
-    templates: Templates | Index
+    def code(self, sample: Sample) -> Records:
+        templates = self.recognizer.templates(sample, whole=False)
+        return index.records(sample.keys, templates, self.index.sketch)
 
     @cached_property
     def bytes(self) -> int:
@@ -48,6 +38,6 @@ class FittedModel(Learned):
                 return part.nbytes
             if is_dataclass(part):
                 return sum(size(getattr(part, field.name)) for field in fields(part))
-            return sum(map(size, part)) if isinstance(part, list) and part is not self.names else 0
+            return sum(map(size, part)) if isinstance(part, list) else 0
 
         return size(self)

@@ -31,12 +31,10 @@ class Enrolled(ABC):
     hold, so they are asked for in parts.
 
     keys: (p,) numbers that never pass to another person.
-    names: (p,) their ids.
     starts: (p,) the row of each person's first face.
     """
 
     keys: NDArray[np.int64]
-    names: list[str]
     starts: Indices
 
     @property
@@ -58,7 +56,8 @@ class Enrolled(ABC):
 
     def in_parts(self, faces: int = 500) -> Iterator["Sample"]:
         """Runs of whole people with about so many faces; at least one, even if it is empty."""
-        cuts = np.flatnonzero(np.diff(self.starts // faces)) + 1
+        size = self.faces / max(round(self.faces / faces), 1)
+        cuts = np.flatnonzero(np.diff(self.starts // max(size, 1))) + 1
         return map(self.of, np.split(np.arange(self.people), cuts))
 
     def at_most(self, faces: int) -> "Sample":
@@ -84,11 +83,11 @@ class Sample(Enrolled):
     @classmethod
     def of_one(cls, features: Floats) -> "Sample":
         """The faces (n, d) of someone who is in no gallery."""
-        return cls(np.array([-1]), [""], np.zeros(1, np.intp), features.astype(np.float16))
+        return cls(np.array([-1]), np.zeros(1, np.intp), features.astype(np.float16))
 
     @classmethod
     def of_nobody(cls, size: int) -> "Sample":
-        return cls(np.zeros(0, np.int64), [], np.zeros(0, np.intp), np.zeros((0, size), np.float16))
+        return cls(np.zeros(0, np.int64), np.zeros(0, np.intp), np.zeros((0, size), np.float16))
 
     @property
     def faces(self) -> int:
@@ -101,8 +100,7 @@ class Sample(Enrolled):
 
     def of(self, people: Indices, each: int | None = None) -> "Sample":
         rows, starts = runs(self.starts, self.faces, people, each)
-        names = [self.names[person] for person in people]
-        return Sample(self.keys[people], names, starts, self.features[rows])
+        return Sample(self.keys[people], starts, self.features[rows])
 
     def spans(self) -> Iterator[tuple[int, int]]:
         """The first row and the number of faces of each person."""
@@ -129,6 +127,5 @@ class Sample(Enrolled):
     def keeping(self, faces: NDArray[np.bool_]) -> "Sample":
         """The sample of some faces, and of the people who have any of them."""
         people, starts = np.unique(self.owners[faces], return_index=True)
-        names = [self.names[person] for person in people]
         ids = None if self.ids is None else self.ids[faces]
-        return Sample(self.keys[people], names, starts, self.features[faces], ids)
+        return Sample(self.keys[people], starts, self.features[faces], ids)

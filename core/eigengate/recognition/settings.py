@@ -43,7 +43,7 @@ def checked_rate(rate: float) -> float:
 
 @dataclass(frozen=True)
 class GallerySettings:
-    """`rank` 0 chooses the rank from the data."""
+    """`rank` 0 chooses the rank from the data. `embedder` is a neural gallery's fingerprint."""
 
     framing: Framing = Framing.DETECT
     features: Features = Features.AUTO
@@ -54,6 +54,8 @@ class GallerySettings:
     threshold: Threshold = Threshold.FALSE_ACCEPT_RATE
     adopt: bool = False
     require_consent: bool = False
+    embedder: str = ""
+    record_searches: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.rank <= MAX_RANK:

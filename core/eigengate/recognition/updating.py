@@ -1,69 +1,55 @@
 """The thesis's update step: people who join a large gallery are coded in the basis that it has."""
 
-import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from eigengate.recognition import verdicts
-from eigengate.recognition.coding import Coding
-from eigengate.recognition.model import Increment, Learned
-from eigengate.recognition.sample import Enrolled
-from eigengate.recognition.search.matcher import MOST_WITH_WHOLE
+from eigengate.recognition.fitting import BASIS_FACES
+from eigengate.recognition.model import FittedModel
+from eigengate.recognition.search import index
+from eigengate.recognition.search.index import Keys
 from eigengate.recognition.summary import Summary
-from eigengate.vision.extractor import Extractor
 
-# A starting server fetches the increments one by one.
-_MOST_INCREMENTS = 250
-# No index covers them, so every search scores them all.
-_MOST_PEOPLE = 2000
-# Neither the basis nor the calibration has seen them.
-_MOST_SHARE_OF_FACES = 0.05
+# Of a gallery's faces: so many changes leave a basis and its calibration out of date.
+_MOST_DRIFT = 0.05
 
 
-@dataclass(frozen=True)
-class Drift:
-    """What increments hold. Someone who is in two of them counts twice."""
-
-    increments: int
-    people: int
-    faces: int
-
-    def after(self, changed: Enrolled) -> "Drift":
-        return Drift(self.increments + 1, self.people + changed.people, self.faces + changed.faces)
+def is_sampled(keys: Any, people: int) -> Any:
+    """Whether each key is of a steady random sample of so many people. It also serves as SQL."""
+    return keys % 1_000_003 * 618_034 % 1_000_003 * people < 1_000_003 * BASIS_FACES
 
 
-def is_large(model: Summary) -> bool:
-    """Whether its basis serves newcomers as well as it does the people whom it was fitted to."""
-    return model.people > MOST_WITH_WHOLE
+def holds_traces(model: FittedModel, erased: Keys) -> bool:
+    """Of any of these people. Factors that began from earlier ones may hold anyone's."""
+    warm = model.summary.warm_started
+    return bool(len(erased) and (warm or np.isin(erased, model.learned_from).any()))
 
 
-def may_update(learned: Learned, extractor: Extractor, drift: Drift) -> bool:
-    """Whether a model may drift so far from its full fit. If not, it is fitted anew."""
-    fitted = learned.summary
-    return (
-        is_large(fitted)
-        and fitted.extractor == extractor.name
-        and learned.recognizer.is_current(extractor)
-        and drift.increments <= _MOST_INCREMENTS
-        and drift.people <= _MOST_PEOPLE
-        and drift.faces <= _MOST_SHARE_OF_FACES * fitted.faces
+def keeps_codings(
+    model: FittedModel, erased: Keys, *, revision: int, people: int, faces: int
+) -> bool:
+    """Whether those who did not change can keep their records. If not, all is fitted anew."""
+    fitted, layout = model.summary, model.index.records.dtype
+    may_sketch = model.recognizer.sketched() and not model.index.sketch
+    if may_sketch and people * layout["exact"].shape[0] > 2 * index.WORTHWHILE:
+        return False
+    drift = max(revision - fitted.revision, abs(faces - fitted.faces))
+    is_fresh = drift <= _MOST_DRIFT * fitted.faces and not holds_traces(model, erased)
+    return model.recognizer.codes_alone or is_fresh
+
+
+def needs_learning(model: FittedModel, changed: Keys, erased: Keys, people: int) -> bool:
+    """Whether a recognizer that `codes_alone` should be learned again: its sample has changed."""
+    return holds_traces(model, erased) or bool(
+        (is_sampled(changed, people) | np.isin(changed, model.learned_from)).any()
     )
 
 
-def update(
-    learned: Learned, changed: Enrolled, *, revision: int, people: int, faces: int
-) -> tuple[Summary, Increment]:
-    """Codes the `changed` people of a gallery that now has so many `people` and `faces`."""
-    began, coding = time.perf_counter(), Coding(learned.recognizer, changed)
-    templates = coding.plain()
-    threshold = verdicts.search_threshold(learned.calibration, learned.summary.settings, people)
-    summary = replace(
-        learned.summary,
-        revision=revision,
-        people=people,
-        faces=faces,
-        threshold=threshold,
-        seconds=time.perf_counter() - began,
-        warm_started=True,
-        expected_miss_rate=learned.calibration.miss_rate(threshold),
-    )
-    return summary, Increment(coding.keys, coding.names, templates)
+def described(model: FittedModel, **now: Any) -> Summary:
+    """Its summary with these fields, and the threshold for its number of people."""
+    summary = replace(model.summary, **now)
+    threshold = verdicts.search_threshold(model.calibration, summary.settings, summary.people)
+    missed = model.calibration.miss_rate(threshold)
+    return replace(summary, threshold=threshold, expected_miss_rate=missed)

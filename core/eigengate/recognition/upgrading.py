@@ -11,12 +11,16 @@ import numpy as np
 
 from eigengate.recognition.sample import Floats
 from eigengate.recognition.scoring.recognizer import Templates
-from eigengate.recognition.search.index import Index
+from eigengate.recognition.search import index
+from eigengate.recognition.search.index import Index, Keys, Sketch
 from eigengate.recognition.texture.recognizer import BandedTexture
 
 
 def upgraded(name: str, members: dict[str, Any], version: int) -> tuple[str, dict[str, Any]]:
-    """Rows of format 2 end with columns that are no longer read."""
+    """Rows of format 2 end with columns that are no longer read. A record with no name stays a
+    dictionary, for the one that holds it."""
+    if name in ("Index", "Sketch"):
+        return "", members
     if name == "Centroids":  # One record served pixels, with one view, and texture with two.
         views, people = members["views"], members["members"]
         if len(views) == 1:
@@ -27,7 +31,23 @@ def upgraded(name: str, members: dict[str, Any], version: int) -> tuple[str, dic
         members["distributions"] = [old if members["impostor"] else replace(old, fewest=12)]
     if version == 1 and name == "Model" and isinstance(members["recognizer"], BandedTexture):
         members |= _with_clarity(members)
+    if version < 4 and name == "Model":
+        keys, held, _ = (members.pop(part) for part in ("keys", "templates", "names"))
+        members |= {"learned_from": keys, "index": _indexed(keys, held)}
     return name, members
+
+
+def _indexed(keys: Keys, held: Templates | dict[str, Any]) -> Index:
+    """Before format 4, a large gallery's rows were low + step × levels, column by column."""
+    if isinstance(held, Templates):
+        return Index.over(index.records(keys, held, None), None)
+    sketch = Sketch(held["sketches"][0]["centre"], held["sketches"][0]["planes"])
+    levels, parts = Templates(held["levels"], held["starts"], whole=False), []
+    for people in np.array_split(np.arange(len(keys)), len(keys) // 1000 + 1):
+        some = levels.of(people)
+        rows = held["low"] + held["step"] * some.rows
+        parts.append(index.records(keys[people], replace(some, rows=rows), sketch))
+    return Index.over(np.concatenate(parts), sketch)
 
 
 def _with_clarity(model: dict[str, Any]) -> dict[str, Any]:
@@ -42,11 +62,11 @@ def _with_clarity(model: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _rated(held: Templates | Index, clarity: float) -> Templates | Index:
+def _rated(held: Templates | dict[str, Any], clarity: float) -> Templates | dict[str, Any]:
     if isinstance(held, Templates):
         return replace(held, rows=_widened(held.rows, clarity))
-    low, step = _widened(held.low, clarity), _widened(held.step, 0)
-    return replace(held, levels=_widened(held.levels, 0), low=low, step=step)
+    added = {"low": clarity, "step": 0, "levels": 0}
+    return held | {name: _widened(held[name], value) for name, value in added.items()}
 
 
 def _widened(array: Floats, *values: float) -> Floats:

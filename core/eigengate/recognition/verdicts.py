@@ -56,8 +56,9 @@ class Answer:
     candidates: list[Candidate]
 
     @property
-    def person_id(self) -> str | None:
-        return self.candidates[0].person_id if self.verdict is Verdict.MATCH else None
+    def key(self) -> int | None:
+        """Of the person who is matched."""
+        return self.candidates[0].key if self.verdict is Verdict.MATCH else None
 
     @property
     def score(self) -> float | None:
@@ -146,19 +147,19 @@ class Judge:
         matched = is_match(best, second, self.threshold, _lead(self._calibration))
         return self._answer(probe, matched, found[:top])
 
-    def verify(self, features: Floats, person_id: str) -> Answer:
+    def verify(self, features: Floats, key: int) -> Answer:
         probe = self._matcher.probe(features)
-        if not (own := self._matcher.compare(probe, person_id)):
+        if not (own := self._matcher.compare(probe, key)):
             return self._answer(probe, False, [])
         return self._answer(probe, is_match(own.score, -math.inf, self.pair_threshold), [own])
 
-    def lookalikes(self, features: Floats, person_id: str) -> list[Candidate]:
+    def lookalikes(self, features: Floats, key: int | None) -> list[Candidate]:
         """The others who reach a search's threshold for one person's features."""
         found = self._matcher.best(self._matcher.probe(features), _MOST_LOOKALIKES)
-        others = (one for one in found if one.person_id != person_id)
+        others = (one for one in found if one.key != key)
         return [one for one in others if is_match(one.score, -math.inf, self.threshold)]
 
-    def someone_else(self, features: Floats, person_id: str) -> Candidate | None:
+    def someone_else(self, features: Floats, key: int | None) -> Candidate | None:
         """The other person whom a search would name, or could not tell from a twin.
 
         A gallery counts its second ids as impostors, so each raises its threshold and would let
@@ -167,7 +168,7 @@ class Judge:
         built_in = replace(self._calibration, distributions=self._calibration.distributions[-1:])
         usual = search_threshold(built_in, self._settings, self._matcher.people, self._rate)
         threshold = min(self.threshold, max(usual, self._searching(_ALIKE)))
-        return self._rival(self._matcher.probe(features), person_id, threshold)
+        return self._rival(self._matcher.probe(features), key, threshold)
 
     def matches(self, features: Floats, person: Sample) -> bool:
         """As `verify`, against faces that need not be in the gallery."""
@@ -190,7 +191,7 @@ class Judge:
         score = self._matcher.against(self._matcher.probe(features), person)
         return bool(is_match(score, -math.inf, threshold))
 
-    def at_door(self, frames: Floats, holder: str | None) -> Finding:
+    def at_door(self, frames: Floats, holder: int | None) -> Finding:
         """Whether frames (n, d) show the card's holder, or with no holder, whom they show.
 
         Their mean is one probe, so more frames are no more chances for an impostor.
@@ -202,16 +203,19 @@ class Judge:
         # A colleague who looks somewhat like the holder looks more like themselves.
         if (
             best
-            and answer.person_id
-            and not (holder and self._rival(self._matcher.probe(mean), holder, self.pair_threshold))
-            and self._all_show(frames, best.person_id)
+            and answer.verdict is Verdict.MATCH
+            and (
+                holder is None
+                or not self._rival(self._matcher.probe(mean), holder, self.pair_threshold)
+            )
+            and self._all_show(frames, best.key)
         ):
             return Finding(best, score)
         likely = self._searching(_LIKELY)
         probes = map(self._matcher.probe, (mean, *frames) if len(frames) > 1 else frames)
         another = holder is not None and any(self._rival(x, holder, likely) for x in probes)
         named = self.at_door(frames, None).person if another else None
-        return Finding(None, score, another, named if named and named.person_id != holder else None)
+        return Finding(None, score, another, named if named and named.key != holder else None)
 
     def alike(self, features: Floats, other: Floats) -> bool:
         """Whether two frames, which a face's motion already links, show one person."""
@@ -222,9 +226,9 @@ class Judge:
         own = [0, *(at for at in range(1, len(frames)) if self.alike(frames[at], frames[0]))]
         return self.at_door(frames[own], None)
 
-    def showing(self, frames: Floats, person_id: str, least: float | None = None) -> list[int]:
+    def showing(self, frames: Floats, key: int, least: float | None = None) -> list[int]:
         """The frames that match the person, or reach `least`, and those that match these frames."""
-        own = (self._matcher.compare(self._matcher.probe(frame), person_id) for frame in frames)
+        own = (self._matcher.compare(self._matcher.probe(frame), key) for frame in frames)
         least = self.pair_threshold if least is None else least
         alike = np.array([bool(one and one.score >= least) for one in own])
         if not alike.any():
@@ -232,16 +236,16 @@ class Judge:
         theirs = Sample.of_one(frames[alike])
         return [at for at, frame in enumerate(frames) if alike[at] or self.matches(frame, theirs)]
 
-    def _all_show(self, frames: Floats, person_id: str) -> bool:
+    def _all_show(self, frames: Floats, key: int) -> bool:
         """Whether each frame resembles the person, or else matches the frames that do."""
         least = self._calibration.passed_alone_at(self._rate or self._settings.false_accept_rate)
-        return len(frames) == 1 or len(self.showing(frames, person_id, least)) == len(frames)
+        return len(frames) == 1 or len(self.showing(frames, key, least)) == len(frames)
 
-    def _rival(self, probe: Probes, person_id: str, threshold: float) -> Candidate | None:
+    def _rival(self, probe: Probes, key: int | None, threshold: float) -> Candidate | None:
         """Someone else who reaches the threshold and scores no less than that person."""
         found = self._matcher.best(probe, 2)
-        own = next((one.score for one in found if one.person_id == person_id), -math.inf)
-        other = next((one for one in found if one.person_id != person_id), None)
+        own = next((one.score for one in found if one.key == key), -math.inf)
+        other = next((one for one in found if one.key != key), None)
         return other if other and is_match(other.score, own, threshold) else None
 
     def _searching(self, rate: float | None) -> float:

@@ -1,8 +1,10 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import itertools
+import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
@@ -24,6 +26,9 @@ Row = sa.Row[*tuple[Any, ...]]
 
 _MOST_CONFIRMED = 10_000
 _REACHABLE_SECONDS = 2
+# On a full disk some writes still succeed, so one failure stands for this long.
+_FULL_SECONDS = 10
+_LEAST_FREE_BYTES = 4 << 20
 # Pages that a scrub reads in one step, and how many of them while writers wait.
 _SCRUB_STEP, _SCRUB_LAST_STEP = 4096, 256
 
@@ -62,7 +67,7 @@ class Database:
     def __init__(self, url: str, keys: KeySource | None = None, *, read_only: bool = False) -> None:
         self.url = url
         self.shared = url.startswith(("postgresql://", "postgres://"))
-        self._commits = 0
+        self._commits, self._full_until = 0, 0.0
         self._confirmed: tuple[int, dict[Hashable, object]] = (0, {})
         self._file_lock: filelock.BaseFileLock | None = None
         self._turn: AbstractContextManager[object] = nullcontext()
@@ -112,6 +117,10 @@ class Database:
                     if self._write_settings is not None:
                         connection.execute(self._write_settings)
                     yield connection
+            except sa.exc.DBAPIError as error:
+                if _lacks_room(error.orig):
+                    self._full_until = time.monotonic() + _FULL_SECONDS
+                raise
             finally:
                 self._commits += 1
 
@@ -183,6 +192,11 @@ class Database:
         except TimeoutError:
             return False
 
+    def is_full(self) -> bool:
+        if time.monotonic() < self._full_until:
+            return True
+        return not self.shared and shutil.disk_usage(self._path.parent).free < _LEAST_FREE_BYTES
+
     def close(self) -> None:
         self._prober.shutdown(wait=False)
         for engine in (self._glancer, self._reader, self._writer):
@@ -239,6 +253,12 @@ def _reachable() -> Iterator[None]:
     except (sa.exc.DBAPIError, sa.exc.TimeoutError, sqlite3.OperationalError) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise Unavailable("STORE_UNAVAILABLE", f"the database is unavailable: {cause}") from error
+
+
+def _lacks_room(error: BaseException | None) -> bool:
+    """SQLite reports a quota or a limit on a file's size as a failed write."""
+    name = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None)
+    return name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "53100")  # PostgreSQL's disk_full.
 
 
 def _sqlite_path(url: str) -> Path:

@@ -11,6 +11,7 @@ from eigengate.store.models import chunks, published
 from eigengate.store.models.cache import KEEP_SECONDS, Cache
 from eigengate.store.polling import stepping
 from eigengate.store.records.faces import DELETIONS_A_TRANSACTION
+from eigengate.store.records.galleries import KEPT_REMOVALS
 from eigengate.store.tables import deleted_galleries, faces, galleries, people, removals
 
 _REFITTED = sa.select(galleries.c.id, galleries.c.model_revision).where(
@@ -20,11 +21,13 @@ _REFITTED = sa.select(galleries.c.id, galleries.c.model_revision).where(
 _EMPTIED = sa.select(deleted_galleries.c.id).where(
     ~deleted_galleries.c.erased, deleted_galleries.c.id.not_in(sa.select(galleries.c.id))
 )
-# A server whose model is older than `erased_revision` loads a new one, and needs no mask for these.
+# A server that is as far behind as these loads the model anew, and needs no mask for them.
 _SPENT_REMOVALS = (
     sa.select(removals.c.gallery_id, removals.c.revision)
     .join(galleries)
-    .where(galleries.c.deleted | (removals.c.revision <= galleries.c.erased_revision))
+    .where(
+        galleries.c.deleted | (removals.c.revision <= galleries.c.erased_revision - KEPT_REMOVALS)
+    )
     .limit(500)
 )
 
@@ -53,7 +56,8 @@ class Eraser:
             spent = _spent_rows(connection)
         if unused:
             with self._database.write() as connection:
-                chunks.delete(connection, unused)
+                for statement in unused:
+                    connection.execute(statement)
             yield True
             return
         if spent is not None:

@@ -54,7 +54,7 @@ def _stale(database: Database, columns: list[Sealed], key_id: str) -> Iterator[l
     """Of each few rows in turn, those with a value that this key did not seal."""
     table, start = tables.metadata.tables[columns[0].table], header(key_id)
     starts = [sa.func.substr(table.c[one.name], 1, len(start)) for one in columns]
-    few = chunks.A_TRANSACTION if table is tables.model_chunks else DELETIONS_A_TRANSACTION
+    few = chunks.A_TRANSACTION if "data" in table.c else DELETIONS_A_TRANSACTION
     query = rest = sa.select(*table.primary_key, *starts).order_by(*table.primary_key).limit(few)
     size = len(table.primary_key)
     while True:

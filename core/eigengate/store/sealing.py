@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import sqlalchemy as sa
 
@@ -22,7 +23,11 @@ class Sealed:
     bound: tuple[str, ...]
 
     def place(self, *bound: object) -> str:
-        return f"{self.table}.{self.name}{'/%s' * len(self.bound) % bound}"
+        return self._pattern % bound
+
+    @cached_property
+    def _pattern(self) -> str:
+        return f"{self.table}.{self.name}{'/%s' * len(self.bound)}"
 
     def sealer(self, connection: sa.Connection) -> Callable[..., bytes]:
         """A function of a value and its bound values, for the rest of a transaction that writes."""
@@ -31,19 +36,21 @@ class Sealed:
 
     def opener(self, connection: sa.Connection) -> Callable[..., bytes]:
         """The inverse of `sealer`."""
-        sealer = of(connection)
-        return lambda stored, *bound: sealer.open(stored, self.place(*bound))
+        sealer, pattern = of(connection), self._pattern
+        opened = sealer.open if sealer.accepts_clear else sealer.unseal
+        return lambda stored, *bound: opened(stored, pattern % bound)
 
 
 FEATURES = Sealed("faces", "features", ("person_key", "digest"))
 CROP = Sealed("faces", "crop", ("person_key", "digest"))
 HELD_CROP = Sealed("held_faces", "crop", ("invitation_id", "position"))
 CHUNK = Sealed("model_chunks", "data", ("gallery_id", "token", "position"))
+SHARD = Sealed("shards", "data", ("gallery_id", "token", "first_key"))
 WEBHOOK_SECRET = Sealed("webhooks", "secret", ("id",))
 
 BY_TABLE = {
     columns[0].table: columns
-    for columns in ([FEATURES, CROP], [HELD_CROP], [CHUNK], [WEBHOOK_SECRET])
+    for columns in ([FEATURES, CROP], [HELD_CROP], [CHUNK], [SHARD], [WEBHOOK_SECRET])
 }
 
 

@@ -20,6 +20,7 @@ from eigengate.store.errors import Damaged, StoreError, Unavailable
 VARIABLE = "EIGENGATE_SEALING_KEY"
 _MARK = b"\0sealed1"
 _HEADER, _NONCE = len(_MARK) + 8, 12
+_BODY = _HEADER + _NONCE
 
 
 @dataclass(frozen=True)
@@ -99,11 +100,12 @@ class Sealer:
 
     def unseal(self, stored: bytes, place: str) -> bytes:
         """As `open`, for a value that was never in the clear."""
-        if not stored.startswith(_MARK):
-            raise _damaged(place)
-        cipher, body = self._cipher(stored[:_HEADER]), _HEADER + _NONCE
+        if not (cipher := self._ciphers.get(stored[:_HEADER])):
+            if not stored.startswith(_MARK):
+                raise _damaged(place)
+            cipher = self._cipher(stored[:_HEADER])
         try:
-            return cipher.decrypt(stored[_HEADER:body], memoryview(stored)[body:], place.encode())
+            return cipher.decrypt(stored[_HEADER:_BODY], stored[_BODY:], place.encode())
         except (InvalidTag, ValueError):
             raise _damaged(place) from None
 

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0013"
+REVISION = "0014"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -63,10 +63,12 @@ galleries = sa.Table(
     _counter("erased_revision"),
     sa.Column("changed_at", sa.Double, nullable=False),
     sa.Column("stale_since", sa.Double),
-    # The published model. Its token and digest are those of the last full fit.
+    # The published model. Its token and digest are those of its archive.
     _counter("fits"),
     _counter("model_revision"),
     _counter("model_token"),
+    # Of its shards, or 0 if the archive holds everyone.
+    _counter("shard_token"),
     sa.Column("model_digest", sa.Text),
     sa.Column("model_summary", sa.JSON(none_as_null=True)),
     # The fit under way, or the last that failed.
@@ -106,6 +108,7 @@ people = sa.Table(
     sa.Column("imported_cards", sa.JSON(none_as_null=True)),
     sa.Column("imported_groups", sa.JSON(none_as_null=True)),
     sa.UniqueConstraint("gallery_id", "person_id"),
+    sa.Index("people_by_gallery", "gallery_id", "key"),
     sa.Index("people_by_consent", "consent_until"),
     sa.Index("people_by_revision", "gallery_id", "revision"),
     sqlite_autoincrement=True,
@@ -194,13 +197,14 @@ held_faces = sa.Table(
     sa.Column("crop", sa.LargeBinary, nullable=False),
 )
 
-# Tells replicas whom to mask, until the erasure ends. It keeps nothing about the person.
+# Who lost a face or was deleted, for servers and refits. It keeps nothing about the person.
 removals = sa.Table(
     "removals",
     metadata,
     _part_of_gallery(primary_key=True),
     sa.Column("revision", sa.BigInteger, primary_key=True),
     sa.Column("person_key", sa.BigInteger, primary_key=True),
+    sa.Column("created_at", sa.Double),
 )
 
 model_chunks = sa.Table(
@@ -213,17 +217,15 @@ model_chunks = sa.Table(
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
-# What was published since a gallery's last full fit. Their bytes are in `model_chunks`.
-increments = sa.Table(
-    "increments",
+shards = sa.Table(
+    "shards",
     metadata,
     _part_of_gallery(primary_key=True),
     sa.Column("token", sa.BigInteger, primary_key=True),
-    # It holds everyone who changed after the one before it, as they were at this revision.
-    sa.Column("revision", sa.BigInteger, nullable=False),
-    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("first_key", sa.BigInteger, primary_key=True),
     sa.Column("people", sa.BigInteger, nullable=False),
-    sa.Column("faces", sa.BigInteger, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
 # Remembered for a week, so that what a slow process caches for one of them is still swept away.
@@ -252,6 +254,7 @@ api_keys = sa.Table(
     sa.Column("doors", sa.JSON(none_as_null=True)),
     # Who signed in, for the key of a console's session.
     sa.Column("operator", sa.Text),
+    sa.Column("calls_per_second", sa.Double),
 )
 
 doors = sa.Table(

@@ -74,3 +74,8 @@ class Extractor:
     population: Population | None = None
     earlier: tuple[str, ...] = ()
     framing: Framing = Framing.DETECT
+
+    @property
+    def embedder(self) -> str:
+        """Its fingerprint, or nothing for other features."""
+        return self.name.rpartition("-")[2] if self.features is Features.NEURAL else ""

@@ -34,17 +34,31 @@ class Vision:
             pipelines.setdefault(each.extractor.name, each)
         return pipelines
 
-    def choose(self, framing: Framing, features: Features) -> "Pipeline":
-        """The strongest pipeline with these settings."""
+    def choose(self, framing: Framing, features: Features, embedder: str = "") -> "Pipeline":
+        """The strongest pipeline with these settings. `embedder` is a file or a fingerprint."""
+        wanted = self._fingerprint(embedder) if embedder else ""
         for pipeline in self._pipelines.values():
-            if pipeline.framing == framing and features in (
+            extractor = pipeline.extractor
+            is_of_kind = pipeline.framing == framing and features in (
                 Features.AUTO,
-                pipeline.extractor.features,
-            ):
+                extractor.features,
+            )
+            if is_of_kind and wanted in ("", extractor.embedder):
                 return pipeline
         lacking = [] if self._weights.yunet else ["the YuNet detector"]
         lacking += [] if self._weights.embedders else ["an embedder"]
         raise ExtractorMissing(f"neural features need {' and '.join(lacking)}: {_ADVICE}")
+
+    @property
+    def embedders(self) -> tuple[Embedder, ...]:
+        return self._weights.embedders
+
+    def _fingerprint(self, name: str) -> str:
+        for one in self.embedders:
+            if name in (one.fingerprint, one.network.file.name, one.network.file.stem):
+                return one.fingerprint
+        known = ", ".join(one.network.file.name for one in self.embedders) or "none"
+        raise ExtractorMissing(f"this server lacks the embedder {name[:80]!r}; it has {known}")
 
     @cached_property
     def attack_detector(self) -> "AttackDetector | None":

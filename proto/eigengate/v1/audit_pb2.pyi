@@ -128,6 +128,10 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """Its pictures were approved and enrolled."""
     EVENT_KIND_INVITATION_CANCELLED: _EventKind.ValueType  # 47
     """It was cancelled, and any pictures were erased."""
+    EVENT_KIND_VERIFIED: _EventKind.ValueType  # 48
+    """Verify was called for this person, in a gallery that records searches. `detail` has the verdict."""
+    EVENT_KIND_IDENTIFIED: _EventKind.ValueType  # 49
+    """Likewise Identify, for each face. The person is whoever was matched."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """What happened."""
@@ -232,6 +236,10 @@ EVENT_KIND_INVITATION_APPROVED: EventKind.ValueType  # 46
 """Its pictures were approved and enrolled."""
 EVENT_KIND_INVITATION_CANCELLED: EventKind.ValueType  # 47
 """It was cancelled, and any pictures were erased."""
+EVENT_KIND_VERIFIED: EventKind.ValueType  # 48
+"""Verify was called for this person, in a gallery that records searches. `detail` has the verdict."""
+EVENT_KIND_IDENTIFIED: EventKind.ValueType  # 49
+"""Likewise Identify, for each face. The person is whoever was matched."""
 Global___EventKind: typing_extensions.TypeAlias = EventKind
 
 @typing.final

@@ -182,6 +182,8 @@ class GallerySettings(google.protobuf.message.Message):
     THRESHOLD_FIELD_NUMBER: builtins.int
     ADOPT_FIELD_NUMBER: builtins.int
     REQUIRE_CONSENT_FIELD_NUMBER: builtins.int
+    EMBEDDER_FIELD_NUMBER: builtins.int
+    RECORD_SEARCHES_FIELD_NUMBER: builtins.int
     framing: Global___Framing.ValueType
     """Where the face is in a picture. Default: detect."""
     features: Global___Features.ValueType
@@ -200,6 +202,12 @@ class GallerySettings(google.protobuf.message.Message):
     """Whether a face that Identify matches with great confidence joins its person. Default: false."""
     require_consent: builtins.bool
     """Whether a face is stored only for someone who has a consent_reference. Default: false."""
+    embedder: builtins.str
+    """For neural features: an embedder's file name or fingerprint, or "auto" for the server's first.
+    It reads as a fingerprint, and changes only when it is given.
+    """
+    record_searches: builtins.bool
+    """Whether each Verify and Identify is an event. Default: false."""
     def __init__(
         self,
         *,
@@ -212,25 +220,35 @@ class GallerySettings(google.protobuf.message.Message):
         threshold: Global___Threshold.ValueType = ...,
         adopt: builtins.bool | None = ...,
         require_consent: builtins.bool | None = ...,
+        embedder: builtins.str | None = ...,
+        record_searches: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "_require_consent", b"_require_consent", "adopt", b"adopt", "false_accept_rate", b"false_accept_rate", "rank", b"rank", "require_consent", b"require_consent"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt", "_embedder", b"_embedder", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "_record_searches", b"_record_searches", "_require_consent", b"_require_consent", "adopt", b"adopt", "embedder", b"embedder", "false_accept_rate", b"false_accept_rate", "rank", b"rank", "record_searches", b"record_searches", "require_consent", b"require_consent"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "_require_consent", b"_require_consent", "adopt", b"adopt", "false_accept_rate", b"false_accept_rate", "features", b"features", "framing", b"framing", "method", b"method", "rank", b"rank", "require_consent", b"require_consent", "solver", b"solver", "threshold", b"threshold"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt", "_embedder", b"_embedder", "_false_accept_rate", b"_false_accept_rate", "_rank", b"_rank", "_record_searches", b"_record_searches", "_require_consent", b"_require_consent", "adopt", b"adopt", "embedder", b"embedder", "false_accept_rate", b"false_accept_rate", "features", b"features", "framing", b"framing", "method", b"method", "rank", b"rank", "record_searches", b"record_searches", "require_consent", b"require_consent", "solver", b"solver", "threshold", b"threshold"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__adopt: typing_extensions.TypeAlias = typing.Literal["adopt"]
     _WhichOneofArgType__adopt: typing_extensions.TypeAlias = typing.Literal["_adopt", b"_adopt"]
+    _WhichOneofReturnType__embedder: typing_extensions.TypeAlias = typing.Literal["embedder"]
+    _WhichOneofArgType__embedder: typing_extensions.TypeAlias = typing.Literal["_embedder", b"_embedder"]
     _WhichOneofReturnType__false_accept_rate: typing_extensions.TypeAlias = typing.Literal["false_accept_rate"]
     _WhichOneofArgType__false_accept_rate: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate"]
     _WhichOneofReturnType__rank: typing_extensions.TypeAlias = typing.Literal["rank"]
     _WhichOneofArgType__rank: typing_extensions.TypeAlias = typing.Literal["_rank", b"_rank"]
+    _WhichOneofReturnType__record_searches: typing_extensions.TypeAlias = typing.Literal["record_searches"]
+    _WhichOneofArgType__record_searches: typing_extensions.TypeAlias = typing.Literal["_record_searches", b"_record_searches"]
     _WhichOneofReturnType__require_consent: typing_extensions.TypeAlias = typing.Literal["require_consent"]
     _WhichOneofArgType__require_consent: typing_extensions.TypeAlias = typing.Literal["_require_consent", b"_require_consent"]
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__adopt) -> _WhichOneofReturnType__adopt | None: ...
     @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__embedder) -> _WhichOneofReturnType__embedder | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__false_accept_rate) -> _WhichOneofReturnType__false_accept_rate | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rank) -> _WhichOneofReturnType__rank | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__record_searches) -> _WhichOneofReturnType__record_searches | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__require_consent) -> _WhichOneofReturnType__require_consent | None: ...
 
@@ -415,7 +433,7 @@ class Progress(google.protobuf.message.Message):
     STAGE_FIELD_NUMBER: builtins.int
     FRACTION_FIELD_NUMBER: builtins.int
     stage: builtins.str
-    """"waiting", "loading", "factorizing", "calibrating" or "publishing"."""
+    """"waiting", "loading", "factorizing", "calibrating", "coding" or "publishing"."""
     fraction: builtins.float
     """From 0 to 1, over the whole fit."""
     def __init__(
@@ -960,17 +978,21 @@ class DeletePersonRequest(google.protobuf.message.Message):
 
     GALLERY_FIELD_NUMBER: builtins.int
     PERSON_ID_FIELD_NUMBER: builtins.int
+    REFERENCE_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     person_id: builtins.str
     """The person's id."""
+    reference: builtins.str
+    """The caller's own text for the event, such as a ticket's number. It outlasts the person."""
     def __init__(
         self,
         *,
         gallery: builtins.str = ...,
         person_id: builtins.str = ...,
+        reference: builtins.str = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "person_id", b"person_id"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "person_id", b"person_id", "reference", b"reference"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___DeletePersonRequest: typing_extensions.TypeAlias = DeletePersonRequest

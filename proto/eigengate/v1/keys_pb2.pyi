@@ -72,6 +72,7 @@ class Key(google.protobuf.message.Message):
     EXPIRE_TIME_FIELD_NUMBER: builtins.int
     DOORS_FIELD_NUMBER: builtins.int
     OPERATOR_FIELD_NUMBER: builtins.int
+    CALLS_PER_SECOND_FIELD_NUMBER: builtins.int
     key_id: builtins.str
     """Names the key in logs and in the audit trail."""
     name: builtins.str
@@ -80,6 +81,8 @@ class Key(google.protobuf.message.Message):
     """The one door that it may ask; empty for any."""
     operator: builtins.str
     """The operator whose session it is; empty for any other key."""
+    calls_per_second: builtins.float
+    """How often it may call each server; unset for no limit."""
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[Global___Scope.ValueType]:
         """What it may do."""
@@ -117,11 +120,15 @@ class Key(google.protobuf.message.Message):
         expire_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         doors: collections.abc.Iterable[builtins.str] | None = ...,
         operator: builtins.str = ...,
+        calls_per_second: builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "expire_time", b"expire_time", "revoke_time", b"revoke_time"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_calls_per_second", b"_calls_per_second", "calls_per_second", b"calls_per_second", "create_time", b"create_time", "expire_time", b"expire_time", "revoke_time", b"revoke_time"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["create_time", b"create_time", "door", b"door", "doors", b"doors", "expire_time", b"expire_time", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "operator", b"operator", "revoke_time", b"revoke_time", "scopes", b"scopes"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_calls_per_second", b"_calls_per_second", "calls_per_second", b"calls_per_second", "create_time", b"create_time", "door", b"door", "doors", b"doors", "expire_time", b"expire_time", "galleries", b"galleries", "key_id", b"key_id", "name", b"name", "operator", b"operator", "revoke_time", b"revoke_time", "scopes", b"scopes"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__calls_per_second: typing_extensions.TypeAlias = typing.Literal["calls_per_second"]
+    _WhichOneofArgType__calls_per_second: typing_extensions.TypeAlias = typing.Literal["_calls_per_second", b"_calls_per_second"]
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__calls_per_second) -> _WhichOneofReturnType__calls_per_second | None: ...
 
 Global___Key: typing_extensions.TypeAlias = Key
 
@@ -137,10 +144,13 @@ class CreateKeyRequest(google.protobuf.message.Message):
     DOOR_FIELD_NUMBER: builtins.int
     EXPIRE_TIME_FIELD_NUMBER: builtins.int
     DOORS_FIELD_NUMBER: builtins.int
+    CALLS_PER_SECOND_FIELD_NUMBER: builtins.int
     name: builtins.str
     """What it is for."""
     door: builtins.str
     """Binds a key whose only scope is decide to this door; empty for any door."""
+    calls_per_second: builtins.float
+    """How often it may call each server, from 0.001 on; unset for no limit."""
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[Global___Scope.ValueType]:
         """At least one."""
@@ -166,11 +176,15 @@ class CreateKeyRequest(google.protobuf.message.Message):
         door: builtins.str = ...,
         expire_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         doors: collections.abc.Iterable[builtins.str] | None = ...,
+        calls_per_second: builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["expire_time", b"expire_time"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_calls_per_second", b"_calls_per_second", "calls_per_second", b"calls_per_second", "expire_time", b"expire_time"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["door", b"door", "doors", b"doors", "expire_time", b"expire_time", "galleries", b"galleries", "name", b"name", "scopes", b"scopes"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_calls_per_second", b"_calls_per_second", "calls_per_second", b"calls_per_second", "door", b"door", "doors", b"doors", "expire_time", b"expire_time", "galleries", b"galleries", "name", b"name", "scopes", b"scopes"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__calls_per_second: typing_extensions.TypeAlias = typing.Literal["calls_per_second"]
+    _WhichOneofArgType__calls_per_second: typing_extensions.TypeAlias = typing.Literal["_calls_per_second", b"_calls_per_second"]
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__calls_per_second) -> _WhichOneofReturnType__calls_per_second | None: ...
 
 Global___CreateKeyRequest: typing_extensions.TypeAlias = CreateKeyRequest
 

@@ -435,6 +435,7 @@ class IdentifyRequest(google.protobuf.message.Message):
     IMAGE_FIELD_NUMBER: builtins.int
     TOP_FIELD_NUMBER: builtins.int
     FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
+    MORE_GALLERIES_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     image: builtins.bytes
@@ -443,6 +444,12 @@ class IdentifyRequest(google.protobuf.message.Message):
     """How many candidates to return for each face: 3 if 0, at most 100."""
     false_accept_rate: builtins.float
     """This call's own false accept rate, from 1e-9 to 0.5; unset for the gallery's."""
+    @property
+    def more_galleries(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Up to 99 more galleries to search, with the same extractor. The call's rate, or else the lowest
+        of theirs, then holds for all together. No face is adopted.
+        """
+
     def __init__(
         self,
         *,
@@ -450,10 +457,11 @@ class IdentifyRequest(google.protobuf.message.Message):
         image: builtins.bytes = ...,
         top: builtins.int = ...,
         false_accept_rate: builtins.float | None = ...,
+        more_galleries: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate", "gallery", b"gallery", "image", b"image", "top", b"top"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate", "false_accept_rate", b"false_accept_rate", "gallery", b"gallery", "image", b"image", "more_galleries", b"more_galleries", "top", b"top"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__false_accept_rate: typing_extensions.TypeAlias = typing.Literal["false_accept_rate"]
     _WhichOneofArgType__false_accept_rate: typing_extensions.TypeAlias = typing.Literal["_false_accept_rate", b"_false_accept_rate"]
@@ -470,20 +478,28 @@ class Candidate(google.protobuf.message.Message):
     PERSON_ID_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
     DISPLAY_NAME_FIELD_NUMBER: builtins.int
+    GALLERY_FIELD_NUMBER: builtins.int
+    MATCHED_FIELD_NUMBER: builtins.int
     person_id: builtins.str
     """The person's id."""
     score: builtins.float
     """Higher is more alike; compare it with the reply's threshold."""
     display_name: builtins.str
     """Their display name; empty if they have none, or for a key that may only identify."""
+    gallery: builtins.str
+    """The gallery that they are in."""
+    matched: builtins.bool
+    """Whether the search names them. Each gallery can have one such, and those come first."""
     def __init__(
         self,
         *,
         person_id: builtins.str = ...,
         score: builtins.float = ...,
         display_name: builtins.str = ...,
+        gallery: builtins.str = ...,
+        matched: builtins.bool = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["display_name", b"display_name", "person_id", b"person_id", "score", b"score"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["display_name", b"display_name", "gallery", b"gallery", "matched", b"matched", "person_id", b"person_id", "score", b"score"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___Candidate: typing_extensions.TypeAlias = Candidate

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from eigengate.server.errors import Cancelled, bad_key
 from eigengate.server.loaded import LoadedGalleries
+from eigengate.server.readiness import Readiness
 from eigengate.store.database import Database
 from eigengate.store.records import audit, galleries, keys
 from eigengate.store.records.galleries import Gallery
@@ -29,9 +30,7 @@ class Services:
     cores: int
     wake: Callable[[], None]
     draining: threading.Event
-
-    def is_ready(self) -> bool:
-        return not self.draining.is_set() and self.database.is_reachable()
+    readiness: Readiness
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,9 @@
 """Each gallery as this process matches against it, kept level with the database."""
 
+import logging
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -22,11 +23,13 @@ from eigengate.store.paging import MAX_SIZE, Paging
 from eigengate.store.polling import Loop
 from eigengate.store.records import doors, faces, galleries, people
 from eigengate.store.records.faces import StoredFeatures
-from eigengate.store.records.galleries import Gallery
+from eigengate.store.records.galleries import KEPT_REMOVALS, Gallery
 from eigengate.store.records.people import Person
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractors import Vision
 from eigengate.vision.pipeline import Pipeline
+
+log = logging.getLogger(__name__)
 
 # A young gallery outgrows its model between two refits, and is quick to fit. Up to this many
 # faces, the request that finds it outgrown fits it on the spot, for this process alone.
@@ -36,20 +39,21 @@ _OUTGROWN = 1.25
 _TINY = 30
 # Among so few people, each newcomer moves the mean enough to matter.
 _FEW = 12
+_IN_USE_SECONDS = 600
+# Longer than any call keeps a matcher.
+_WIPE_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class LoadedGallery:
-    """A gallery at `gallery.revision`. It stems from the `fits`-th published model, which was of
-    revision `published`, even if it has since been fitted on the spot. `digest` is that of the
-    full fit which that model is, or adds increments to."""
+    """A gallery at `gallery.revision`. It stems from the model that was `published`, even if it has
+    since been fitted on the spot. Its people were loaded at the revision `opened`."""
 
     gallery: Gallery
     pipeline: Pipeline
     matcher: Matcher
-    fits: int
-    published: int
-    digest: str | None
+    published: Gallery
+    opened: int
 
     @property
     def judge(self) -> Judge:
@@ -62,6 +66,8 @@ class _Slot:
     used_at: float = 0.0
     # Whether an urgent call found it outgrown.
     awaited: bool = False
+    # As it was a while ago, so that no call uses an earlier one.
+    earlier: Matcher | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
     fitting: threading.Lock = field(default_factory=threading.Lock)
 
@@ -70,6 +76,7 @@ class LoadedGalleries:
     """While `upkeep` runs, new models are swapped in and deleted galleries are dropped.
 
     Beyond `memory` bytes, the galleries used longest ago are dropped too, down to the last one.
+    One that exceeds it alone stays, since it would otherwise be loaded again and again.
     """
 
     def __init__(
@@ -77,6 +84,7 @@ class LoadedGalleries:
     ) -> None:
         self._database, self._cache, self._vision, self._memory = database, cache, vision, memory
         self._slots: dict[str, _Slot] = {}
+        self._wipe_at = 0.0
         self.upkeep = Loop("galleries", self._tend, 1)
 
     def current(self, name: str, *, urgent: bool = False) -> LoadedGallery:
@@ -93,10 +101,15 @@ class LoadedGalleries:
             with slot.fitting:
                 self._fit(slot)
             loaded = self._levelled(slot, gallery)
-        elif outgrown or loaded.fits < gallery.fits:
+        elif outgrown or loaded.published.fits < gallery.fits:
             slot.awaited |= outgrown
             self.upkeep.wake()
         return loaded
+
+    def names(self, keys: Iterable[int | None]) -> dict[int, people.Name]:
+        """Models hold keys alone. Anyone who was deleted just now is left out."""
+        wanted = frozenset(key for key in keys if key is not None)
+        return self._database.confirm(people.names, wanted) if wanted else {}
 
     def newest(self, name: str) -> LoadedGallery:
         """As `current`, and it waits for the latest published model to load."""
@@ -138,26 +151,25 @@ class LoadedGalleries:
             gallery = galleries.again(connection, gallery)
             if loaded is None or _superseded(loaded, gallery):
                 loaded = self._opened(connection, gallery)
-            since, extended = loaded.gallery.revision, _is_extended(loaded, gallery)
-            if since >= gallery.revision and not extended:
+            if _is_extended(loaded, gallery):
+                loaded = self._extended(connection, loaded, gallery)
+            if (since := loaded.gallery.revision) >= gallery.revision:
                 return loaded
-            increments = None
-            # Otherwise this process has already coded everyone who is in them.
-            if extended and since < gallery.model_revision:
-                increments = published.increments(
-                    self._database, self._cache, connection, gallery, since
-                )
-                since = since if increments is None else gallery.model_revision
             changed = people.changed_since(connection, gallery, since)
             stored = faces.load(connection, gallery, loaded.pipeline.extractor, since)
         present = self._measured(stored, loaded.pipeline)
-        matcher = loaded.matcher.updated(changed, present, increments or ())
-        if extended:
-            loaded = replace(loaded, fits=gallery.fits, published=gallery.model_revision)
-            # A fit on the spot may be newer.
-            if gallery.model and matcher.model.summary.revision < gallery.model_revision:
-                matcher = matcher.described_by(gallery.model)
-        return replace(loaded, gallery=gallery, matcher=matcher)
+        return replace(loaded, gallery=gallery, matcher=loaded.matcher.updated(changed, present))
+
+    def _extended(
+        self, connection: sa.Connection, loaded: LoadedGallery, gallery: Gallery
+    ) -> LoadedGallery:
+        """With all that a refit changed but its shards: this process codes their people itself."""
+        model = loaded.matcher.model
+        if gallery.model_digest != loaded.published.model_digest:
+            source = self._database, self._cache, connection, gallery
+            model, _ = published.load(*source, with_shards=False) or (model, "")
+        model = replace(model, summary=gallery.model or model.summary)
+        return replace(loaded, matcher=loaded.matcher.under(model), published=gallery)
 
     def _fit(self, slot: _Slot) -> None:
         """Fits an outgrown gallery. Other calls go on with its old model meanwhile."""
@@ -171,7 +183,7 @@ class LoadedGalleries:
         settings = replace(loaded.matcher.model.summary.settings, solver=Solver.HALS)
         model = fit(self._measured(stored, loaded.pipeline), settings, extractor, gallery.revision)
         with slot.lock:
-            if slot.loaded and slot.loaded.fits == loaded.fits:
+            if slot.loaded and slot.loaded.published.fits == loaded.published.fits:
                 slot.loaded = replace(loaded, gallery=gallery, matcher=Matcher.of(model))
 
     def _measured(self, stored: StoredFeatures, pipeline: Pipeline) -> Sample:
@@ -180,13 +192,13 @@ class LoadedGalleries:
     def _swap_in(self, slot: _Slot, loaded: LoadedGallery) -> LoadedGallery:
         """Takes in what was published since. Requests go on meanwhile if a full fit must load."""
         gallery = self._database.confirm(galleries.again, loaded.gallery)
-        if _is_extended(loaded, gallery):
+        if loaded.published.fits >= gallery.fits or _is_extended(loaded, gallery):
             loaded = self._levelled(slot, gallery)
-        if loaded.fits >= gallery.fits:
-            return loaded
+            if loaded.published.model_revision - loaded.opened <= gallery.many_changes:
+                return loaded
         fresh = self._caught_up(loaded.gallery, None)
         with slot.lock:
-            if slot.loaded and slot.loaded.fits < fresh.fits:
+            if slot.loaded and slot.loaded.published.fits <= fresh.published.fits:
                 slot.loaded = fresh
         return fresh
 
@@ -203,17 +215,28 @@ class LoadedGalleries:
             except (NotFound, ExtractorMissing):
                 self._slots.pop(gallery_id, None)
         self._trim()
+        if time.monotonic() > self._wipe_at:
+            self._wipe_at = time.monotonic() + _WIPE_SECONDS
+            for slot in list(self._slots.values()):
+                if slot.earlier:
+                    slot.earlier.wipe()
+                slot.earlier = slot.loaded.matcher if slot.loaded else None
 
     def _trim(self) -> None:
-        held = 0
+        held = oversized = 0
         newest_first = sorted(list(self._slots.items()), key=lambda item: -item[1].used_at)  # noqa: C414
         for gallery_id, slot in newest_first:
             size = loaded.matcher.bytes if (loaded := slot.loaded) else 0
-            if held and size and held + size > self._memory:
+            is_in_use = time.monotonic() < slot.used_at + _IN_USE_SECONDS
+            if size > self._memory and is_in_use:
+                oversized += size
+            elif loaded and held and held + size > self._memory:
                 self._slots.pop(gallery_id, None)
+                if is_in_use:
+                    log.warning("gallery dropped for lack of memory", extra=_sized(loaded))
             else:
                 held += size
-        metrics.MODEL_BYTES.set(held)
+        metrics.MODEL_BYTES.set(held + oversized)
 
     def _opened(self, connection: sa.Connection, gallery: Gallery) -> LoadedGallery:
         """The last full fit with no increment or change applied, or a model of nobody."""
@@ -226,11 +249,18 @@ class LoadedGalleries:
             pipeline = self._vision.named(gallery.extractor)
             nobody = Sample.of_nobody(pipeline.extractor.size)
             model = fit(nobody, gallery.settings, pipeline.extractor, revision=0)
-        revision = model.summary.revision
-        # Until `_caught_up` takes in its increments, it is behind by at least one fit.
-        fits = gallery.fits - (revision < gallery.model_revision)
-        as_fitted, matcher = replace(gallery, revision=revision), Matcher.of(model)
-        return LoadedGallery(as_fitted, pipeline, matcher, fits, revision, gallery.model_digest)
+        revision, matcher = model.summary.revision, Matcher.of(model)
+        loaded = LoadedGallery(
+            replace(gallery, revision=revision), pipeline, matcher, gallery, gallery.model_revision
+        )
+        metrics.LOADS.inc()
+        if matcher.bytes > self._memory:
+            log.warning("gallery exceeds --model-memory", extra=_sized(loaded))
+        return loaded
+
+
+def _sized(loaded: LoadedGallery) -> dict[str, object]:
+    return {"gallery": loaded.gallery.name, "mebibytes": loaded.matcher.bytes >> 20}
 
 
 def _is_outgrown(loaded: LoadedGallery) -> bool:
@@ -254,17 +284,21 @@ def _is_behind(loaded: LoadedGallery, gallery: Gallery) -> bool:
 
 
 def _is_extended(loaded: LoadedGallery, gallery: Gallery) -> bool:
-    """Whether increments, and nothing else, were published since it was loaded."""
-    return loaded.fits < gallery.fits and loaded.digest == gallery.model_digest
+    """Whether the refits since it was loaded left everyone else's records as they were."""
+    return (
+        loaded.published.fits < gallery.fits
+        and 0 < gallery.shard_token == loaded.published.shard_token
+        and loaded.gallery.revision >= gallery.erased_revision - KEPT_REMOVALS
+    )
 
 
 def _superseded(loaded: LoadedGallery, gallery: Gallery) -> bool:
     """Whether the published model must be used from now on: Train returned it, or the
     loaded one was fitted to something that is reported as erased."""
-    if loaded.fits >= gallery.fits or _is_extended(loaded, gallery):
+    if loaded.published.fits >= gallery.fits or _is_extended(loaded, gallery):
         return False
     fitted = loaded.matcher.model.summary.revision
     return (
-        loaded.published < gallery.train_revision <= gallery.model_revision
+        loaded.published.model_revision < gallery.train_revision <= gallery.model_revision
         or fitted < gallery.erased_revision
     )

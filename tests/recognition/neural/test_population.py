@@ -1,6 +1,5 @@
 """The population model and the gallery's factorization, on generated embeddings."""
 
-import io
 from dataclasses import replace
 
 import numpy as np
@@ -64,7 +63,9 @@ def test_only_two_poor_faces_lose_anything(extractor):
 def test_a_stored_coding_depends_on_nobody_else(extractor):
     ada = faces([0], 0)
     alone, among = (
-        matcher({"ada": ada} | dict(enumerate(others[:, None])), extractor).model.templates.rows[0]
+        matcher({"ada": ada} | dict(enumerate(others[:, None])), extractor).model.index.records[
+            "exact"
+        ][0]
         for others in (ada[:0], faces(range(1, 200), 3, camera=1))
     )
     assert alone == pytest.approx(among, abs=1e-5)
@@ -76,9 +77,9 @@ def test_the_gallery_discounts_a_camera_that_the_population_never_saw(extractor,
         faces(range(count), 0, shot, camera=0.6) for shot, count in ((0, 60), (1, 660))
     )
     gallery = judge(extractor, enrolled, method=method)
-    named = [gallery.identify(probe, 1).person_id for probe in probes]
-    assert np.mean(np.equal(named[:60], [f"p{at}" for at in range(60)])) >= 0.9
-    assert sum(map(bool, named[60:])) <= 4
+    named = [gallery.identify(probe, 1).key for probe in probes]
+    assert np.mean(np.equal(named[:60], range(60))) >= 0.9
+    assert sum(key is not None for key in named[60:]) <= 4
     unaided = pair_scores(extractor, probes[60:], enrolled).max(axis=1) >= gallery.threshold
     assert unaided.mean() > 0.2
 
@@ -88,7 +89,7 @@ def test_its_axes_discount_a_second_camera(extractor):
     model = matcher(dict(enumerate(np.vstack(at_two)[:, None])), extractor).model
     strangers, recognizer = faces(range(200, 400), 0, 1, camera=0.7), model.recognizer
     with_axes, without = (
-        one.scores(one.probes(strangers), model.templates)[:, :100].mean()
+        one.scores(one.probes(strangers), model.index.of(np.arange(100))).mean()
         for one in (recognizer, replace(recognizer, damping=0 * recognizer.damping))
     )
     assert with_axes < without / 3
@@ -99,7 +100,7 @@ def test_a_model_survives_its_archive_and_knows_its_population(extractor, people
     model = matcher(dict(enumerate(faces(range(1, 40), 0)[:people, None])), extractor).model
     copy, probe = archive.loads(archive.dumps(model)), faces([1], 0, shot=1)[0]
     assert Judge(Matcher.of(copy)).identify(probe, 3) == Judge(Matcher.of(model)).identify(probe, 3)
-    recognizer = archive.load_learned(io.BytesIO(archive.dumps(model))).recognizer
+    recognizer = copy.recognizer
     again = replace(extractor, population=replace(extractor.population, spread=2))
     assert recognizer.is_current(extractor) and not recognizer.is_current(again)
 

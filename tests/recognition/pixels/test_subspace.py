@@ -27,9 +27,7 @@ def space(faces):
 def enrolled(space, faces, whole):
     people = np.arange(len(faces))
     features = np.vstack(faces[:, :5]).astype(np.float16)
-    return space.templates(
-        Sample(people, list(map(str, people)), 5 * people, features), whole=whole
-    )
+    return space.templates(Sample(people, 5 * people, features), whole=whole)
 
 
 @pytest.mark.parametrize("whole", [False, True])

@@ -22,8 +22,9 @@ def pair(request):
         model = archive.loads(
             archive.dumps(fit(sample, GallerySettings(method=request.param), PIXELS, 1))
         )
-    assert isinstance(model.templates, index.Index)
-    full = replace(model, templates=model.recognizer.templates(sample, whole=False))
+    assert model.index.sketch
+    exact = index.records(sample.keys, model.recognizer.templates(sample, whole=False), None)
+    full = replace(model, index=index.Index.over(exact, None))
     return Matcher.of(model), Matcher.of(full)
 
 
@@ -31,28 +32,31 @@ def test_it_finds_whom_a_full_search_finds_at_nearly_the_same_score(pair):
     for person in range(0, 3000, 30):
         probe = features(person, 1, seed=1)[0]
         ours, full = (Judge(matcher).identify(probe, 100).candidates for matcher in pair)
-        assert len(ours) == 100 and ours[0].person_id == full[0].person_id == f"p{person}"
+        assert len(ours) == 100 and ours[0].key == full[0].key == person
         assert ours[0].score == pytest.approx(full[0].score, abs=0.02)
-        ours, full = (Judge(matcher).verify(probe, "p7").candidates[0].score for matcher in pair)
+        ours, full = (Judge(matcher).verify(probe, 7).candidates[0].score for matcher in pair)
         assert ours == pytest.approx(full, abs=0.02)
 
 
-def test_parts_are_held_to_within_a_step_and_never_beyond_their_range():
-    rows = np.random.default_rng(0).uniform(0.2, 1, (90, 300)).astype(np.float32)
-    rows[:30] *= 0.5
-    rows[-1] = 1
-    parts = (Templates(part, np.arange(0, 30, 3), whole=False) for part in np.split(rows, 3))
-    built = index.Index.build(parts, [slice(0, 300)])
-    held = built.of(np.arange(30)).rows
-    assert (np.abs(held - rows) <= built.step).all()
-    assert held.max() <= 1
-
-
-def test_changes_show_through_it(pair):
-    changed = Matcher.of(pair[0].model).updated([5], generated(1, 2, first=9000))
-    assert (
-        Judge(changed).identify(features(9000, 1, seed=1)[0], 1).candidates[0].person_id == "p9000"
+def test_a_record_depends_on_no_other_and_keeps_its_last_numbers_exact():
+    rows = np.random.default_rng(0).uniform(-1, 1, (90, 301)).astype(np.float32)
+    sketch, templates = (
+        index.Sketch.around(rows[0, :300] / 9),
+        Templates(rows, np.arange(0, 90, 3), False),
     )
-    assert "p5" not in [
-        one.person_id for one in Judge(changed).identify(features(5, 1)[0], 9).candidates
-    ]
+    held = index.Index.over(index.records(np.arange(30), templates, sketch), sketch)
+    alone = index.records(np.array([7]), templates.of(np.array([7])), sketch)
+    assert alone.tobytes() == held.records[21:24].tobytes()
+    again = held.of(np.arange(30)).rows
+    assert np.abs(again - rows).max() < 1 / 200 and (again[:, -1] == rows[:, -1]).all()
+
+
+def test_changes_show_through_it_and_the_masked_are_wiped(pair):
+    model = archive.loads(archive.dumps(pair[0].model))
+    changed = Matcher.of(model).updated([5], generated(1, 2, first=9000))
+    for _ in range(2):
+        found = [Judge(changed).identify(features(x, 1, seed=1)[0], 9) for x in (9000, 5)]
+        assert found[0].candidates[0].key == 9000
+        assert 5 not in [one.key for one in found[1].candidates]
+        changed.wipe()
+    assert not model.index.records[model.index.records["key"] == 5]["levels"].any()

@@ -27,8 +27,8 @@ def probe(person):
 @pytest.mark.parametrize("people", [1, 2, 5, 30])
 def test_it_names_the_enrolled_and_no_stranger(method, people):
     gallery = matcher(people, method)
-    assert [Judge(gallery).identify(probe(p), 1).person_id for p in range(people)] == gallery.names
-    admitted = [p for p in range(100, 600) if Judge(gallery).identify(probe(p), 1).person_id]
+    assert [Judge(gallery).identify(probe(p), 1).key for p in range(people)] == list(range(people))
+    admitted = [p for p in range(100, 600) if Judge(gallery).identify(probe(p), 1).key is not None]
     assert len(admitted) <= 5
 
 
@@ -36,13 +36,11 @@ def test_it_names_the_enrolled_and_no_stranger(method, people):
 def test_a_late_person_is_recognized_and_a_deleted_one_is_not(method):
     before = matcher(20, method)
     after = before.updated([3, 50], generated(1, 2, first=50))
-    assert Judge(after).identify(probe(50), 3).person_id == "p50"
-    assert Judge(after).verify(probe(50), "p50").verdict is Verdict.MATCH
-    assert "p3" not in [
-        found.person_id for found in Judge(after).identify(probe(3), 100).candidates
-    ]
-    assert Judge(after).verify(probe(3), "p3").candidates == []
-    assert Judge(before).identify(probe(3), 1).person_id == "p3"
+    assert Judge(after).identify(probe(50), 3).key == 50
+    assert Judge(after).verify(probe(50), 50).verdict is Verdict.MATCH
+    assert 3 not in [found.key for found in Judge(after).identify(probe(3), 100).candidates]
+    assert Judge(after).verify(probe(3), 3).candidates == []
+    assert Judge(before).identify(probe(3), 1).key == 3
 
 
 @given(st.lists(st.tuples(st.integers(0, 11), st.booleans()), max_size=12))
@@ -53,10 +51,10 @@ def test_every_matcher_in_a_line_keeps_its_own_people(changes):
         successor = newest.updated([key], generated(int(present), 2, first=key))
         line.append((successor, people | {key} if present else people - {key}))
     for gallery, people in line:
-        listed = [found.person_id for found in Judge(gallery).identify(probe(0), 100).candidates]
-        assert sorted(listed) == sorted(f"p{key}" for key in people)
+        listed = [found.key for found in Judge(gallery).identify(probe(0), 100).candidates]
+        assert sorted(listed) == sorted(people)
         for key in range(12):
-            assert bool(Judge(gallery).verify(probe(key), f"p{key}").candidates) == (key in people)
+            assert bool(Judge(gallery).verify(probe(key), key).candidates) == (key in people)
 
 
 def test_the_threshold_follows_the_rate_and_the_size():

@@ -28,7 +28,7 @@ def describe(file, close_up=False, spoil=np.asarray):
 def sample(people, first=0):
     rows = np.array([row for faces in people.values() for row in faces], np.float16)
     counts = np.array([len(faces) for faces in people.values()])
-    return Sample(first + np.arange(len(people)), list(people), np.cumsum(counts) - counts, rows)
+    return Sample(first + np.arange(len(people)), np.cumsum(counts) - counts, rows)
 
 
 @pytest.fixture(scope="module")
@@ -43,14 +43,12 @@ def test_sharing_a_camera_with_one_person_does_not_make_a_stranger_them(orl, enr
         fit(sample(enrolled if late else enrolled | lone), GallerySettings(), TEXTURE, 1)
     )
     if late:
-        matcher = matcher.updated([], sample(lone, first=99))
+        matcher = matcher.updated([], sample(lone, first=12))
     strangers = [file for name, files in orl.items() if name != "s40" for file in files]
-    admitted = [
-        f for f in strangers if Judge(matcher).identify(describe(f, True), 1).person_id == "s40"
-    ]
+    admitted = [f for f in strangers if Judge(matcher).identify(describe(f, True), 1).key == 12]
     assert len(admitted) <= 0.01 * len(strangers)
     own = Judge(matcher).identify(describe(orl["s40"][0], True), 1)
-    assert own.candidates[0].person_id == "s40" and (late or own.person_id == "s40")
+    assert own.candidates[0].key == 12 and (late or own.key == 12)
 
 
 def test_late_people_score_as_fitted_ones_do(orl, enrolled):
@@ -59,7 +57,7 @@ def test_late_people_score_as_fitted_ones_do(orl, enrolled):
     )
     again = matcher.updated([0], sample({"s5": enrolled["s5"]}))
     probe = describe(orl["s5"][8])
-    scores = [Judge(each).verify(probe, "s5").candidates[0].score for each in (matcher, again)]
+    scores = [Judge(each).verify(probe, 0).candidates[0].score for each in (matcher, again)]
     assert scores[0] == pytest.approx(scores[1], abs=0.01)
 
 
@@ -87,10 +85,13 @@ def test_one_odd_picture_does_not_admit_strangers_who_look_odd_too(orl, enrolled
     }
     admitted = []
     for holder in list(odd)[:6]:
-        model = fit(sample(enrolled | {holder: [odd[holder]]}), GallerySettings(), TEXTURE, 1)
+        key = list(people := enrolled | {holder: [odd[holder]]}).index(holder)
+        model = fit(sample(people), GallerySettings(), TEXTURE, 1)
         judge = Judge(Matcher.of(model))
-        admitted += [judge.verify(odd[name], holder).person_id for name in odd.keys() - {holder}]
-    assert np.mean([name is not None for name in admitted]) <= 0.01
+        admitted += [
+            judge.verify(odd[name], key).verdict == "match" for name in odd.keys() - {holder}
+        ]
+    assert np.mean(admitted) <= 0.01
 
 
 def nearer(pixels):
@@ -108,7 +109,8 @@ def test_several_pictures_from_another_camera_admit_no_strangers_at_it(orl, spoi
     }
     admitted = []
     for holder in list(at_door)[:5]:
-        model = fit(sample(badges | {holder: at_door[holder]}), GallerySettings(), TEXTURE, 1)
+        key = list(people := badges | {holder: at_door[holder]}).index(holder)
+        model = fit(sample(people), GallerySettings(), TEXTURE, 1)
         judge, strangers = Judge(Matcher.of(model)), at_door.keys() - {holder}
-        admitted += [judge.verify(x, holder).person_id for s in strangers for x in at_door[s]]
-    assert np.mean([name is not None for name in admitted]) <= 0.01
+        admitted += [judge.verify(x, key).verdict == "match" for s in strangers for x in at_door[s]]
+    assert np.mean(admitted) <= 0.01

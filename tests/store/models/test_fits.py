@@ -4,8 +4,7 @@ import pytest
 
 from eigengate.recognition.fitting import fit
 from eigengate.recognition.settings import GallerySettings
-from eigengate.recognition.updating import Drift
-from eigengate.store.models import chunks, fits
+from eigengate.store.models import chunks, fits, shards
 from eigengate.store.models.blob import CHUNK_BYTES, Blob
 from eigengate.store.records import galleries
 from eigengate.store.records.galleries import Progress
@@ -49,45 +48,51 @@ def test_a_worker_that_lost_its_lease_writes_nothing(connection, stale, summary)
     blob = Blob(bytes(range(256)) * (CHUNK_BYTES // 100))
     fits.stage(connection, late, {0: b"old"})
     fits.stage(connection, current, dict(enumerate(blob.chunks())))
-    assert fits.publish(connection, current, summary, blob.digest)
+    assert fits.publish(connection, current, summary, blob.digest, 0)
 
     assert not fits.renew(connection, late, 60, Progress("loading", 0))
-    assert not fits.publish(connection, late, replace(summary, rank=99), "old")
+    assert not fits.publish(connection, late, replace(summary, rank=99), "old", 0)
     fits.fail(connection, late, "too late")
     gallery = galleries.get(connection, "g")
     assert (gallery.model, gallery.fits, gallery.fit_error) == (summary, 1, None)
-    assert chunks.unused(connection) == [(stale.id, late.token, 0)]
-    chunks.delete(connection, chunks.unused(connection))
+    (statement,) = chunks.unused(connection)
+    connection.execute(statement)
     assert chunks.unused(connection) == []
     assert chunks.whole(connection, gallery.id, gallery.model_token) == blob
 
 
-def test_an_increment_lasts_from_its_publication_to_the_next_full_fit(connection, stale, summary):
-    def staged():
+def test_shards_last_until_the_next_full_fit(connection, stale, summary):
+    def staged(token=None, **people):
         galleries.bump(connection, stale)
         claim = fits.claim(connection, stale.id, lease=-1)
-        fits.stage(connection, claim, {0: b"bytes"})
+        new = [shards.Shard(int(key[1:]), count, Blob(b"x")) for key, count in people.items()]
+        shards.put(connection, stale.id, token or claim.token, new)
         return claim
 
-    def unused():
-        chunks.delete(connection, found := chunks.unused(connection))
-        return sorted(token for _, token, _ in found)
+    def kept(token):
+        while statements := chunks.unused(connection):
+            list(map(connection.execute, statements))
+        return [(one.first_key, one.people) for one in shards.listed(connection, stale.id, token)]
 
-    assert fits.publish(connection, first := staged(), summary, "first")
-    killed, increment = staged(), staged()
-    assert not fits.publish_increment(connection, killed, summary, "killed", 9, 9)
-    assert fits.publish_increment(connection, increment, summary, "increment", 2, 3)
-    second = staged()
-    assert (unused(), fits.drift(connection, stale)) == ([killed.token], Drift(1, 2, 3))
-    assert fits.publish(connection, second, summary, "second")
-    assert unused() == [first.token, increment.token]
-    assert fits.drift(connection, stale) == Drift(0, 0, 0)
+    first = staged(k0=1, k5=2, k9=3)
+    assert fits.publish(connection, first, summary, "first", first.token)
+    killed, update = staged(k0=7), staged(first.token, k0=0, k5=0, k12=4)
+    assert fits.publish(connection, update, summary, None, first.token)
+    assert galleries.get(connection, "g").model_digest == "first"
+    assert (kept(killed.token), kept(first.token)) == ([], [(0, 0), (9, 3), (12, 4)])
+    assert fits.publish(connection, staged(), summary, "small", 0)
+    assert kept(first.token) == []
+
+
+def test_large_galleries_have_a_line_of_their_own(connection, stale):
+    galleries.bump(connection, stale, faces=10_000)
+    assert [fits.due(connection, 0, 60, large=x) for x in (False, True)] == [[], [stale.id]]
 
 
 def test_a_change_during_a_fit_makes_another_due(connection, stale, summary):
     claim = fits.claim(connection, stale.id, lease=60)
     galleries.bump(connection, stale)
-    fits.publish(connection, claim, summary, "digest")
+    fits.publish(connection, claim, summary, "digest", 0)
     assert fits.due(connection, delay=0, lease=60) == [stale.id]
 
 

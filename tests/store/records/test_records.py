@@ -42,7 +42,7 @@ def test_changes_are_counted_and_can_be_followed(connection, gallery):
     assert (now.people, now.faces, now.revision, now.deletion_revision) == (1, 3, 4, 4)
     assert sorted(people.changed_since(connection, gallery, revision)) == [a.key, b.key]
     sample = faces.load(connection, gallery, LENGTHS, revision).sample
-    assert (sample.names, sorted(sample.features[:, 0])) == (["a"], [1, 2, 4])
+    assert (sample.people, sorted(sample.features[:, 0])) == (1, [1, 2, 4])
 
 
 def test_a_key_is_never_reused(connection, gallery):

@@ -34,7 +34,7 @@ def test_it_reads_the_gallery_as_it_was_less_what_was_deleted(database, staff):
         add(connection, staff, "gone", features(1, 2))
         add(connection, staff, "old", features(2, 1), "another")
     population = listed(database, staff)
-    parts = population.in_parts(2)
+    parts = population.in_parts(1)
     first = next(parts)
     # A scrub would wait for an open transaction.
     assert all(database.scrub())
@@ -43,7 +43,7 @@ def test_it_reads_the_gallery_as_it_was_less_what_was_deleted(database, staff):
         add(connection, staff, "new", features(3, 1))
         people.delete(connection, staff, people.get(connection, staff, "gone"))
     gone, old = parts
-    assert (first.names, first.faces, gone.names, old.names) == (["ada"], 2, [], ["old"])
+    assert [(*part.keys, part.faces) for part in (first, gone, old)] == [(1, 2), (0,), (3, 1)]
     assert (old.features == (features(2, 1) + 1).astype(np.float16)).all()
 
 
@@ -59,5 +59,4 @@ def test_a_fit_leaves_out_whoever_is_deleted_before_their_turn(database, staff):
                     people.delete(connection, staff, people.get(connection, staff, f"p{key}"))
 
     model = fit(listed(database, staff), GallerySettings(), PIXELS, 1, on_progress=delete_many)
-    assert model.names == [f"p{key}" for key in (*range(4), *range(16, 30))]
-    assert len(model.keys) == len(model.templates.starts) == 18
+    assert model.index.keys.tolist() == [*range(1, 5), *range(17, 31)]

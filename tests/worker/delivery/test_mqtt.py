@@ -159,3 +159,19 @@ def test_a_bad_url_is_refused_without_being_repeated(url):
 def test_any_name_makes_one_plain_topic_level_of_its_own(name):
     assert re.fullmatch("[a-z0-9_-]{1,45}", topic_level(name))
     assert topic_level(name) != topic_level(name + "/")
+
+
+def test_a_broker_without_qos_1_is_named(tmp_path):
+    weak = MosquittoProcess(tmp_path, options=["max_qos 0"])
+    with running(weak), pytest.raises(Undelivered, match="does not offer QoS 1"):
+        Session(Broker.at(weak.url))
+
+
+def test_a_broker_that_retains_nothing_gets_all_but_discovery(tmp_path, caplog):
+    weak = MosquittoProcess(tmp_path, options=["retain_available false"])
+    with running(weak), weak.subscribed() as messages:
+        session = Session(Broker.at(weak.url))
+        session.publish("a/config", "{}", retain=True)
+        session.publish("a/decision", "{}")
+        assert arriving(messages, "/decision") == messages
+    assert "does not retain" in caplog.records[0].cause

@@ -65,6 +65,7 @@ def show(gallery: options.GalleryName, *, link: options.Link) -> None:
         "threshold at": info.settings.threshold,
         "adopts faces": "yes" if info.settings.adopt else "no",
         "requires consent": "yes" if info.settings.require_consent else "no",
+        "records searches": "yes" if info.settings.record_searches else "no",
         "state": _state(info),
         "erasure": "pending" if info.erasure_pending else "finished",
         "model": describe_model(info.model) if info.model else "none",

@@ -60,6 +60,7 @@ def create(
         typer.Option(help="Bind a decide key to this door, or limit an audit key to several."),
     ] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help="Its last day or time.")] = None,
+    calls_per_second: Annotated[float | None, typer.Option(help="A limit, on each server.")] = None,
     *,
     link: options.Link,
 ) -> None:
@@ -78,6 +79,7 @@ def create(
             door=door[0] if door and is_bound else None,
             doors=None if is_bound else door or None,
             until=limits.get("until"),
+            calls_per_second=calls_per_second,
         )
     output.say(f"Created the key {new.key.key_id}. Keep its secret now.", err=True)
     output.report(link.json, new, new.secret)

@@ -153,15 +153,16 @@ def delete(
     wait: Annotated[
         bool, typer.Option("--wait", help="Return once the erasure is finished.")
     ] = False,
+    reference: Annotated[str, typer.Option(help="Your own text for the event.")] = "",
     *,
     link: options.Link,
 ) -> None:
     """Delete a person and their faces."""
     output.confirm(f"Delete {person} from {gallery}?", yes)
     with connect(link) as client:
-        client.gallery(gallery).delete_person(person)
+        revision = client.gallery(gallery).delete_person(person, reference=reference)
         if wait:
-            client.gallery(gallery).wait_for_erasure()
+            client.gallery(gallery).wait_for_erasure(revision=revision)
     output.report(link.json, {"deleted": person}, f"Deleted {person} from {gallery}.")
 
 

@@ -34,6 +34,9 @@ def identify(
     gallery: options.GalleryName,
     picture: options.PictureFile,
     top: Annotated[int, typer.Option(help="Candidates a face.")] = 3,
+    also: Annotated[
+        list[str] | None, typer.Option(metavar="GALLERY", help="Search this one too; repeatable.")
+    ] = None,
     false_accept_rate: options.FalseAcceptRate = None,
     *,
     link: options.Link,
@@ -41,7 +44,7 @@ def identify(
     """Say who is in a picture. Exits with 1 unless its largest face is a match."""
     with connect(link) as client:
         seen = client.gallery(gallery).identify(
-            picture, top=top, false_accept_rate=false_accept_rate
+            picture, top=top, false_accept_rate=false_accept_rate, also=also or ()
         )
     if link.json:
         output.print_json(seen)
@@ -52,8 +55,12 @@ def identify(
             answer = face.verdict if face.person_id is None else f"match: {face.person_id}"
             output.say(f"{answer} (face {_place(face.box)}, threshold {seen.threshold:.3f})")
             output.table(
-                ["candidate", "score", "name"],
-                [(one.person_id, f"{one.score:.3f}", one.display_name) for one in face.candidates],
+                ["candidate", "score", "name", *(["gallery", "match"] if also else [])],
+                [
+                    (one.person_id, f"{one.score:.3f}", one.display_name)
+                    + ((one.gallery, "yes" if one.matched else "no") if also else ())
+                    for one in face.candidates
+                ],
             )
         _say_unlisted(seen.total - len(seen.faces))
     _exit_by(seen.verdict)

@@ -55,7 +55,7 @@ def worker(
         from eigengate.cli import logs, wiring
 
     logs.configure(logging.log_level)
-    wiring.work(folders, backing, refits, publishing, health.heartbeat)
+    wiring.work(folders, backing, refits, publishing, health)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ _UPSIDE_DOWN = "upside down"
 
 
 def portraits(pipeline: Pipeline, folder: Path, cores: int) -> tuple[Portraits, int]:
-    """One face of each person, and how many pictures showed no single usable face."""
+    """One face of each person. It names and counts the pictures that it skips."""
     found = Findings()
     found.add(folder, None)
     loose = ([Path(one.path)] for one in found.skipped if one.reason == "no_person")
@@ -30,19 +30,23 @@ def portraits(pipeline: Pipeline, folder: Path, cores: int) -> tuple[Portraits, 
     people = [everyone[at] for at in np.random.default_rng(0).permutation(len(everyone))]
     people = people[:_MOST_PEOPLE]
 
-    def measured(number: int) -> tuple[dict[str, Vector], int]:
-        for tried, file in enumerate(people[number]):
-            if face := _only_face(pipeline, file):
-                return _variations(pipeline, face, number), tried
-        return {}, len(people[number])
+    def measured(number: int) -> tuple[dict[str, Vector], list[str]]:
+        passed_over: list[str] = []
+        for file in people[number]:
+            if isinstance(face := _only_face(pipeline, file), MeasuredFace):
+                return _variations(pipeline, face, number), passed_over
+            passed_over.append(f"Skipped {file}: {face}")
+        return {}, passed_over
 
     rows: list[tuple[int, str, Vector]] = []
-    usable = skipped = 0
+    usable, skipped = 0, list[str]()
     with output.progress() as advance, ThreadPoolExecutor(cores) as pool:
         for number, (kinds, tried) in enumerate(pool.map(measured, range(len(people)))):
             advance("Measuring", number / len(people))
             rows += [(usable, kind, features) for kind, features in kinds.items()]
             usable, skipped = usable + bool(kinds), skipped + tried
+    for line in sorted(skipped):
+        output.say(line, err=True)
     if usable < FEWEST_PEOPLE:
         raise bad_input(
             f"{folder} has a usable face of {output.count(usable, 'person', 'people')}; "
@@ -52,17 +56,18 @@ def portraits(pipeline: Pipeline, folder: Path, cores: int) -> tuple[Portraits, 
     upright = names != _UPSIDE_DOWN
     return Portraits(
         features[upright], owners[upright], names[upright] == "", features[~upright]
-    ), skipped
+    ), len(skipped)
 
 
-def _only_face(pipeline: Pipeline, picture: Path | Image.Image) -> MeasuredFace | None:
-    """One of several near faces might be another person's."""
+def _only_face(pipeline: Pipeline, picture: Path | Image.Image) -> MeasuredFace | str:
+    """Or why there is none. One of several near faces might be another person's."""
     try:
         near = pipeline.find(_bytes_of(picture), nearest=True).near
-    except (OSError, PictureError):
-        return None
-    face = pipeline.measure(near[0]) if len(near) == 1 else None
-    return face if face and not face.flaw else None
+    except (OSError, PictureError) as error:
+        return str(error)
+    if len(near) != 1:
+        return f"it shows {len(near) or 'no'} faces"
+    return str(face.flaw) if (face := pipeline.measure(near[0])).flaw else face
 
 
 def _bytes_of(picture: Path | Image.Image) -> bytes:
@@ -80,8 +85,14 @@ def _variations(pipeline: Pipeline, face: MeasuredFace, number: int) -> dict[str
     pictures = {"mirrored": ImageOps.mirror(plain)}
     for kind in rng.permutation(list(DEGRADATIONS))[:2].tolist():
         pictures[kind] = DEGRADATIONS[kind](plain.copy(), marks, rng)
-    faces = {"": face} | {kind: _only_face(pipeline, x) for kind, x in pictures.items()}
+    faces: dict[str, MeasuredFace | str] = {"": face} | {
+        kind: _only_face(pipeline, x) for kind, x in pictures.items()
+    }
     if rng.random() < 0.2:  # The search would turn it upright, so it keeps the landmarks' place.
         turned = plain.rotate(180, center=tuple(marks.mean(axis=0)))
         faces[_UPSIDE_DOWN] = pipeline.measure(replace(face.crop, crop=np.asarray(turned)))
-    return {kind: x.features for kind, x in faces.items() if x and x.features is not None}
+    return {
+        kind: x.features
+        for kind, x in faces.items()
+        if isinstance(x, MeasuredFace) and x.features is not None
+    }

@@ -21,6 +21,7 @@ from eigengate.client._requests.rpc import (
     listing,
     message,
     nothing,
+    several,
 )
 from eigengate.client.errors import InvalidRequestError
 from eigengate.v1 import gallery_pb2, recognition_pb2
@@ -39,6 +40,8 @@ def settings(
     threshold: str | None = None,
     adopt: bool | None = None,
     require_consent: bool | None = None,
+    embedder: str | None = None,
+    record_searches: bool | None = None,
 ) -> gallery_pb2.GallerySettings:
     return message(
         gallery_pb2.GallerySettings,
@@ -51,6 +54,8 @@ def settings(
         threshold=THRESHOLD.to_wire(threshold, "INVALID_SETTINGS"),
         adopt=adopt,
         require_consent=require_consent,
+        embedder=embedder,
+        record_searches=record_searches,
     )
 
 
@@ -168,7 +173,7 @@ def train(
 
 
 def identify(
-    gallery: str, picture: Picture, top: int, rate: float | None
+    gallery: str, picture: Picture, top: int, rate: float | None, also: Iterable[str] = ()
 ) -> Request[results.Identification]:
     request = message(
         recognition_pb2.IdentifyRequest,
@@ -176,6 +181,7 @@ def identify(
         image=encode(picture),
         top=top,
         false_accept_rate=rate,
+        more_galleries=several(also),
     )
     return Request("Identify", request, partial(read, results.Identification), retry_safe=True)
 

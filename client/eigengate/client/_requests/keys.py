@@ -29,6 +29,7 @@ def create_key(
     door: str | None,
     doors: Iterable[str] | None,
     until: date | None,
+    rate: float | None,
 ) -> Request[results.NewKey]:
     numbers = [SCOPE.to_wire(scope, "INVALID_REQUEST") for scope in several(scopes)]
     watched = several(doors)
@@ -42,6 +43,7 @@ def create_key(
         door=door,
         doors=watched,
         expire_time=moment("until", until),
+        calls_per_second=rate,
     )
     return Request("CreateKey", request, partial(read, results.NewKey))
 

@@ -34,9 +34,11 @@ def get_person(gallery: str, person_id: str) -> Request[results.Person]:
     )
 
 
-def delete_person(gallery: str, person_id: str) -> Request[None]:
-    request = message(gallery_pb2.DeletePersonRequest, gallery=gallery, person_id=person_id)
-    return Request("DeletePerson", request, nothing)
+def delete_person(gallery: str, person_id: str, reference: str) -> Request[int]:
+    request = message(
+        gallery_pb2.DeletePersonRequest, gallery=gallery, person_id=person_id, reference=reference
+    )
+    return Request("DeletePerson", request, lambda reply: reply.revision)
 
 
 def list_people(gallery: str, search: str, token: str) -> Request[Page[results.Person]]:

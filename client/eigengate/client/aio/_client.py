@@ -117,10 +117,11 @@ class AsyncClient:
         door: str | None = None,
         doors: Iterable[str] | None = None,
         until: date | None = None,
+        calls_per_second: float | None = None,
     ) -> results.NewKey:
         """See `Client.create_key`."""
         return await self._transport.run(
-            keys.create_key(name, scopes, galleries, door, doors, until)
+            keys.create_key(name, scopes, galleries, door, doors, until, calls_per_second)
         )
 
     def keys(self) -> AsyncIterator[results.Key]:

@@ -83,11 +83,16 @@ class AsyncGallery:
         return fit.model()
 
     async def identify(
-        self, picture: Picture, *, top: int = 3, false_accept_rate: float | None = None
+        self,
+        picture: Picture,
+        *,
+        top: int = 3,
+        false_accept_rate: float | None = None,
+        also: Iterable[str] = (),
     ) -> results.Identification:
         """See `Gallery.identify`."""
         return await self._transport.load(
-            partial(galleries.identify, self.name, picture, top, false_accept_rate)
+            partial(galleries.identify, self.name, picture, top, false_accept_rate, also)
         )
 
     def identify_stream(
@@ -202,9 +207,9 @@ class AsyncGallery:
         options = dry_run, expire_missing, confirm_leavers, restore
         return await self._transport.load(partial(people.import_people, self.name, rows, *options))
 
-    async def delete_person(self, person_id: str) -> None:
+    async def delete_person(self, person_id: str, *, reference: str = "") -> int:
         """See `Gallery.delete_person`."""
-        await self._transport.run(people.delete_person(self.name, person_id))
+        return await self._transport.run(people.delete_person(self.name, person_id, reference))
 
     async def duplicates(self) -> list[results.Duplicate]:
         """See `Gallery.duplicates`."""
@@ -232,9 +237,11 @@ class AsyncGallery:
         """See `Gallery.export_person`."""
         return await self._transport.run(people.export_person(self.name, person_id))
 
-    async def wait_for_erasure(self, timeout: float = 600.0) -> None:
+    async def wait_for_erasure(
+        self, timeout: float = 600.0, *, revision: int | None = None
+    ) -> None:
         """See `Gallery.wait_for_erasure`."""
-        erasure = _waiting.Erasure(timeout)
+        erasure = _waiting.Erasure(timeout, revision)
         while erasure.pending(await self.info()):
             await asyncio.sleep(_waiting.POLL_SECONDS)
 

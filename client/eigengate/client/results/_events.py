@@ -60,6 +60,8 @@ class EventKind(StrEnum):
     INVITATION_DECLINED = auto()
     INVITATION_APPROVED = auto()
     INVITATION_CANCELLED = auto()
+    VERIFIED = auto()
+    IDENTIFIED = auto()
     OTHER = auto()
 
 

@@ -59,6 +59,8 @@ class Settings:
     threshold: Threshold
     adopt: bool
     require_consent: bool = False
+    embedder: str = ""
+    record_searches: bool = False
 
 
 class SettingsOptions(TypedDict, total=False):
@@ -73,6 +75,8 @@ class SettingsOptions(TypedDict, total=False):
     threshold: Threshold | str | None
     adopt: bool | None
     require_consent: bool | None
+    embedder: str | None
+    record_searches: bool | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,7 @@ class Key:
     expire_time: datetime | None
     doors: list[str] = field(default_factory=list)
     operator: str | None = None
+    calls_per_second: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

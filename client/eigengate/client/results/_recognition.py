@@ -91,6 +91,8 @@ class Candidate:
     person_id: str
     score: float
     display_name: str | None = None
+    gallery: str = ""
+    matched: bool = False
 
 
 @dataclass(frozen=True, slots=True)

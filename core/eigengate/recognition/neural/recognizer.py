@@ -30,6 +30,7 @@ class Neural(Recognizer):
     mean: Floats
     axes: Floats
     damping: Floats
+    codes_alone = True
 
     def probes(self, features: Floats) -> Probes:
         """`whole` holds the probe as the gallery sees it."""
@@ -46,8 +47,8 @@ class Neural(Recognizer):
         products: Floats = z @ rows[:, :-1].T - z @ self.mean[:, None]
         return products - population.offsets(self.population, probes.coding[:, -1], rows[:, -1])
 
-    def sketched(self) -> list[slice]:
-        return [slice(0, len(self.mean))]
+    def sketched(self) -> int:
+        return len(self.mean)
 
     def coordinates(self, features: Floats, factors: Factors) -> Floats:
         return factors.code(population.codings(self.population, features)[:, :-1])

@@ -47,8 +47,8 @@ class Centroids(PixelRecognizer):
         scores: Floats = stretch(ours @ rows[:, : ours.shape[1]].T) - rows[:, ours.shape[1]]
         return scores
 
-    def sketched(self) -> list[slice]:
-        return [slice(0, self.view.rank)]
+    def sketched(self) -> int:
+        return self.view.rank
 
     def coordinates(self, features: Floats, factors: Factors) -> Floats:
         return self.probes(features).coding

@@ -25,5 +25,5 @@ class Correlation(PixelRecognizer):
     def scores(self, probes: Probes, templates: Templates) -> Floats:
         return stretch(templates.best(probes.whole @ templates.rows.T))
 
-    def sketched(self) -> list[slice]:
-        return []
+    def sketched(self) -> int:
+        return 0

@@ -57,8 +57,8 @@ class FaceSpace(PixelRecognizer):
     def _ones(self) -> Floats:
         return np.full((len(self.mean), 1), len(self.mean) ** -0.5, np.float32)
 
-    def sketched(self) -> list[slice]:
-        return [slice(0, len(self.basis))]
+    def sketched(self) -> int:
+        return len(self.basis)
 
     def is_face(self, probes: SpaceProbes) -> bool:
         return bool(probes.remoteness[0, 0] <= self.face_limit)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -67,6 +67,9 @@ class Templates:
 class Recognizer(ABC):
     """Each takes back only the kind of `Probes` that it makes."""
 
+    codes_alone: ClassVar[bool] = False
+    """Whether a template depends on its own person only, and so outlasts a new fit."""
+
     @abstractmethod
     def probes(self, features: Floats) -> Probes: ...
 
@@ -78,8 +81,8 @@ class Recognizer(ABC):
         """(m, p), higher for more alike, and near to normally distributed for impostors."""
 
     @abstractmethod
-    def sketched(self) -> list[slice]:
-        """Stretches of the coding, in each of which a match lies at a small angle to the probe."""
+    def sketched(self) -> int:
+        """In so many of a coding's first numbers, a match lies at a small angle to the probe."""
 
     @abstractmethod
     def outsiders(self, enrolled: Floats, new: Floats, threshold: float) -> list[int]:

@@ -1,13 +1,14 @@
-"""The templates of a large gallery: one byte a number, and sketches that shortlist a few rows.
+"""Coded templates as records of one size, each of which depends on no other.
 
-A sketch holds the signs of random projections, so that two differ in a share of their bits equal to
-the angle between the vectors over π (Charikar, "Similarity estimation techniques from rounding
-algorithms", 2002). Only the shortlist is scored. So a match can be missed, but never made up.
+In a large gallery a record has one byte a number, and a sketch: the signs of random projections.
+Two sketches differ in a share of their bits equal to the angle between the vectors over π
+(Charikar, "Similarity estimation techniques from rounding algorithms", 2002). Only the people with
+the nearest sketches are scored. So a match can be missed, but never made up.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,111 +19,131 @@ from eigengate.recognition.scoring.recognizer import Templates
 # Below this many numbers, scoring every row takes no longer than the index would.
 WORTHWHILE = 2_000_000
 _SHORTLIST = 192
-_ROWS_A_BATCH = 1024
-_ROWS_IN_CENTRE = 5000
+
+Keys = NDArray[np.int64]
+Records = NDArray[Any]
 
 
 @dataclass(frozen=True)
 class Sketch:
-    """`bits` (n, b / 8) for w columns from `start` on, less `centre`, across `planes` (w, b)."""
+    """Of a row's first w numbers, less `centre` (w,), across `planes` (w, b)."""
 
-    start: int
     centre: Floats
     planes: Floats
-    bits: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, values: Callable[[slice, slice], Floats], count: int, columns: slice) -> Self:
-        """Of `count` rows, whose `values` it takes by rows and columns, a few rows at a time."""
-        centre = values(slice(0, count, max(1, count // _ROWS_IN_CENTRE)), columns).mean(axis=0)
+    def around(cls, centre: Floats) -> Self:
         width = len(centre)
         bits = 256 if width <= 64 else 512
         # Orthogonal planes waste no bits on telling the same thing twice.
         random = np.random.default_rng(0).standard_normal((max(width, bits), min(width, bits)))
         frame = np.linalg.qr(random)[0].astype(np.float32)
-        planes = np.ascontiguousarray(frame if width >= bits else frame.T)
-        signs = np.empty((count, bits // 8), np.uint8)
-        for rows in _batches(count):
-            signs[rows] = _signs(values(rows, columns) - centre, planes)
-        return cls(columns.start, centre, planes, signs)
+        return cls(centre, np.ascontiguousarray(frame if width >= bits else frame.T))
 
-    def nearest(self, coding: Floats, count: int) -> Indices:
-        import faiss  # Slow to load, and most galleries never need it.
-
-        faiss.omp_set_num_threads(1)
-        probe = coding[:, self.start : self.start + len(self.centre)] - self.centre
-        rows: Indices = faiss.knn_hamming(_signs(probe, self.planes), self.bits, count)[1][0]
-        return rows
+    def signs(self, rows: Floats) -> NDArray[np.uint8]:
+        return np.packbits((rows[:, : len(self.centre)] - self.centre) @ self.planes > 0, axis=1)
 
 
-def _batches(count: int) -> list[slice]:
-    return [slice(first, first + _ROWS_A_BATCH) for first in range(0, count, _ROWS_A_BATCH)]
-
-
-def _step(low: Floats, high: Floats) -> Floats:
-    """A little short, so that rounding lifts no value above `high`, such as a quality above 1."""
-    step: Floats = np.maximum(high - low, np.float32(1e-12)) / np.float32(255.001)
-    return step
-
-
-def _levels(rows: Floats, low: Floats, step: Floats) -> NDArray[np.uint8]:
-    levels: NDArray[np.uint8] = np.rint((rows - low) / step).clip(0, 255).astype(np.uint8)
-    return levels
-
-
-def _signs(rows: Floats, planes: Floats) -> NDArray[np.uint8]:
-    return np.packbits(rows @ planes > 0, axis=1)
+def records(keys: Keys, templates: Templates, sketch: Sketch | None) -> Records:
+    """One for each row. The few numbers after those that are sketched weigh most in a score, and
+    stay exact."""
+    rows = templates.rows
+    width, bits = sketch.planes.shape if sketch else (0, 0)
+    layout = [("key", "<i8"), ("exact", "<f4", (rows.shape[1] - width,))]
+    if sketch:
+        layout += [("step", "<f4"), ("levels", "i1", (width,)), ("bits", "u1", (bits // 8,))]
+    coded = np.empty(len(rows), layout)
+    coded["key"] = np.repeat(keys, np.diff(templates.starts, append=len(rows)))
+    coded["exact"] = rows[:, width:]
+    if sketch:
+        centred = rows[:, :width] - sketch.centre
+        coded["step"] = np.abs(centred).max(axis=1, initial=1e-12) / 127
+        coded["levels"], coded["bits"] = (
+            np.rint(centred / coded["step"][:, None]),
+            sketch.signs(rows),
+        )
+    return coded
 
 
 @dataclass(frozen=True)
 class Index:
-    """Coded templates whose rows are `low` + `step` × `levels`, column by column."""
+    """Each person's `records` are consecutive, from `starts` on. `whole` is as in `Templates`."""
 
-    levels: NDArray[np.uint8]
-    low: Floats
-    step: Floats
+    records: Records
     starts: Indices
-    sketches: list[Sketch]
+    sketch: Sketch | None
+    whole: bool = False
 
     @classmethod
-    def build(cls, parts: Iterable[Templates], sketched: Sequence[slice]) -> Self:
-        """Holds one of the `parts` at a time. A column's range is known only after the last, so
-        each batch is first rounded within its own, and then again in place. The few columns after
-        the coding weigh most in a score, so they are set aside and rounded only once."""
-        buffer, count = bytearray(), 0  # Unlike a list of arrays, it need not be copied at the end.
-        starts, batches, last = [], [], slice(sketched[-1].stop, None)
-        for part in parts:
-            starts.append(part.starts + count)
-            for batch in _batches(len(part.rows)):
-                rows = part.rows[batch]
-                low, high = rows.min(axis=0), rows.max(axis=0)
-                buffer += _levels(rows, low, _step(low, high)).tobytes()
-                batches.append((slice(count, count + len(rows)), low, high, rows[:, last].copy()))
-                count += len(rows)
-        levels = np.frombuffer(buffer, np.uint8).reshape(count, -1)
-        low = np.min([least for _, least, _, _ in batches], axis=0)
-        step = _step(low, np.max([most for _, _, most, _ in batches], axis=0))
-        for batch, least, most, aside in batches:
-            rows = least + _step(least, most) * levels[batch]
-            rows[:, last] = aside
-            levels[batch] = _levels(rows, low, step)
+    def over(cls, held: Records, sketch: Sketch | None, *, whole: bool = False) -> Self:
+        starts = np.flatnonzero(np.diff(held["key"], prepend=held["key"][:1] - 1))
+        return cls(held, starts, sketch, whole)
 
-        def values(rows: slice, columns: slice) -> Floats:
-            found: Floats = low[columns] + step[columns] * levels[rows, columns]
-            return found
+    def extended(self, keys: Keys, templates: Templates) -> Self:
+        """It fills spare room behind these records, which this index does not see. So on average
+        nothing is copied, and only the latest index of a line may be extended."""
+        more, count = records(keys, templates, self.sketch), len(self.records)
+        size, room = count + len(more), self.records.base
+        if not count or not isinstance(room, np.ndarray) or len(room) < size:
+            room = (
+                np.concatenate([self.records, more, self.records, more]) if count else more.copy()
+            )
+        room[count:size] = more
+        return replace(
+            self, records=room[:size], starts=np.append(self.starts, count + templates.starts)
+        )
 
-        sketches = [Sketch.of(values, count, columns) for columns in sketched]
-        return cls(levels, low, step, np.concatenate(starts), sketches)
+    @cached_property
+    def keys(self) -> Keys:
+        """Of its people, whose places in it the other methods take and give."""
+        return np.ascontiguousarray(self.records["key"][self.starts])
+
+    def places(self, keys: Keys) -> Indices:
+        order, wanted = self._order, np.unique(keys)
+        first, last = (
+            self.keys.searchsorted(wanted, "left", order),
+            self.keys.searchsorted(wanted, "right", order),
+        )
+        return np.array(
+            [at for x, y in zip(first, last, strict=True) for at in order[x:y]], np.intp
+        )
 
     def of(self, people: Indices) -> Templates:
-        rows, starts = runs(self.starts, len(self.levels), people)
-        values = self.levels[rows].astype(np.float32)
-        values *= self.step
-        values += self.low
-        return Templates(values, starts, whole=False)
+        rows, starts = runs(self.starts, len(self.records), people)
+        some = self.records[rows]
+        if not self.sketch:
+            return Templates(some["exact"], starts, self.whole)
+        coded = some["levels"] * some["step"][:, None] + self.sketch.centre
+        return Templates(np.hstack([coded, some["exact"]]), starts, self.whole)
 
-    def shortlist(self, coding: Floats, at_least: int) -> Indices:
-        """The people, in order, who may be nearest to a coding (1, k)."""
-        count = min(_SHORTLIST + at_least * len(self.levels) // len(self.starts), len(self.levels))
-        rows = np.concatenate([sketch.nearest(coding, count) for sketch in self.sketches])
-        return np.unique(np.searchsorted(self.starts, rows, side="right") - 1)
+    def nearest(self, coding: Floats, at_least: int) -> tuple[Indices, Templates]:
+        """The people who may be nearest to a coding (1, k), and their templates."""
+        if not self.sketch:
+            return np.arange(len(self.keys)), Templates(
+                self.records["exact"], self.starts, self.whole
+            )
+        import faiss  # Slow to load, and most galleries never need it.
+
+        faiss.omp_set_num_threads(1)
+        size = len(self.records)
+        count = min(_SHORTLIST + at_least * size // len(self.starts), size)
+        rows = faiss.knn_hamming(self.sketch.signs(coding), self._bits, count)[1][0]
+        people = np.unique(np.searchsorted(self.starts, rows, side="right") - 1)
+        return people, self.of(people)
+
+    def wipe(self, people: Indices) -> None:
+        """Overwrites their numbers in memory."""
+        rows = runs(self.starts, len(self.records), people)[0]
+        self.records["exact"][rows] = 0
+        if self.sketch:  # Equal sketches would fill the shortlist of a probe that is near them.
+            noise = np.random.default_rng().integers(256, size=self._bits[rows].shape)
+            self.records["bits"][rows] = self._bits[rows] = noise
+            self.records["levels"][rows] = 0
+
+    @cached_property
+    def _order(self) -> Indices:
+        return np.argsort(self.keys, kind="stable")
+
+    @cached_property
+    def _bits(self) -> NDArray[np.uint8]:
+        return np.ascontiguousarray(self.records["bits"])

@@ -114,8 +114,8 @@ class BandedTexture(Recognizer):
         scores -= formula.poor_pair(probes.clarities, clarities)
         return scores
 
-    def sketched(self) -> list[slice]:
-        return [slice(0, sum(len(view.mean) * view.rank for view in self.views))]
+    def sketched(self) -> int:
+        return sum(len(view.mean) * view.rank for view in self.views)
 
     def coordinates(self, features: Floats, factors: Factors) -> Floats:
         if len(factors.basis):

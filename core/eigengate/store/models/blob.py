@@ -37,7 +37,6 @@ class ChunkWriter(io.RawIOBase):
     def __init__(self, on_chunk: Callable[[int, bytes], None]) -> None:
         self._on_chunk, self._hash = on_chunk, hashlib.sha256()
         self._position, self._pending = 0, bytearray()
-        self.size = 0
 
     def write(self, data: Any) -> int:
         rest = view = memoryview(data).cast("B")
@@ -47,7 +46,6 @@ class ChunkWriter(io.RawIOBase):
             rest = rest[room:]
             if len(self._pending) == CHUNK_BYTES:
                 self._pass_on()
-        self.size += len(view)
         return len(view)
 
     def finish(self) -> str:

@@ -1,23 +1,18 @@
-"""The bytes of models and increments in SQL, by their gallery and the token of their fit."""
+"""The bytes of models' archives in SQL, by their gallery and the token of their fit."""
 
-import io
 from collections.abc import Iterator, Mapping
-from functools import lru_cache, partial
 from itertools import count, takewhile
-from typing import Any
 
 import sqlalchemy as sa
 
 from eigengate.store.database import Database
-from eigengate.store.models.blob import CHUNK_BYTES, Blob
+from eigengate.store.models.blob import Blob
 from eigengate.store.sealing import CHUNK
-from eigengate.store.tables import galleries, increments
+from eigengate.store.tables import galleries, shards
 from eigengate.store.tables import model_chunks as table
 
 A_TRANSACTION = 2
 """With SQLite, all other writes wait while chunks are stored or deleted."""
-
-Key = tuple[str, int, int]
 
 
 def add(connection: sa.Connection, gallery_id: str, token: int, some: Mapping[int, bytes]) -> None:
@@ -54,53 +49,14 @@ def one_by_one(database: Database, gallery_id: str, token: int) -> Iterator[byte
         yield chunk
 
 
-class ChunkReader(io.RawIOBase):
-    """A file that fetches only the chunks that are read."""
-
-    def __init__(self, connection: sa.Connection, gallery_id: str, token: int) -> None:
-        self._chunk = lru_cache(1)(partial(_chunk, connection, gallery_id, token))
-        last = sa.select(sa.func.max(table.c.position)).where(_of(gallery_id, token))
-        position = connection.scalar(last) or 0
-        self._offset, self._size = 0, position * CHUNK_BYTES + len(self._chunk(position))
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._offset = offset + (0, self._offset, self._size)[whence]
-        return self._offset
-
-    def readinto(self, buffer: Any) -> int:
-        position, start = divmod(self._offset, CHUNK_BYTES)
-        piece = memoryview(self._chunk(position))[start:][: len(buffer)]
-        buffer[: len(piece)] = piece
-        self._offset += len(piece)
-        return len(piece)
-
-
-_UNUSED = (
-    sa.select(*table.primary_key)
-    .join(galleries)
-    .where(
-        table.c.token != galleries.c.model_token,
-        table.c.token < galleries.c.fit_token,
-        ~sa.exists().where(
-            increments.c.gallery_id == table.c.gallery_id, increments.c.token == table.c.token
-        ),
-    )
-    .limit(A_TRANSACTION)
-)
-
-
-def unused(connection: sa.Connection) -> list[Key]:
-    """A few chunks of what a full fit replaced, or of a fit that was taken over."""
-    return [(row[0], row[1], row[2]) for row in connection.execute(_UNUSED)]
-
-
-def delete(connection: sa.Connection, keys: list[Key]) -> None:
-    for key in keys:
-        same = (column == x for column, x in zip(table.primary_key, key, strict=True))
-        connection.execute(table.delete().where(*same))
+def unused(connection: sa.Connection) -> list[sa.Delete]:
+    """Statements that delete a little of what a fit replaced, or of one that was taken over."""
+    for held, in_use, few in (
+        (table, galleries.c.model_token, A_TRANSACTION),
+        (shards, galleries.c.shard_token, 8 * A_TRANSACTION),
+    ):
+        query = sa.select(*held.primary_key).join(galleries).limit(few)
+        query = query.where(held.c.token != in_use, held.c.token < galleries.c.fit_token)
+        if rows := connection.execute(query).all():
+            return [held.delete().filter_by(**row._asdict()) for row in rows]
+    return []

@@ -11,17 +11,17 @@ from dataclasses import asdict, dataclass
 import sqlalchemy as sa
 
 from eigengate.recognition.summary import Summary
-from eigengate.recognition.updating import Drift
 from eigengate.store.clock import SKEW
 from eigengate.store.models import chunks
 from eigengate.store.records import galleries
 from eigengate.store.records.galleries import Gallery, Progress
 from eigengate.store.tables import galleries as table
-from eigengate.store.tables import increments
 
 # A steady stream of changes delays a refit by at most this many debounce delays.
 _PATIENCE = 10
 _LONGEST_BACK_OFF = 600.0
+# A fit of such a gallery can take longer than a small one should wait.
+_LARGE = table.c.faces > 5000
 # Whether a Train call has yet to get its model or its error.
 _AWAITED = sa.and_(
     table.c.train_revision > table.c.model_revision,
@@ -50,15 +50,20 @@ def _held(claim: Claim) -> sa.Update:
     return table.update().where(table.c.id == claim.gallery.id, table.c.fit_token == claim.token)
 
 
-def due(connection: sa.Connection, delay: float, lease: float) -> list[str]:
-    """The ids of the galleries to refit, longest waiting first, and those that fail last."""
+def due(connection: sa.Connection, delay: float, lease: float, *, large: bool = False) -> list[str]:
+    """The ids of the small or the `large` galleries to refit.
+
+    Those that have waited longest come first, and those that fail last.
+    """
     now = time.time()
     settled = sa.or_(
         _AWAITED,
         ~table.c.changed_at.between(now - delay, now + SKEW),
         table.c.stale_since <= now - _PATIENCE * delay,
     )
-    query = sa.select(table.c.id).where(_unclaimed(now, lease), settled)
+    query = sa.select(table.c.id).where(
+        _unclaimed(now, lease), settled, _LARGE if large else ~_LARGE
+    )
     return list(
         connection.scalars(query.order_by(table.c.failures, ~_AWAITED, table.c.stale_since))
     )
@@ -103,38 +108,14 @@ def stage(connection: sa.Connection, claim: Claim, some: Mapping[int, bytes]) ->
     chunks.add(connection, claim.gallery.id, claim.token, some)
 
 
-def publish(connection: sa.Connection, claim: Claim, summary: Summary, digest: str) -> bool:
-    """Makes the staged model the gallery's, with no increments. False if the claim is lost."""
-    if held := _finish(connection, claim, summary, model_token=claim.token, model_digest=digest):
-        connection.execute(increments.delete().where(increments.c.gallery_id == claim.gallery.id))
-    return held
-
-
-def publish_increment(
-    connection: sa.Connection, claim: Claim, summary: Summary, digest: str, people: int, faces: int
+def publish(
+    connection: sa.Connection, claim: Claim, summary: Summary, digest: str | None, shard_token: int
 ) -> bool:
-    """Adds the staged increment, of so many people and faces, to the model. Otherwise as `publish`.
-
-    Any other publication takes a later token, so the model is still the one that it was coded in.
-    """
-    if held := _finish(connection, claim, summary):
-        row = {"gallery_id": claim.gallery.id, "token": claim.token, "revision": summary.revision}
-        connection.execute(
-            increments.insert(), {**row, "digest": digest, "people": people, "faces": faces}
-        )
-    return held
-
-
-def drift(connection: sa.Connection, gallery: Gallery) -> Drift:
-    """What the gallery's increments hold."""
-    query = sa.select(increments.c.people, increments.c.faces)
-    rows = connection.execute(query.where(increments.c.gallery_id == gallery.id)).all()
-    return Drift(len(rows), sum(row.people for row in rows), sum(row.faces for row in rows))
-
-
-def _finish(connection: sa.Connection, claim: Claim, summary: Summary, **values: object) -> bool:
+    """Makes the staged archive the gallery's, if it has a `digest`. False if the claim is lost."""
+    values = {"model_token": claim.token, "model_digest": digest} if digest else {}
     update = _held(claim).values(
         **values,
+        shard_token=shard_token,
         fits=table.c.fits + 1,
         model_revision=summary.revision,
         model_summary=asdict(summary),
@@ -159,10 +140,3 @@ def fail(connection: sa.Connection, claim: Claim, error: str) -> None:
         retry_at=sa.case((table.c.train_revision <= claim.gallery.revision, retry_at)),
     )
     connection.execute(update)
-
-
-def backlog(connection: sa.Connection) -> tuple[int, float]:
-    """How many galleries await a refit, and for how many seconds the oldest has."""
-    query = sa.select(sa.func.count(), sa.func.min(table.c.stale_since))
-    count, oldest = connection.execute(query.where(table.c.revision > table.c.model_revision)).one()
-    return count, max(time.time() - oldest, 0.0) if count else 0.0

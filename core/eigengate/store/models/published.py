@@ -1,17 +1,22 @@
-"""Published models and their increments: read from Redis if they are there, and swept from it once
-replaced. Each `gallery` must have been read in the transaction that comes with it."""
+"""Published models: read from Redis if they are there, and swept from it once replaced.
 
-import io
+Each `gallery` must have been read in the transaction that comes with it.
+"""
+
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import sqlalchemy as sa
 
 from eigengate.recognition import archive
-from eigengate.recognition.model import FittedModel, Increment, Learned
+from eigengate.recognition.model import FittedModel
+from eigengate.recognition.search.index import Index
 from eigengate.store import sealing, tables
 from eigengate.store.database import Database
-from eigengate.store.models import chunks
+from eigengate.store.models import chunks, shards
 from eigengate.store.models.blob import Blob
 from eigengate.store.models.cache import Cache, Entry
 from eigengate.store.records.galleries import Gallery
@@ -20,77 +25,72 @@ from eigengate.store.tables import deleted_galleries, galleries
 log = logging.getLogger(__name__)
 
 
-def learned(connection: sa.Connection, gallery: Gallery) -> Learned | None:
-    """What the last full fit learned, at a cost that its templates do not add to."""
-    if gallery.model_digest is None:
-        return None
-    reader = chunks.ChunkReader(connection, gallery.id, gallery.model_token)
-    return archive.load_learned(io.BufferedReader(reader))
-
-
 def load(
-    database: Database, cache: Cache | None, connection: sa.Connection, gallery: Gallery
-) -> tuple[FittedModel, str] | None:
-    """The model of the last full fit, and where it came from."""
-    if gallery.model_digest is None:
-        return None
-    wanted = [(gallery.model_token, gallery.model_digest)]
-    (blob,), source = _fetched(database, cache, connection, gallery, wanted)
-    log.info("model loaded", extra={"gallery": gallery.name, "source": source})
-    return archive.loads(blob.data), source
-
-
-def increments(
-    database: Database, cache: Cache | None, connection: sa.Connection, gallery: Gallery, since: int
-) -> list[Increment] | None:
-    """Those that bring the model from revision `since` to `gallery.model_revision`, in order.
-
-    None if any is of an earlier format. Its people are then to be coded anew.
-    """
-    table = tables.increments
-    query = sa.select(table.c.token, table.c.digest).order_by(table.c.token)
-    query = query.where(table.c.gallery_id == gallery.id, table.c.revision > since)
-    wanted = [(row.token, row.digest) for row in connection.execute(query)]
-    blobs, source = _fetched(database, cache, connection, gallery, wanted)
-    details = {"count": len(blobs), "bytes": sum(len(blob.data) for blob in blobs)}
-    log.info("increments loaded", extra={"gallery": gallery.name, "source": source, **details})
-    found = [archive.loads_increment(blob.data) for blob in blobs]
-    return list(filter(None, found)) if all(found) else None
-
-
-def _fetched(
     database: Database,
     cache: Cache | None,
     connection: sa.Connection,
     gallery: Gallery,
-    wanted: Iterable[tuple[int, str]],
-) -> tuple[list[Blob], str]:
-    """By token and digest. What Redis lacked is put there, and then swept as in `share`."""
-    blobs, source = [], "redis"
-    key_id = sealing.state(connection).key_id
-    for token, digest in wanted:
+    *,
+    with_shards: bool = True,
+) -> tuple[FittedModel, str] | None:
+    """The model, and where it came from. What Redis lacked is put there."""
+    if gallery.model_digest is None:
+        return None
+    key_id, source = sealing.state(connection).key_id, "redis"
+
+    def fetched(digest: str, read: Callable[[], Blob]) -> bytes:
+        nonlocal source
         entry = Entry(gallery.id, digest, key_id)
         if not (blob := cache.get(entry, database.sealer) if cache else None):
-            blob, source = chunks.whole(connection, gallery.id, token), "database"
+            blob, source = read(), "database"
             if cache:
                 cache.put(entry, database.sealer, blob.chunks())
-        blobs.append(blob)
+        return blob.data
+
+    whole = partial(chunks.whole, connection, gallery.id, gallery.model_token)
+    model = archive.loads(fetched(gallery.model_digest, whole))
+    if with_shards and gallery.shard_token and gallery.model:
+        records, whose = bytearray(), (connection, gallery.id, gallery.shard_token)
+        for shard in shards.listed(*whose):
+            records += fetched(shard.digest, partial(shards.read, *whose, shard.first_key))
+        held = Index.over(np.frombuffer(records, model.index.records.dtype), model.index.sketch)
+        model = replace(model, summary=gallery.model, index=held)
     if cache and source == "database":
         sweep(database, cache, gallery.id)
-    return blobs, source
+    if with_shards:
+        log.info("model loaded", extra={"gallery": gallery.name, "source": source})
+    return model, source
 
 
-def share(database: Database, cache: Cache, gallery: Gallery, token: int, digest: str) -> None:
-    """Caches what a fit published. It may be replaced and erased meanwhile, hence the sweep."""
+def share(
+    database: Database, cache: Cache, gallery_id: str, token: int, written: Collection[str]
+) -> None:
+    """Caches what is published of those digests, which a fit with that token wrote.
+
+    It may be replaced and erased meanwhile, hence the sweep.
+    """
     with database.read() as connection:
-        entry = Entry(gallery.id, digest, sealing.state(connection).key_id)
-    cache.put(entry, database.sealer, chunks.one_by_one(database, gallery.id, token))
-    sweep(database, cache, gallery.id)
+        key_id = sealing.state(connection).key_id
+        now = sa.select(galleries.c.model_digest, galleries.c.shard_token)
+        digest, shard_token = connection.execute(
+            now.where(galleries.c.id == gallery_id)
+        ).first() or ("", 0)
+        listed = shards.listed(connection, gallery_id, shard_token)
+    if digest in written:
+        model = chunks.one_by_one(database, gallery_id, token)
+        cache.put(Entry(gallery_id, digest, key_id), database.sealer, model)
+    for shard in (one for one in listed if one.digest in written):
+        with database.read() as connection:
+            blob = shards.read(connection, gallery_id, shard_token, shard.first_key)
+        cache.put(Entry(gallery_id, blob.digest, key_id), database.sealer, blob.chunks())
+    sweep(database, cache, gallery_id)
 
 
 _IN_USE = sa.union_all(
     sa.select(galleries.c.id, galleries.c.model_digest),
-    sa.select(tables.increments.c.gallery_id, tables.increments.c.digest),
+    sa.select(galleries.c.id, tables.shards.c.digest)
+    .join_from(galleries, tables.shards)
+    .where(tables.shards.c.token == galleries.c.shard_token),
     sa.select(deleted_galleries.c.id, sa.null()),
 )
 

@@ -74,6 +74,8 @@ class Kind(StrEnum):
     INVITATION_DECLINED = auto()
     INVITATION_APPROVED = auto()
     INVITATION_CANCELLED = auto()
+    VERIFIED = auto()
+    IDENTIFIED = auto()
 
 
 _READINGS = Kind.FACES_VIEWED, Kind.EVENTS_EXPORTED

@@ -83,14 +83,12 @@ def digests(connection: sa.Connection, person: Person) -> dict[str, int]:
     return {row.digest: row.id for row in connection.execute(_DIGESTS, {"person": person.key})}
 
 
-def owners(connection: sa.Connection, gallery: Gallery, wanted: Collection[str]) -> dict[str, str]:
-    """The id of someone in the gallery who has each picture, by the digests that anyone has."""
-    query = _FACES.with_only_columns(
-        table.c.digest, people_table.c.person_id, people_table.c.gallery_id
-    )
+def owners(connection: sa.Connection, gallery: Gallery, wanted: Collection[str]) -> dict[str, int]:
+    """The key of someone in the gallery who has each picture, by the digests that anyone has."""
+    query = _FACES.with_only_columns(table.c.digest, table.c.person_key, people_table.c.gallery_id)
     # The gallery is compared here, or SQLite would walk its people and not the index of digests.
     rows = connection.execute(query.where(table.c.digest.in_(wanted)))
-    return {row.digest: row.person_id for row in rows if row.gallery_id == gallery.id}
+    return {row.digest: row.person_key for row in rows if row.gallery_id == gallery.id}
 
 
 def add(
@@ -231,7 +229,6 @@ _COUNT = sa.select(sa.func.coalesce(sa.func.sum(people_table.c.faces), 0)).where
 _FEATURES = (
     sa.select(
         people_table.c.key,
-        people_table.c.person_id,
         table.c.id,
         table.c.extractor,
         table.c.digest,
@@ -281,15 +278,13 @@ def _loaded(
     opened = FEATURES.opener(connection)
     features = np.empty((count, extractor.size), np.float16)
     keys: list[int] = []
-    names: list[str] = []
     starts: list[int] = []
     ids: list[int] = []
     outdated: dict[int, int] = {}
-    for at, (key, name, face_id, measured_by, digest, stored) in enumerate(rows):
+    for at, (key, face_id, measured_by, digest, stored) in enumerate(rows):
         ids.append(face_id)
         if not keys or keys[-1] != key:
             keys.append(key)
-            names.append(name)
             starts.append(at)
         if measured_by == extractor.name:
             features[at] = np.frombuffer(opened(stored, key, digest), _STORED)
@@ -298,9 +293,7 @@ def _loaded(
             features[at, :-2], features[at, -2:] = earlier[: extractor.size - 2], earlier[-2:]
         else:
             outdated[face_id] = at
-    sample = Sample(
-        np.array(keys, np.int64), names, np.array(starts, np.intp), features, np.array(ids)
-    )
+    sample = Sample(np.array(keys, np.int64), np.array(starts, np.intp), features, np.array(ids))
     return StoredFeatures(sample, outdated)
 
 

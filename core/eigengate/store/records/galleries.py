@@ -13,8 +13,11 @@ from eigengate.recognition.summary import Summary
 from eigengate.store import paging, text
 from eigengate.store.database import Row
 from eigengate.store.errors import Conflict, NotFound
-from eigengate.store.tables import deleted_galleries, increments
+from eigengate.store.tables import deleted_galleries, removals
 from eigengate.store.tables import galleries as table
+
+KEPT_REMOVALS = 10_000
+"""For so many revisions after its erasure, a server can still learn of a deletion."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,17 @@ class Gallery:
     fits: int
     model_revision: int
     model_token: int
+    shard_token: int
     model_digest: str | None
     model: Summary | None
     progress: Progress | None
     failed_revision: int
     fit_error: str | None
+
+    @property
+    def many_changes(self) -> int:
+        """Beyond this, starting afresh is no dearer than taking them in one by one."""
+        return max(2000, self.people // 20)
 
 
 def record(row: Row) -> Gallery:
@@ -65,6 +74,7 @@ def record(row: Row) -> Gallery:
         fits=row.fits,
         model_revision=row.model_revision,
         model_token=row.model_token,
+        shard_token=row.shard_token,
         model_digest=row.model_digest,
         model=Summary.parse(row.model_summary) if row.model_summary else None,
         progress=Progress(row.fit_stage, row.fit_fraction) if fitting else None,
@@ -129,6 +139,11 @@ def page(
     return paging.fetch(connection, query, table.c.name, wanted, record)
 
 
+def extractors(connection: sa.Connection, _: None = None) -> list[str]:
+    """Those that any gallery has. The unused argument suits `Database.confirm`."""
+    return list(connection.scalars(sa.select(table.c.extractor).where(~table.c.deleted).distinct()))
+
+
 def delete(connection: sa.Connection, gallery: Gallery) -> None:
     """Hides a gallery and frees its name. `erasure` removes its rows, a few at a time."""
     _set(
@@ -142,9 +157,9 @@ def delete(connection: sa.Connection, gallery: Gallery) -> None:
         fit_token=table.c.fit_token + 1,
         lease_until=None,
         model_token=0,
+        shard_token=0,
         model_digest=None,
     )
-    connection.execute(increments.delete().where(increments.c.gallery_id == gallery.id))
     remembered = {"id": gallery.id, "erased": False, "deleted_at": time.time()}
     connection.execute(deleted_galleries.insert(), remembered)
 
@@ -169,13 +184,18 @@ def bump(
     *,
     people: int = 0,
     faces: int = 0,
-    deletion: bool = False,
+    erasing: int | None = None,
 ) -> int:
-    """Counts a change, which makes a refit due, and returns the new revision."""
+    """Counts a change, which makes a refit due, and returns the new revision.
+
+    `erasing` is the key of someone who lost a face or was deleted.
+    """
     change = {"gallery_id": gallery.id, "more_people": people, "more_faces": faces}
     revision: int = connection.execute(_BUMP, {**change, "now": time.time()}).scalar_one()
-    if deletion:
+    if erasing is not None:
         _set(connection, gallery, deletion_revision=revision)
+        removal = {"revision": revision, "person_key": erasing, "created_at": time.time()}
+        connection.execute(removals.insert(), {"gallery_id": gallery.id, **removal})
     return revision
 
 

@@ -42,6 +42,7 @@ class Key:
     expires_at: float | None = field(default=None, compare=False)
     doors: frozenset[str] = frozenset()
     operator: str | None = None
+    calls_per_second: float | None = None
 
     @property
     def works(self) -> bool:
@@ -64,6 +65,7 @@ def _record(row: Row) -> Key:
         row.expires_at,
         frozenset(row.doors or ()),
         row.operator,
+        row.calls_per_second,
     )
 
 
@@ -87,6 +89,7 @@ def create(
     doors: Collection[str] = (),
     configured: bool = False,
     operator: str | None = None,
+    calls_per_second: float | None = None,
 ) -> Key:
     insert = table.insert().values(
         id=secrets.token_hex(6),
@@ -99,6 +102,7 @@ def create(
         doors=sorted(set(doors)) or None,
         configured=configured,
         operator=operator,
+        calls_per_second=calls_per_second,
         created_at=time.time(),
     )
     return _record(connection.execute(insert.returning(table)).one())

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 
@@ -106,9 +106,7 @@ def _exists(gallery: Gallery, person_id: str) -> Conflict:
 
 
 def rename(connection: sa.Connection, gallery: Gallery, person: Person, new_id: str) -> None:
-    """Models hold ids, so the old one is erased from them as a deleted person's would be."""
-    revision = galleries.bump(connection, gallery, deletion=True)
-    values = {"person_id": new_id, "revision": revision, **person.details.columns(new_id)}
+    values = {"person_id": new_id, **person.details.columns(new_id)}
     try:
         connection.execute(_UPDATE, {"person": person.key, **values})
     except sa.exc.IntegrityError:
@@ -116,13 +114,18 @@ def rename(connection: sa.Connection, gallery: Gallery, person: Person, new_id: 
     former_ids.add(connection, gallery, person.person_id)
 
 
-def display_names(connection: sa.Connection, keys: Collection[int]) -> dict[int, str]:
-    return {
-        row.key: row.display_name or "" for row in connection.execute(_NAMES, {"keys": list(keys)})
-    }
+class Name(NamedTuple):
+    person_id: str
+    display_name: str
 
 
-_NAMES = sa.select(table.c.key, table.c.display_name).where(
+def names(connection: sa.Connection, keys: Collection[int]) -> dict[int, Name]:
+    """Of those who still exist."""
+    rows = connection.execute(_NAMES, {"keys": list(keys)})
+    return {row.key: Name(row.person_id, row.display_name or "") for row in rows}
+
+
+_NAMES = sa.select(table.c.key, table.c.person_id, table.c.display_name).where(
     table.c.key.in_(sa.bindparam("keys", expanding=True))
 )
 
@@ -219,12 +222,12 @@ def delete(connection: sa.Connection, gallery: Gallery, person: Person) -> int:
 
     Their blocked cards stay blocked, and their id becomes a former one.
     """
-    revision = galleries.bump(connection, gallery, people=-1, faces=-person.faces, deletion=True)
+    revision = galleries.bump(
+        connection, gallery, people=-1, faces=-person.faces, erasing=person.key
+    )
     cards.disown_blocked(connection, person.key)
     former_ids.add(connection, gallery, person.person_id)
     connection.execute(table.delete().where(table.c.key == person.key))
-    removal = {"gallery_id": gallery.id, "revision": revision, "person_key": person.key}
-    connection.execute(removals.insert(), removal)
     return revision
 
 
@@ -237,7 +240,9 @@ _COUNT_FACES = (
 
 def count_faces(connection: sa.Connection, gallery: Gallery, person: Person, more: int) -> int:
     """Records that a person gained or lost faces, and returns the gallery's new revision."""
-    revision = galleries.bump(connection, gallery, faces=more, deletion=more < 0)
+    revision = galleries.bump(
+        connection, gallery, faces=more, erasing=person.key if more < 0 else None
+    )
     connection.execute(_COUNT_FACES, {"person": person.key, "more": more, "at": revision})
     return revision
 
@@ -258,9 +263,10 @@ def changed_since(connection: sa.Connection, gallery: Gallery, revision: int) ->
     return list(connection.scalars(_CHANGED, {"gallery": gallery.id, "since": revision}))
 
 
-def count_with_faces(connection: sa.Connection, gallery: Gallery) -> int:
-    query = sa.select(sa.func.count()).where(table.c.gallery_id == gallery.id, table.c.faces > 0)
-    return connection.execute(query).scalar_one()
+def erased_since(connection: sa.Connection, gallery: Gallery, revision: int) -> list[int]:
+    """The keys of those who were deleted, or lost a face, after `revision`."""
+    later = removals.c.gallery_id == gallery.id, removals.c.revision > revision
+    return list(connection.scalars(sa.select(removals.c.person_key).where(*later)))
 
 
 def groups(connection: sa.Connection, gallery: Gallery) -> list[str]:

@@ -25,12 +25,10 @@ Measure = Callable[[Iterator[tuple[int, bytes]]], Iterable[tuple[int, Vector]]]
 
 _FACES_A_READ = 500
 _LISTING = (
-    sa.select(people.c.key, people.c.person_id, table.c.id)
+    sa.select(people.c.key, table.c.id)
     .join_from(people, table)
-    .where(
-        people.c.gallery_id == sa.bindparam("gallery"), people.c.revision > sa.bindparam("since")
-    )
-    .order_by(people.c.revision, people.c.key)
+    .where(people.c.gallery_id == sa.bindparam("gallery"))
+    .order_by(people.c.key)
     .execution_options(yield_per=5000)
 )
 
@@ -58,7 +56,7 @@ class StoredPeople(Enrolled):
                 some = ids[first : first + _FACES_A_READ]
                 for face_id, stored in faces.as_stored(connection, self.extractor.name, some):
                     features[outdated.pop(face_id)] = stored
-        sample = Sample(self.keys[people], [self.names[one] for one in people], starts, features)
+        sample = Sample(self.keys[people], starts, features)
         measured = self.measure(faces.crops(self.database, outdated))
         return faces.StoredFeatures(sample, outdated).completed(measured)
 
@@ -69,16 +67,14 @@ def enrolled(
     gallery: Gallery,
     extractor: Extractor,
     measure: Measure,
-    since: int = 0,
+    *which: sa.ColumnElement[bool],
 ) -> StoredPeople:
-    """Lists the faces of the people who changed after revision `since`, and reads no features."""
+    """Lists the faces of these people in the order of their keys, and reads no features."""
     keys, starts, ids = array("q"), array("q"), array("q")
-    names = []
-    for key, name, face_id in connection.execute(_LISTING, {"gallery": gallery.id, "since": since}):
+    for key, face_id in connection.execute(_LISTING.where(*which), {"gallery": gallery.id}):
         if not keys or keys[-1] != key:
             keys.append(key)
-            names.append(name)
             starts.append(len(ids))
         ids.append(face_id)
-    listed = np.array(keys, np.int64), names, np.array(starts, np.intp), np.array(ids, np.int64)
+    listed = np.array(keys, np.int64), np.array(starts, np.intp), np.array(ids, np.int64)
     return StoredPeople(*listed, database, extractor, measure)

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.networks import population_files
-from eigengate.vision.networks.catalog import KNOWN_MODELS, Network
+from eigengate.vision.networks.catalog import KNOWN_MODELS, KnownModel, Network
 from eigengate.vision.networks.embedder import Embedder
 from eigengate.vision.networks.manifest import Manifest
 
@@ -33,13 +33,7 @@ def survey(folder: Path | None) -> Weights:
 
 
 def _survey(folder: Path) -> Weights:
-    files = sorted(folder.iterdir())
-    embedders = [
-        _own(path)
-        for path in files
-        # Names with a dot in front are what macOS leaves beside a copied file.
-        if path.suffix == ".onnx" and path.with_suffix(".json") in files and path.name[0] != "."
-    ]
+    files, embedders = set(folder.iterdir()), [*map(own_embedder, own_files(folder))]
     others: dict[str, Path] = {}
     for model in KNOWN_MODELS.values():
         if (path := folder / model.file) not in files:
@@ -49,16 +43,28 @@ def _survey(folder: Path) -> Weights:
                 f"{path} is damaged: its SHA-256 is {actual}, not {model.sha256}; "
                 "delete it and get it again"
             )
-        if model.recipe:
-            population, _ = population_files.read(population_files.shipped(model.population))
-            network = Network(path, in_integers=model.in_integers)
-            embedders.append(Embedder(network, actual, model.recipe, population))
+        if embedder := known_embedder(model, folder):
+            embedders.append(embedder)
         else:
             others[model.role] = path
     return Weights(others.get("detector"), tuple(embedders), others.get("liveness"))
 
 
-def _own(path: Path) -> Embedder:
+def known_embedder(model: KnownModel, folder: Path) -> Embedder | None:
+    if not model.recipe:
+        return None
+    population, _ = population_files.read(population_files.shipped(model.population))
+    network = Network(folder / model.file, in_integers=model.in_integers)
+    return Embedder(network, model.sha256, model.recipe, population)
+
+
+def own_files(folder: Path) -> list[Path]:
+    # Names with a dot in front are what macOS leaves beside a copied file.
+    files = (path for path in sorted(folder.iterdir()) if path.name[0] != ".")
+    return [path for path in files if path.suffix == ".onnx" and path.with_suffix(".json").exists()]
+
+
+def own_embedder(path: Path) -> Embedder:
     """No checksum vouches for a user's own network, so it is tried once."""
     recipe = Manifest.read(manifest := path.with_suffix(".json"))
     embedder = Embedder(Network(path), _sha256(path), recipe, recipe.population)

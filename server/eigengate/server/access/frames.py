@@ -86,7 +86,7 @@ def look(call: Call, door: Door, frames: Frames, holder: Person | None) -> Compa
     judge = Judge(
         loaded.matcher, rules.false_accept_rate or loaded.gallery.settings.false_accept_rate
     )
-    claimed = holder.person_id if holder else None
+    claimed = holder.key if holder else None
     found = _whom(judge, usable, claimed)
     # Or a live stranger could lend their liveness to a photograph of someone who may enter.
     if found.person and 0 < len(live) < len(usable):
@@ -97,8 +97,7 @@ def look(call: Call, door: Door, frames: Frames, holder: Person | None) -> Compa
 
     if liveness is Liveness.FAILED:
         return replace(seen, doubt=Reason.NOT_LIVE)
-    # The holder's id may have passed to another person since the card was looked up.
-    if not found.person or (holder and holder.key != found.person.key):
+    if not found.person:
         doubt = Reason.CARD_MISMATCH if found.is_another else Reason.UNKNOWN_FACE
         return replace(seen, doubt=doubt, key=found.other.key if found.other else None)
     if is_checked and liveness is Liveness.NOT_CHECKED:
@@ -106,13 +105,11 @@ def look(call: Call, door: Door, frames: Frames, holder: Person | None) -> Compa
     needs_depth = (
         is_checked and not rules.skip_depth and (frames.depth or rules.mode is Mode.FACE_ONLY)
     )
-    if needs_depth and not _has_depth(
-        loaded.pipeline, judge, frames, measured, found.person.person_id
-    ):
+    if needs_depth and not _has_depth(loaded.pipeline, judge, frames, measured, found.person.key):
         return replace(seen, doubt=Reason.TURN_HEAD, liveness=Liveness.NOT_CHECKED)
     best, adopt = max(live, key=lambda face: face.quality), None
     if holder and loaded.gallery.settings.adopt:
-        adopt = partial(adoption.adopt, call, loaded, holder.person_id, best)
+        adopt = partial(adoption.adopt, call, loaded, holder.key, best)
     return replace(seen, doubt=None, key=found.person.key, adopt=adopt)
 
 
@@ -121,7 +118,7 @@ def _has_depth(
     judge: Judge,
     frames: Frames,
     measured: Mapping[bytes, MeasuredFace | None],
-    person_id: str,
+    key: int,
 ) -> bool:
     """Whether three views show depth, and each shows that person. Or a stranger could turn their
     head beside a photograph."""
@@ -138,13 +135,13 @@ def _has_depth(
     def is_own(at: int) -> bool:
         face = next((x for x in known if x.crop is views[at]), None) or pipeline.measure(views[at])
         features = np.array([one.features for one in (*known, face) if one.is_recognizable])
-        return len(known) in judge.showing(features, person_id)
+        return len(known) in judge.showing(features, key)
 
     views = [one for one in threads.together(view, frames.pictures) if one]
     return any(all(map(is_own, three)) for three in depth.turns(views))
 
 
-def _whom(judge: Judge, faces: list[MeasuredFace], holder: str | None) -> Finding:
+def _whom(judge: Judge, faces: list[MeasuredFace], holder: int | None) -> Finding:
     return judge.at_door(np.array([face.features for face in faces]), holder)
 
 

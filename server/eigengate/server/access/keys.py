@@ -22,6 +22,7 @@ def create(
     door: str,
     expires_at: float | None = None,
     watched: Collection[str] = (),
+    rate: float | None = None,
 ) -> tuple[Key, str]:
     if not scopes:
         raise invalid(f"a key needs at least one scope: {', '.join(Scope)}")
@@ -35,6 +36,8 @@ def create(
         )
     if expires_at is not None and expires_at <= time.time():
         raise invalid("the key's expire_time has passed already")
+    if rate is not None and not 0.001 <= rate <= 1e9:
+        raise invalid(f"calls_per_second must be from 0.001 to 1e9, not {rate}")
     secret = keys.new_secret()
     with call.writing() as connection:
         bound = doors.get(connection, door, lock=True).name if door else None
@@ -48,9 +51,10 @@ def create(
             door=bound,
             expires_at=expires_at,
             doors=names,
+            calls_per_second=rate,
         )
         powers = {"scopes": sorted(key.scopes), "galleries": sorted(key.galleries), "door": bound}
-        limits = {"doors": sorted(key.doors), "expires": key.expires_at}
+        limits = {"doors": sorted(key.doors), "expires": key.expires_at, "calls_per_second": rate}
         detail = {"key_id": key.id, "name": key.name, **powers, **limits}
         call.record(connection, Kind.KEY_CREATED, detail)
     return key, secret

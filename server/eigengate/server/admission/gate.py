@@ -6,14 +6,16 @@ import secrets
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol
 
 from google.protobuf.message import Message
 from grpc import StatusCode
 
-from eigengate.server import metrics
+from eigengate.server import metrics, traces
 from eigengate.server.admission.keyring import Keyring
 from eigengate.server.admission.lanes import Lane
+from eigengate.server.admission.rates import Rates
 from eigengate.server.admission.seats import Seats
 from eigengate.server.admission.sign_in import SignInCode
 from eigengate.server.api.service import Handler, Relay, Rpc, Work
@@ -73,7 +75,9 @@ class Gate:
         code: SignInCode | None,
     ) -> None:
         self.services, self._lanes, self._code = services, lanes, code
-        self._seats, self._keyring = seats, keyring
+        self._seats, self._keyring, self._rates = seats, keyring, Rates()
+        for work, lane in lanes.items():
+            metrics.QUEUED.labels(work.name.lower()).set_function(partial(getattr, lane, "waiting"))
 
     def lane(self, rpc: Rpc) -> Lane:
         return self._lanes[rpc.work]
@@ -137,9 +141,11 @@ class Gate:
     def _admit(self, passage: "_Passage", receive: Receive) -> tuple[Call, object]:
         key, is_awaited = self._entitle(passage), passage.caller.is_awaited
         call = Call(self.services, key, is_awaited, invitation=passage.invitation)
+        if passage.rpc.work is not Work.RELAYING:  # Each of its messages counts.
+            self._rates.count(key)
         unread, lane = receive(), self.lane(passage.rpc)
         passage.rpc.check_size(unread.size)
-        lane.enter(call.checkpoint, unread.size)
+        lane.enter(key.id, call.checkpoint, unread.size)
         passage.lane = lane
         request = unread.read()
         _confine(passage.rpc, call, request)
@@ -147,8 +153,10 @@ class Gate:
 
 
 def _confine(rpc: Rpc, call: Call, request: object) -> None:
-    if (key := call.key).galleries and not rpc.confines_itself:
-        gallery = text.comparable(getattr(request, "gallery", ""))
+    if not (key := call.key).galleries or rpc.confines_itself:
+        return
+    names = {getattr(request, "gallery", ""), *getattr(request, "more_galleries", ())}
+    for gallery in map(text.comparable, names):
         if gallery.strip() not in ("", gallery):
             with call.services.database.read() as connection:
                 gallery = galleries.resolved(connection, gallery)
@@ -160,7 +168,7 @@ def _confine(rpc: Rpc, call: Call, request: object) -> None:
 class _Passage:
     """One call's way out: it frees the lane, counts the call, logs it and words its failure."""
 
-    __slots__ = ("began", "caller", "invitation", "key", "lane", "rpc")
+    __slots__ = ("began", "caller", "invitation", "key", "lane", "rpc", "span")
 
     def __init__(self, rpc: Rpc, caller: Caller) -> None:
         self.rpc, self.caller, self.began = rpc, caller, time.perf_counter()
@@ -169,16 +177,20 @@ class _Passage:
         self.invitation: Invitation | None = None
 
     def __enter__(self) -> "_Passage":
+        self.span = traces.begin(self.rpc.path[1:], self.caller.headers)
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if self.lane:
-            self.lane.leave()
+        if self.lane and self.key:
+            self.lane.leave(self.key.id)
         failure = status_of(error) if isinstance(error, Exception) else None
         # A stream that its reader leaves ends with GeneratorExit.
         code = failure.code if failure else StatusCode.CANCELLED if error else StatusCode.OK
         seconds = time.perf_counter() - self.began
         metrics.count_call(self.rpc.method.name, code.name, seconds)
+        if self.span:
+            whose = self.key.id if self.key else None
+            traces.end(self.span, code, failure.reason if failure else None, whose)
         level = logging.DEBUG if self.rpc.work in _FREQUENT and not error else logging.INFO
         level = _LEVELS.get(code, level)
         if log.isEnabledFor(level) or failure:

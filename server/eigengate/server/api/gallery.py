@@ -120,7 +120,7 @@ def list_groups(call: Call, request: pb.ListGroupsRequest) -> pb.ListGroupsRespo
 
 @service.rpc(Scope.ENROL)
 def delete_person(call: Call, request: pb.DeletePersonRequest) -> pb.DeletePersonResponse:
-    revision = people.delete(call, request.gallery, request.person_id)
+    revision = people.delete(call, request.gallery, request.person_id, request.reference)
     return pb.DeletePersonResponse(revision=revision)
 
 

@@ -18,7 +18,8 @@ _SCOPES = convert.Enumeration(Scope, pb.Scope.DESCRIPTOR)
 def create_key(call: Call, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
     scopes = [_SCOPES.member(scope) for scope in request.scopes]
     expires_at = convert.seconds(request.expire_time) if request.HasField("expire_time") else None
-    limits = request.galleries, request.door, expires_at, request.doors
+    rate = request.calls_per_second if request.HasField("calls_per_second") else None
+    limits = request.galleries, request.door, expires_at, request.doors, rate
     key, secret = keys.create(call, request.name, scopes, *limits)
     return pb.CreateKeyResponse(key=_key(key), secret=secret)
 
@@ -83,6 +84,7 @@ def _key(key: Key) -> pb.Key:
         revoke_time=convert.optional_timestamp(key.revoked_at),
         door=key.door or "",
         doors=sorted(key.doors),
+        calls_per_second=key.calls_per_second,
         operator=key.operator or "",
         expire_time=convert.optional_timestamp(key.expires_at),
     )

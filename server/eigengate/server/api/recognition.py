@@ -1,13 +1,13 @@
 """RecognitionService."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from google.protobuf.message import Message
 from grpc import StatusCode
 
 from eigengate.recognition.settings import checked_rate
-from eigengate.recognition.verdicts import Answer, Liveness, Verdict
+from eigengate.recognition.verdicts import Liveness, Verdict
 from eigengate.server.api import convert, streams
 from eigengate.server.api.service import Relay, Service, Work
 from eigengate.server.api.status import Status
@@ -24,7 +24,6 @@ from eigengate.vision.pipeline import MeasuredFace
 
 service = Service(pb.DESCRIPTOR)
 
-_NO_FACE = Answer(Verdict.NO_FACE, [])
 VERDICTS = convert.Enumeration(Verdict, pb.Verdict.DESCRIPTOR)
 
 
@@ -74,14 +73,14 @@ def train(call: Call, request: pb.TrainRequest) -> Iterator[pb.TrainResponse]:
 
 @service.rpc(Scope.IDENTIFY, work=Work.MATCHING)
 def identify(call: Call, request: pb.IdentifyRequest) -> pb.IdentifyResponse:
-    search = matching.identify(call, request.gallery, request.image, request.top, _rate(request))
+    names = [request.gallery, *request.more_galleries]
+    search = matching.identify(call, names, request.image, request.top, _rate(request))
     reply = pb.IdentifyResponse(
         threshold=search.threshold, revision=search.revision, total=search.total
     )
-    _fill(reply, search.faces[0].answer if search.faces else _NO_FACE, search.display_names)
-    for found in search.faces:
-        face = reply.faces.add(box=vars(found.box), adopted=found.adopted, quality=found.quality)
-        _fill(face, found.answer, search.display_names)
+    _fill(reply, search.faces[0] if search.faces else None)
+    for face in search.faces:
+        _fill(reply.faces.add(box=vars(face.box), adopted=face.adopted, quality=face.quality), face)
     return reply
 
 
@@ -96,10 +95,9 @@ def verify(call: Call, request: pb.VerifyRequest) -> pb.VerifyResponse:
         live=request.liveness,
     )
     face = search.faces[0] if search.faces else None
-    answer = face.answer if face else _NO_FACE
     return pb.VerifyResponse(
-        verdict=VERDICTS.number(answer.verdict),
-        score=answer.score,
+        verdict=VERDICTS.number(face.verdict if face else Verdict.NO_FACE),
+        score=face.score if face else None,
         threshold=search.threshold,
         box=pb.Box(**vars(face.box)) if face else None,
         revision=search.revision,
@@ -160,17 +158,12 @@ def _outcome(relay: Relay, request: Message) -> dict[str, Any]:
         return {"failure": pb.Failure(reason=status.reason, message=str(status))}
 
 
-def _fill(
-    message: pb.IdentifyResponse | pb.Sighting, answer: Answer, names: Mapping[int, str]
-) -> None:
-    message.verdict = VERDICTS.number(answer.verdict)
-    message.person_id = answer.person_id or ""
-    for candidate in answer.candidates:
-        message.candidates.add(
-            person_id=candidate.person_id,
-            score=candidate.score,
-            display_name=names.get(candidate.key),
-        )
+def _fill(message: pb.IdentifyResponse | pb.Sighting, face: matching.AnsweredFace | None) -> None:
+    message.verdict = VERDICTS.number(face.verdict if face else Verdict.NO_FACE)
+    for candidate in face.candidates if face else ():
+        message.candidates.add(**vars(candidate))
+    if face and face.verdict is Verdict.MATCH:
+        message.person_id = face.candidates[0].person_id
 
 
 def _place(request: Message, field: str) -> int | None:

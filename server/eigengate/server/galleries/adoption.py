@@ -21,15 +21,15 @@ MAX_ADOPTED = 10
 _LEAST_QUALITY = 0.75
 
 
-def adopt(call: Call, loaded: LoadedGallery, person_id: str, face: MeasuredFace) -> bool:
+def adopt(call: Call, loaded: LoadedGallery, key: int, face: MeasuredFace) -> bool:
     """Returns whether the face was stored. A failure here never fails the call."""
     database = call.services.database
     if face.features is None or face.quality < _LEAST_QUALITY:
         return False
     try:
         with database.read() as connection:
-            person = people.get(connection, loaded.gallery, person_id)
-            if faces.count_adopted(connection, person) >= MAX_ADOPTED:
+            person = people.by_key(connection, key)
+            if not person or faces.count_adopted(connection, person) >= MAX_ADOPTED:
                 return False
         enrolled = call.services.loaded.enrolled(loaded, person)
         if not (enrolled.faces and loaded.judge.vouches(face.features, enrolled)):
@@ -42,10 +42,10 @@ def adopt(call: Call, loaded: LoadedGallery, person_id: str, face: MeasuredFace)
         )
         with database.write() as connection:
             gallery = galleries.again(connection, loaded.gallery, lock=True)
-            now = people.get(connection, gallery, person_id)
+            now = people.by_key(connection, key)
             if (
                 not gallery.settings.adopt
-                or now.key != person.key
+                or not now
                 or (gallery.settings.require_consent and not now.details.consent_reference)
                 or not now.faces  # The faces that vouched for it are erased.
                 or faces.count_adopted(connection, person) >= MAX_ADOPTED

@@ -1,18 +1,30 @@
 """Creating, reading and deleting galleries."""
 
-from eigengate.recognition.settings import GallerySettings
+from dataclasses import replace
+
+from eigengate.recognition.settings import GallerySettings, InvalidSettings
 from eigengate.server.call import Call
 from eigengate.server.errors import WrongState
 from eigengate.store.paging import Page, Paging
 from eigengate.store.records import doors, galleries, keys
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.galleries import Gallery
+from eigengate.vision.extractor import Extractor, Features
+
+
+def resolved(call: Call, settings: GallerySettings) -> tuple[GallerySettings, Extractor]:
+    """The settings with their embedder's fingerprint, so that no server picks another."""
+    embedder = "" if settings.embedder == "auto" else settings.embedder
+    if embedder and settings.features not in (Features.AUTO, Features.NEURAL):
+        raise InvalidSettings(f"{settings.features} features use no embedder")
+    extractor = call.services.vision.choose(settings.framing, settings.features, embedder).extractor
+    return replace(settings, embedder=extractor.embedder), extractor
 
 
 def create(call: Call, name: str, settings: GallerySettings) -> Gallery:
-    pipeline = call.services.vision.choose(settings.framing, settings.features)
+    settings, extractor = resolved(call, settings)
     with call.writing() as connection:
-        gallery = galleries.create(connection, name, settings, pipeline.extractor.name)
+        gallery = galleries.create(connection, name, settings, extractor.name)
         call.record(connection, Kind.GALLERY_CREATED, vars(settings), gallery=gallery.name)
     return gallery
 

@@ -131,11 +131,16 @@ def checked(
         while True:
             call.checkpoint()
             loaded = call.services.loaded.current(gallery.name) if guarded else None
-            doubts = guards.doubts(call, loaded, person_id, usable) if loaded else {}
+            with call.reading(gallery.name) as (connection, now):
+                before = people.find(connection, now, person_id)
+            doubts = guards.doubts(call, loaded, person_id, before, usable) if loaded else {}
             doubted = [Rejection(at, **vars(one), forcible=True) for at, one in doubts.items()]
             with call.changing(gallery.name) as (connection, now):
                 seen = loaded.gallery if loaded else now
-                if (now.id, now.revision) == (seen.id, seen.revision):
+                # The id may have passed to someone else, which changes no revision.
+                after = people.find(connection, now, person_id)
+                is_same = (before and before.key) == (after and after.key)
+                if is_same and (now.id, now.revision) == (seen.id, seen.revision):
                     yield connection, now, doubted
                     return
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigengate.server.call import Call
 from eigengate.server.loaded import LoadedGallery
-from eigengate.store.records import faces, people
+from eigengate.store.records import faces
 from eigengate.store.records.faces import NewFace
 from eigengate.store.records.people import Person
 from eigengate.vision.extractor import Features, Vector
@@ -31,14 +31,17 @@ class Objection:
 
 
 def doubts(
-    call: Call, loaded: LoadedGallery, person_id: str, usable: dict[int, NewFace]
+    call: Call,
+    loaded: LoadedGallery,
+    person_id: str,
+    person: Person | None,
+    usable: dict[int, NewFace],
 ) -> dict[int, Objection]:
     """The objection to each picture that should not be filed under this id."""
     extractor = loaded.pipeline.extractor
     if extractor.features is Features.PIXELS:
         return {}
     with call.services.database.read() as connection:
-        person = people.find(connection, loaded.gallery, person_id)
         own = faces.digests(connection, person) if person else {}
         owners = faces.owners(connection, loaded.gallery, {face.digest for face in usable.values()})
     # A retry must succeed as the first call did, and Train may just have changed extractors.
@@ -47,11 +50,12 @@ def doubts(
         for index, face in usable.items()
         if face.digest not in own and face.extractor == extractor.name
     }
-    others = {}
+    others: dict[int, int] = {}
+    key = person.key if person else None
     for index, face in new.items():
-        rival = loaded.judge.someone_else(face.features, person_id)
-        if other := owners.get(face.digest) or (rival and rival.person_id):
-            others[index] = other
+        rival = loaded.judge.someone_else(face.features, key)
+        if owner := owners.get(face.digest, rival.key if rival else None):
+            others[index] = owner
 
     if not new:
         return {}
@@ -61,19 +65,16 @@ def doubts(
     strange = [list(new)[row] for row in loaded.judge.outsiders(enrolled, features)]
     alike = [row for row, index in enumerate(new) if index not in strange]
     # A picture that a search alone would miss must not found a second id.
-    if (
-        not own
-        and alike
-        and (rivals := loaded.judge.lookalikes(features[alike].mean(0), person_id))
-    ):
-        others = {list(new)[row]: rivals[0].person_id for row in alike} | others
+    if not own and alike and (rivals := loaded.judge.lookalikes(features[alike].mean(0), key)):
+        others = {list(new)[row]: rivals[0].key for row in alike} | others
 
     unlike = f"this face does not match {person_id!r}'s other pictures; force enrols it anyway"
     if not own and len(strange) == len(new):
         unlike = "these pictures seem to show different people, and nobody is in most of them; "
         unlike += f"send only those of {person_id!r}, or force them all"
     found = dict.fromkeys(strange, Objection(Doubt.NOT_THIS_PERSON, unlike))
-    for index, other in others.items():
+    names = call.services.loaded.names(others.values())
+    for index, other in ((at, names[x].person_id) for at, x in others.items() if x in names):
         message = f"this face is enrolled as {other!r}; force enrols it anyway"
         found[index] = Objection(Doubt.ENROLLED_AS_SOMEONE_ELSE, message, other)
     return found

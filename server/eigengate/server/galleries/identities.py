@@ -34,11 +34,12 @@ def mixed(call: Call, name: str, paging: Paging) -> Page[Mixed]:
     several = [person.key for person in page.items if person.faces > 1]
     sample = call.services.loaded.faces_of(loaded, several)
     assert sample.ids is not None
-    for person_id, (start, count) in zip(sample.names, sample.spans(), strict=True):
+    ids = {person.key: person.person_id for person in page.items}
+    for key, (start, count) in zip(sample.keys.tolist(), sample.spans(), strict=True):
         call.checkpoint()
         own = sample.features[start : start + count].astype(np.float32)
         if rows := loaded.judge.outsiders(own[:0], own):
-            found.append(Mixed(person_id, sorted(sample.ids[start:][rows].tolist())))
+            found.append(Mixed(ids[key], sorted(sample.ids[start:][rows].tolist())))
     return Page(sorted(found, key=lambda person: person.person_id), page.next_token)
 
 
@@ -51,26 +52,29 @@ def duplicates(call: Call, name: str, paging: Paging) -> Page[Pair]:
         page = people.page(connection, gallery, paging)
         keys = [person.key for person in page.items]
         different = distinctions.of_people(connection, keys)
-    loaded, pairs = call.services.loaded.current(name), []
-    for own, others in _lookalikes(call, loaded, keys):
-        for other in (one for one in others if (own.key, one.key) not in different):
-            if own.key < other.key:
-                pairs.append(Pair(own.person_id, other.person_id, other.score))
-                continue
-            theirs = [one for _, found in _lookalikes(call, loaded, [other.key]) for one in found]
-            if own.key not in {one.key for one in theirs}:
-                pairs.append(Pair(other.person_id, own.person_id, other.score))
+    loaded, found = call.services.loaded.current(name), []
+    for own, others in _lookalikes(call, loaded, keys).items():
+        for other in (one for one in others if (own, one.key) not in different):
+            theirs = (
+                () if own < other.key else _lookalikes(call, loaded, [other.key]).get(other.key)
+            )
+            if own not in {one.key for one in theirs or ()}:
+                found.append((sorted((own, other.key)), other.score))
+    names = call.services.loaded.names(key for pair, _ in found for key in pair)
+    pairs = [
+        Pair(names[first].person_id, names[second].person_id, score)
+        for (first, second), score in found
+        if first in names and second in names
+    ]
     return Page(pairs, page.next_token)
 
 
-def _lookalikes(
-    call: Call, loaded: LoadedGallery, keys: list[int]
-) -> list[tuple[Candidate, list[Candidate]]]:
-    sample, judge, found = call.services.loaded.faces_of(loaded, keys), loaded.judge, []
-    for key, name, (start, count) in zip(sample.keys, sample.names, sample.spans(), strict=True):
+def _lookalikes(call: Call, loaded: LoadedGallery, keys: list[int]) -> dict[int, list[Candidate]]:
+    sample, judge, found = call.services.loaded.faces_of(loaded, keys), loaded.judge, {}
+    for key, (start, count) in zip(sample.keys.tolist(), sample.spans(), strict=True):
         call.checkpoint()
         mean = sample.features[start : start + count].mean(axis=0, dtype=np.float32)
-        found.append((Candidate(name, 0, int(key)), judge.lookalikes(mean, name)))
+        found[key] = judge.lookalikes(mean, key)
     return found
 
 

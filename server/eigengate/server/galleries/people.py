@@ -7,6 +7,7 @@ from typing import Any
 from eigengate.server import versions
 from eigengate.server.call import Call
 from eigengate.server.galleries import editing, invitations
+from eigengate.store import text
 from eigengate.store.paging import MAX_SIZE, Page, Paging
 from eigengate.store.records import faces, people
 from eigengate.store.records.audit import Kind
@@ -35,11 +36,13 @@ def groups(call: Call, name: str) -> list[str]:
         return people.groups(connection, gallery)[:MAX_SIZE]
 
 
-def delete(call: Call, name: str, person_id: str) -> int:
+def delete(call: Call, name: str, person_id: str, reference: str) -> int:
+    detail = {"reference": text.clean(reference, "the reference")} if reference else None
     with call.changing(name) as (connection, gallery):
         person = people.get(connection, gallery, person_id)
         revision = people.delete(connection, gallery, person)
-        call.record(connection, Kind.PERSON_DELETED, gallery=gallery.name, person_key=person.key)
+        whose = {"gallery": gallery.name, "person_key": person.key}
+        call.record(connection, Kind.PERSON_DELETED, detail, **whose)
     return revision
 
 

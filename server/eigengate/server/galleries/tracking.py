@@ -92,9 +92,9 @@ def _judged(call: Call, loaded: LoadedGallery, track: Track) -> Passage | None:
         return Passage(track, Verdict.POOR_QUALITY) if is_face else None
     kept = verdicts.usable([pipeline.quality(features) for features in frames])
     found = loaded.judge.of_passage(np.array(frames)[kept])
-    if not found.person:
-        return Passage(track, Verdict.UNKNOWN, score=found.score)
-    return Passage(track, Verdict.MATCH, found.person.person_id, found.score)
+    for name in call.services.loaded.names([found.person.key] if found.person else []).values():
+        return Passage(track, Verdict.MATCH, name.person_id, found.score)
+    return Passage(track, Verdict.UNKNOWN, score=found.score)
 
 
 def _same_person(

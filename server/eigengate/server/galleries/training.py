@@ -13,9 +13,11 @@ from eigengate.server.errors import (
     invalid,
     stopping,
 )
+from eigengate.server.galleries import catalog
 from eigengate.store.records import galleries
 from eigengate.store.records.audit import Kind
 from eigengate.store.records.galleries import Gallery, Progress
+from eigengate.vision.extractor import Features
 
 _WAITING = Progress("waiting", 0.0)
 
@@ -48,14 +50,17 @@ def train(
 def _ask(call: Call, name: str, changes: Mapping[str, Any], version: str) -> tuple[Gallery, int]:
     with call.changing(name) as (connection, gallery):
         versions.check(gallery, version)
-        settings = replace(gallery.settings, **changes)
-        pipeline = call.services.vision.choose(settings.framing, settings.features)
+        settings = gallery.settings
+        if changes.get("features") in (Features.PIXELS, Features.TEXTURE):
+            settings = replace(settings, embedder="")
+        given = {name: value for name, value in changes.items() if value != ""}
+        settings, extractor = catalog.resolved(call, replace(settings, **given))
         if not gallery.faces and not changes:
             raise WrongState("NO_FACES", f"the gallery {gallery.name!r} has no faces to train on")
-        most = min(gallery.faces, pipeline.extractor.size)
+        most = min(gallery.faces, extractor.size)
         if gallery.faces and changes.get("rank", 0) > most:
             message = f"rank {settings.rank} is beyond the data, which allows at most {most}"
             raise invalid(message, "RANK_TOO_LARGE")
-        revision = galleries.retrain(connection, gallery, settings, pipeline.extractor.name)
+        revision = galleries.retrain(connection, gallery, settings, extractor.name)
         call.record(connection, Kind.GALLERY_TRAINED, changes, gallery=gallery.name)
     return gallery, revision

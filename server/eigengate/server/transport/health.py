@@ -44,10 +44,11 @@ class Health:
         return grpc.method_handlers_generic_handler(health.SERVICE_NAME, handlers)
 
     def _received(self, requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
+        self._services.readiness.was_asked = True
         return self._arrivals.receive(lambda: next(requests, HealthCheckRequest()), context.cancel)
 
     def _update(self) -> None:
-        if (ready := self._services.is_ready()) != self._was_ready:
+        if (ready := not self._services.readiness.obstacle()) != self._was_ready:
             self._was_ready = ready
             status = HealthCheckResponse.SERVING if ready else HealthCheckResponse.NOT_SERVING
             for name in self._names:

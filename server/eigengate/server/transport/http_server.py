@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
-from prometheus_client import CONTENT_TYPE_LATEST
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from eigengate.server import metrics
 from eigengate.server.admission.gate import Gate
 from eigengate.server.operators.sessions import Sessions
 from eigengate.server.transport import connect, oidc
@@ -66,11 +65,12 @@ def _application(gate: Gate, sessions: Sessions | None) -> Starlette:
         return PlainTextResponse("ok\n")
 
     def ready(_: Request) -> Response:
-        is_ready = gate.services.is_ready()
-        return PlainTextResponse("ready\n") if is_ready else PlainTextResponse("not ready\n", 503)
+        if obstacle := gate.services.readiness.ask():
+            return PlainTextResponse(f"not ready: {obstacle}\n", 503)
+        return PlainTextResponse("ready\n")
 
     def measured(_: Request) -> Response:
-        return Response(metrics.exposition(gate.services.database), media_type=CONTENT_TYPE_LATEST)
+        return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     routes = [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]
     routes += oidc.routes(sessions)

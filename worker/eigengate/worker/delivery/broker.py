@@ -60,7 +60,8 @@ class Session:
             protocol=MQTTProtocolVersion.MQTTv5,
             reconnect_on_failure=False,
         )
-        client.on_connect = client.on_publish = self._answered
+        self._offered: object = None
+        client.on_connect, client.on_publish = self._connected, self._answered
         if broker.user:
             client.username_pw_set(broker.user, broker.password or None)
         if broker.secure:
@@ -71,6 +72,9 @@ class Session:
             raise Undelivered(f"the broker cannot be reached: {error}") from error
         if (code := self._await("the connection")).is_failure:
             raise Undelivered(f"the broker refused the connection: {code}")
+        if not getattr(self._offered, "MaximumQoS", 1):
+            self.close()
+            raise Undelivered("the broker does not offer QoS 1, without which events could be lost")
 
     def is_alive(self) -> bool:
         """Also keeps it so, if called every few seconds."""
@@ -83,20 +87,32 @@ class Session:
 
         A message that the broker forbids is left out, so that it holds up no other topic.
         """
+        if retain and not getattr(self._offered, "RetainAvailable", 1):
+            return self._leave_out(topic, "the broker does not retain messages, as discovery needs")
         properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
         if expiry:
             properties.MessageExpiryInterval = expiry
         self._client.publish(topic, payload, qos=1, retain=retain, properties=properties)
         code = self._await(f"a message on {topic}")
         if code.value in _FINAL_REFUSALS:
-            if topic not in self._refused:
-                log.error("topic refused", extra={"topic": topic, "cause": str(code)})
-            self._refused.add(topic)
+            self._leave_out(topic, str(code))
         elif code.is_failure:
             raise Undelivered(f"the broker refused a message on {topic}: {code}")
+        return None
 
     def close(self) -> None:
         self._client.disconnect()
+
+    def _leave_out(self, topic: str, cause: str) -> None:
+        if topic not in self._refused:
+            log.error("topic refused", extra={"topic": topic, "cause": cause})
+        self._refused.add(topic)
+
+    def _connected(
+        self, _client: Client, _user: Any, _flags: Any, code: ReasonCode, offered: Any
+    ) -> None:
+        self._offered = offered
+        self._answers.append(code)
 
     def _answered(self, _client: Client, _user: Any, _about: Any, code: ReasonCode, _: Any) -> None:
         self._answers.append(code)

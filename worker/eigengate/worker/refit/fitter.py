@@ -18,7 +18,7 @@ from eigengate.store.records.galleries import Gallery, Progress
 from eigengate.store.sealing_keys import KeySource
 from eigengate.vision.errors import ExtractorMissing
 from eigengate.vision.extractors import Vision
-from eigengate.worker.refit.job import Chunk, Fitted, Remeasured, refit
+from eigengate.worker.refit.job import Chunk, Fitted, Remeasured, Shards, refit
 from eigengate.worker.refit.watchdog import Watchdog
 
 _DYING_SECONDS = 5  # A process that is stuck in the kernel outlives even a kill.
@@ -32,7 +32,7 @@ class Failed:
     detail: str
 
 
-Message = Progress | Remeasured | Chunk | Fitted | Failed
+Message = Progress | Remeasured | Chunk | Shards | Fitted | Failed
 
 
 class Fitter:

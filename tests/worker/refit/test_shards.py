@@ -1,4 +1,4 @@
-"""A few people join a large gallery, and only they are coded and shipped."""
+"""A few people of a large gallery change, and only their shards are coded and shipped."""
 
 import subprocess
 from contextlib import ExitStack
@@ -21,7 +21,7 @@ NAME = "Erased-Person-7f3a"
 
 @pytest.fixture
 def fill(orl):
-    """Writes a gallery "g" that is just large enough for increments."""
+    """Writes a gallery "g" that is just large enough for shards."""
     faces = [file.read_bytes() for files in orl.values() for file in files[:1]]
 
     def write(where, settings=SVD, people=PEOPLE, models=None):
@@ -53,7 +53,7 @@ def same(ours, theirs):
 
 
 def kinds(server, count):
-    """Whether each of the server's first so many refits was an increment."""
+    """Whether each of the server's first so many refits kept the other shards."""
     wait_until(lambda: len(server.events("model published")) >= count, "the refits to be logged")
     return [one["incremental"] for one in server.events("model published")]
 
@@ -68,7 +68,7 @@ def rows(url, query):
     [TEXTURE, SVD, {**SVD, "method": "nmf"}, {"framing": "cropped", "features": "neural"}],
     ids=["texture", "svd", "nmf", "neural"],
 )
-def test_an_increment_is_a_refit_that_changes_no_answer(
+def test_an_update_is_a_refit_that_changes_no_answer(
     settings, fill, start_server, opened, orl, tmp_path, request
 ):
     is_neural = settings["features"] == "neural"
@@ -89,7 +89,7 @@ def test_an_increment_is_a_refit_that_changes_no_answer(
     assert kinds(server, 4) == [False, True, True, True]
     assert after.fits == before.fits + 3
     assert (after.model.people, after.model.faces) == (PEOPLE + 1, PEOPLE + 7)
-    assert before.model.threshold < after.model.threshold == threshold
+    assert is_neural or before.model.threshold < after.model.threshold == threshold
     with server.client() as client:
         client.create_door("front", "g", everyone=True, mode="face_only", liveness="off").decide(
             [probes[0]]
@@ -97,17 +97,18 @@ def test_an_increment_is_a_refit_that_changes_no_answer(
         decided = [event.model for event in client.events() if event.model]
     assert decided == [f"{after.extractor}@{after.revision}"]
     assert expected[0][0][0] == "ada"
+    if is_neural:  # Its factorization was refitted too.
+        assert not after.model.warm_started
+        expected = answers(gallery, probes)
     assert same(answers(gallery, probes), expected)
     assert len(server.events("model loaded")) == 1
-    full, *increments = (one["bytes"] for one in server.events("model published"))
-    assert max(increments) < full / 20
+    assert is_neural or max(x["bytes"] for x in server.events("model published")[1:]) < 200_000
 
     server.kill()
     assert same(answers(opened(server.restart()), probes), expected)
-    assert [one["count"] for one in server.events("increments loaded")] == [3]
 
 
-def test_servers_and_workers_share_increments_with_and_without_redis(
+def test_servers_and_workers_share_shards_with_and_without_redis(
     fill, postgres_url, redis_server, start_server, start_worker, opened, orl, tmp_path
 ):
     fill(postgres_url)
@@ -118,14 +119,13 @@ def test_servers_and_workers_share_increments_with_and_without_redis(
     wait_for_refit(gallery)
     answers(opened(other), probes)
 
-    # A server that is not asked takes an increment in by itself.
     enrolled(gallery, "ada", orl["s5"][:3])
-    wait_until(lambda: other.events("increments loaded"), "the increment to load")
-    assert len(other.events("model loaded")) == 1
+    assert nearest(opened(other), probes[0]) == "ada" and len(other.events("model loaded")) == 1
+    digests = {row[0].encode() for row in rows(postgres_url, "SELECT digest FROM shards")}
     with redis_server.client() as cache:
-        wait_until(lambda: len(cache.keys("*manifest")) == 2, "the increment to be cached")
+        wait_until(lambda: all(cache.keys(b"*%s*manifest" % x) for x in digests), "the cache")
     assert nearest(opened(other.restart()), probes[0]) == "ada"
-    assert [one["source"] for one in other.events("increments loaded")] == ["redis"]
+    assert [one["source"] for one in other.events("model loaded")] == ["redis"]
 
     redis_server.kill()
     workers[0].kill()
@@ -133,11 +133,13 @@ def test_servers_and_workers_share_increments_with_and_without_redis(
     expected = answers(gallery, probes)
     assert [names[0] for names in expected[0]] == ["ada", "bob"]
     assert same(answers(opened(other), probes), expected)
-    assert other.events("increments loaded")[-1]["source"] == "database"
     assert len(other.events("model loaded")) == 1
 
     file, folder = tmp_path / "backup", tmp_path / "data"
-    for words in ("backup", file, "--database", postgres_url), ("restore", file, "--data", folder):
+    for words in (
+        ("backup", file, "--clear", "--database", postgres_url),
+        ("restore", file, "--data", folder),
+    ):
         subprocess.run([EIGENGATE, *words], env=clean_env(), check=True, capture_output=True)
     restored = start_server(*QUICK, data=folder)
     assert same(answers(opened(restored), probes), expected)
@@ -153,7 +155,6 @@ def test_train_drift_and_damage_each_bring_a_full_refit(
     wait_for_refit(gallery := opened(server))
     enrolled(gallery, "ada", orl["s5"][:1])
     assert not gallery.train().warm_started
-    assert rows(postgres_url, "SELECT * FROM increments") == []
     # The sixth takes them past a twentieth of the faces.
     for name in split(orl, 6)[0]:
         enrolled(gallery, name, orl[name][:9])
@@ -168,40 +169,68 @@ def test_train_drift_and_damage_each_bring_a_full_refit(
     assert nearest(gallery, orl["s5"][9]) == "s5"
 
 
-@pytest.mark.parametrize("whole_gallery", [False, True])
-def test_erasure_covers_increments(
-    whole_gallery, fill, start_server, redis_server, opened, orl, tmp_path
+@pytest.mark.parametrize("how", ["person", "merge", "face", "gallery"])
+def test_an_erasure_rewrites_only_the_shard_of_someone_whom_the_basis_never_saw(
+    how, fill, start_server, redis_server, opened, orl, tmp_path
 ):
-    fill(tmp_path)
+    fill(tmp_path, people=5000)
     server = start_server("--redis", redis_server.url, *QUICK, data=tmp_path)
     wait_for_refit(gallery := opened(server))
-    enrolled(gallery, NAME, orl["s40"][:5])
+    enrolled(gallery, NAME, orl["s40"][:1])
     assert nearest(gallery, orl["s40"][5]) == NAME
-    ((increment,),) = rows(
-        sqlite_url(tmp_path), "SELECT data FROM model_chunks JOIN increments USING (token)"
-    )
-    codings = increment.rindex(b"(5, 21)") + 100
-    pieces = [NAME.encode(), increment[codings : codings + 32]]
+
+    def shards():
+        return rows(sqlite_url(tmp_path), "SELECT digest, data FROM shards ORDER BY first_key")
 
     def found():
-        with redis_server.client() as cache:
-            cached = b"".join(cache.get(key) or b"" for key in cache.scan_iter())
         files = b"".join(file.read_bytes() for file in tmp_path.glob("eigengate.db*"))
-        return [piece in place for piece in pieces for place in (cached, files)]
+        return [data[100:132] in files, bool(redis_server.client().keys(f"*{digest}*"))]
 
-    wait_until(lambda: all(found()), "the increment to be cached")
-    if whole_gallery:
-        with server.client() as client:
-            client.delete_gallery("g")
+    *others, (digest, data) = shards()
+    wait_until(lambda: all(found()), "the shard to be cached")
+    if how == "gallery":
+        server.client().delete_gallery("g")
         wait_until(lambda: not any(found()), "the gallery's bytes to go")
         return
-    gallery.delete_person(NAME)
+    if how == "merge":
+        gallery.merge_people(NAME, into="g4999")
+    elif how == "face":
+        gallery.delete_face(next(gallery.faces(NAME)).face_id)
+    else:
+        gallery.delete_person(NAME)
     assert nearest(gallery, orl["s40"][5]) != NAME
     gallery.wait_for_erasure(90)
-    assert not any(found())
-    assert enrolled(gallery, "ada", orl["s5"][:3]).model.people == PEOPLE + 1
-    assert kinds(server, 4) == [False, True, False, True]
-    assert nearest(gallery, orl["s5"][5]) == "ada"
+    assert not any(found()) and shards()[:-1] == others != []
+    assert kinds(server, 3) == [False, True, True] and len(server.events("model loaded")) == 1
+    assert gallery.info().model.people == 5000
+
+
+def test_a_neural_gallery_forgets_anyone_with_no_full_fit(
+    fill, start_server, opened, shared, orl, tmp_path
+):
+    fill(tmp_path, {"framing": "cropped", "features": "neural"}, 1500, shared / "models")
+    server = start_server("--models", shared / "models", *QUICK, data=tmp_path)
+    wait_for_refit(gallery := opened(server))
+    enrolled(gallery, "ada", orl["s5"][:3])
+    before = rows(sqlite_url(tmp_path), "SELECT model_digest, revision FROM galleries")
+    gallery.rename_person("ada", "grace")
+    assert nearest(gallery, orl["s5"][0]) == "grace"
+    assert rows(sqlite_url(tmp_path), "SELECT model_digest, revision FROM galleries") == before
+
+    gallery.wait_for_erasure(revision=gallery.delete_person("grace", reference="ticket 7"))
+    assert rows(sqlite_url(tmp_path), "SELECT model_digest FROM galleries")[0][0] != before[0][0]
+    assert nearest(gallery, orl["s5"][0]) != "grace" and kinds(server, 3) == [False, True, True]
+    (event,) = server.client().events(kinds="person_deleted")
+    assert event.detail == '{"reference": "ticket 7"}'
+
+
+def test_a_small_gallery_does_not_wait_for_a_large_one(fill, start_server, opened, orl, tmp_path):
+    fill(tmp_path, TEXTURE, people=8000)
+    server = start_server(*QUICK, data=tmp_path)
+    large, small = opened(server), server.client().create_gallery("small", **THESIS)
+    small.enroll("ada", orl["s5"][:2])
+    small.train()
+    assert large.info().progress and not large.info().model
 
 
 def test_a_large_gallery_is_measured_again_in_parts(fill, start_server, opened, orl, tmp_path):
