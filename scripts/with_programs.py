@@ -42,6 +42,9 @@ PGBOUNCER = Program(
     "pgbouncer", apt="pgbouncer", brew="pgbouncer", conda="pgbouncer", folders=("usr/sbin",)
 )
 MEDIAMTX = Program("mediamtx", apt=None, brew="mediamtx", conda="mediamtx")
+GO_LIBRARIES = (
+    "golang-google-grpc-dev golang-google-protobuf-dev golang-github-golang-protobuf-1-5-dev"
+)
 PROGRAMS = [
     Program("redis-server", apt="redis-server", brew="redis", conda="redis-server"),
     POSTGRES,
@@ -53,7 +56,7 @@ PROGRAMS = [
     Program("protoc-gen-go", apt="protoc-gen-go", brew="protoc-gen-go", conda="protoc-gen-go"),
     Program(
         "protoc-gen-go-grpc",
-        apt="protoc-gen-go-grpc golang-google-grpc-dev",
+        apt=f"protoc-gen-go-grpc {GO_LIBRARIES}",
         brew="protoc-gen-go-grpc",
         conda="protoc-gen-go-grpc",
     ),

@@ -33,12 +33,11 @@ class MosquittoProcess(Process):
         subprocess.run([tool, "-c", "-b", passwords, USER, PASSWORD], check=True)
         # Started as root, it would otherwise become a user who cannot read the folder.
         lines = [f"user {getpass.getuser()}", f"password_file {passwords}"]
-        lines += options
         if writable:
             rules = [f"user {USER}", "topic read #", *(f"topic write {x}" for x in writable)]
             (folder / "acl").write_text("\n".join(rules) + "\n")
             lines.append(f"acl_file {folder / 'acl'}")
-        lines.append(f"listener {port} 127.0.0.1")
+        lines += [f"listener {port} 127.0.0.1", *options]
         if certificate:
             port, pem = free_port(), folder / "broker.pem"
             certificate.private_key_and_cert_chain_pem.write_to_path(pem)

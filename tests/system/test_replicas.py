@@ -96,4 +96,5 @@ def test_a_corrupt_chunk_is_read_from_the_database_and_mended(
         cache.setrange(key, len(intact) // 2, b"damage")
         assert nearest(second.gallery("staff"), picture(1, 9)) == "1"
         assert cold.events("model loaded")[0]["source"] == "database"
-        assert cache.get(key) == intact
+        assert nearest(cold.restart().client().gallery("staff"), picture(1, 9)) == "1"
+        assert cold.events("model loaded")[0]["source"] == "redis"

@@ -32,14 +32,17 @@ ALLOWED = {
         "ListGroups",
         "ReadRoster",
     }
-    | {"AddCard", "BlockCard", "UnblockCard", "WithdrawConsent", "MarkDifferent"}
+    | {"AddCard", "BlockCard", "UnblockCard", "WithdrawConsent", "MarkDifferent", "GetFaces"}
+    | {f"{verb}Invitation" for verb in ("Create", "Get", "Approve", "Cancel")}
+    | {"ListInvitations"}
     | READS
     | CODEC,
     # Track too, if it names a door, as test_tracking.py checks.
     "decide": {"Decide", "ReportDoor", "ReportCamera"},
     "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "ListAttendance"}
     | {"ExportEvents", "ExportAttendance"},
-    "admin": {rpc.method.name for rpc in RPCS},
+    "admin": {rpc.method.name for rpc in RPCS}
+    - {f"{verb}Invitation" for verb in ("Open", "Accept", "Decline")},
 }
 SHUT = {grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED}
 
@@ -80,7 +83,7 @@ def test_the_server_handles_every_rpc_of_the_protocol():
 @pytest.mark.parametrize("scope", ALLOWED)
 def test_each_scope_opens_its_own_calls_and_no_other(server, client, gallery_name, scope):
     secret = client.create_key("walk", scopes=[scope]).secret
-    assert admitted(server, secret, gallery_name) == ALLOWED[scope] | {"GetOwnKey"}
+    assert admitted(server, secret, gallery_name) == ALLOWED[scope] | {"GetOwnKey", "SignOut"}
 
 
 def test_no_call_takes_a_wrong_or_revoked_key(server, client, gallery_name):
@@ -105,7 +108,7 @@ def test_a_key_limited_to_a_gallery_reaches_no_other(server, client, gallery_nam
     confined |= {"GetDoor", "UpdateDoor", "DeleteDoor", "ReportCamera", "ListAttendance"}
     confined |= {"TryDoor", "ExportEvents", "ExportAttendance"}
     confined |= {"LockDown", "EndLockdown", "ListAdmitted", "ReportDoor"}
-    galleryless = {"GetOwnKey", "Compare", "Detect", *CODEC}
+    galleryless = {"GetOwnKey", "SignOut", "Compare", "Detect", *CODEC}
     assert admitted(server, secret, f"{gallery_name}-other") == galleryless | confined
     with Client(server.address, secret) as limited:
         assert [gallery.name for gallery in limited.galleries()] == [gallery_name]

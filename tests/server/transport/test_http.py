@@ -157,7 +157,8 @@ def test_no_call_takes_a_wrong_key(server):
         else:
             kind = STREAM if rpc.method.server_streaming else "application/json"
             reply, text = post(server, rpc.path, {}, key="wrong", kind=kind)
-            assert reply.headers["Eigengate-Reason"] == "BAD_KEY" and b"unauthenticated" in text
+            assert reply.headers["Eigengate-Reason"] == ("BAD_KEY" if rpc.scopes else "BAD_LINK")
+            assert b"unauthenticated" in text
 
 
 def test_an_error_shows_its_reason_in_json_and_as_a_detail(server, client, staff):

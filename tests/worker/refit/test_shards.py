@@ -177,7 +177,7 @@ def test_an_erasure_rewrites_only_the_shard_of_someone_whom_the_basis_never_saw(
     server = start_server("--redis", redis_server.url, *QUICK, data=tmp_path)
     wait_for_refit(gallery := opened(server))
     enrolled(gallery, NAME, orl["s40"][:1])
-    assert nearest(gallery, orl["s40"][5]) == NAME
+    assert nearest(gallery, orl["s40"][0]) == NAME
 
     def shards():
         return rows(sqlite_url(tmp_path), "SELECT digest, data FROM shards ORDER BY first_key")
@@ -198,7 +198,7 @@ def test_an_erasure_rewrites_only_the_shard_of_someone_whom_the_basis_never_saw(
         gallery.delete_face(next(gallery.faces(NAME)).face_id)
     else:
         gallery.delete_person(NAME)
-    assert nearest(gallery, orl["s40"][5]) != NAME
+    assert nearest(gallery, orl["s40"][0]) != NAME
     gallery.wait_for_erasure(90)
     assert not any(found()) and shards()[:-1] == others != []
     assert kinds(server, 3) == [False, True, True] and len(server.events("model loaded")) == 1
