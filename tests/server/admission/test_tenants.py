@@ -59,6 +59,10 @@ def test_a_shared_lane_keeps_a_turn_free(call):
         call(lane, "loud")
     assert (alone.waiting, shared.waiting) == (0, 2)
     call(shared, "quiet").result(5)
+    shared.leave("loud")
+    assert shared.waiting == 2
+    shared.leave("quiet")
+    assert shared.waiting == 1
 
 
 def test_a_key_can_have_a_rate_limit(server, client):

@@ -33,8 +33,8 @@ class Lane:
     """Lets `running` calls work and `waiting` more queue, and refuses the rest.
 
     Keys share both. The next turn goes to the key with the fewest calls at work, and in a full
-    queue, the key that holds most of it makes room. With `halves`, no key has over half of the
-    turns while another uses the lane, so that one finds a turn free.
+    queue, the key that holds most of it makes room. With `halves`, while several keys use the
+    lane, half of the turns are kept for those that have no call at work.
 
     A call does not start while one is at work in the lane that it `yields_to`.
     """
@@ -94,7 +94,7 @@ class Lane:
         most = self._share if time.monotonic() < self._shared_until else self._running
         while self._queues and self._at_work.total() < self._running:
             key = min(self._queues, key=self._at_work.__getitem__)
-            if self._at_work[key] >= most:
+            if self._at_work[key] and self._at_work.total() >= most:
                 return
             queue = self._queues[key] = self._queues.pop(key)
             self._at_work[key] += 1
@@ -128,7 +128,8 @@ def lanes(cores: int, queue: int) -> dict[Work, Lane]:
         Work.FOLLOWING: Lane(max(1, cores // 2), seats.MOST, doors),
         # A report that waited behind other work would have its reader take the server for gone.
         Work.REPORTING: Lane(4, seats.MOST),
-        Work.MATCHING: Lane(2 * cores, queue, doors, halves=True),
+        # Searches are short, and a caller who is refused retries, which costs more than waiting.
+        Work.MATCHING: Lane(2 * cores, 4 * queue, doors, halves=True),
         Work.ENROLLING: Lane(cores + 1, queue, doors),
         # One can take 600 MiB.
         Work.COMPRESSING: Lane(max(1, cores // 4), queue // 4, doors),
