@@ -7,7 +7,7 @@ can be while it finds as many borderline matches as ours.
 import faiss
 import numpy as np
 
-from benchmarks.speed.timing import against, side_by_side
+from benchmarks.speed.timing import shown, side_by_side
 from eigengate.recognition.linear import unit
 from eigengate.recognition.scoring.recognizer import Templates
 from eigengate.recognition.search import index
@@ -61,4 +61,4 @@ def _among(count, rng):
             if (recall := sum(map(theirs, stand_out))) >= found:
                 break
         times = side_by_side([ours, theirs], stand_out[:20], rounds=3)
-        against(f"  {recall} found at {effort}; ours", times[0], name, times[1], 1)
+        print(f"  ours {shown(times[0])}; {name} finds {recall} at {effort} in {shown(times[1])}")

@@ -60,3 +60,17 @@ def test_changes_show_through_it_and_the_masked_are_wiped(pair):
         assert 5 not in [one.key for one in found[1].candidates]
         changed.wipe()
     assert not model.index.records[model.index.records["key"] == 5]["levels"].any()
+
+
+def test_a_wiped_sketch_is_no_longer_found():
+    rows = np.random.default_rng(0).standard_normal((50_000, 128), np.float32)
+    sketch, keys = index.Sketch.around(0 * rows[0]), np.arange(len(rows))
+    held = index.Index.over(index.records(keys, Templates(rows, keys, False), sketch), sketch)
+    wiped = np.array([0, 31, 32, 2500, 49_999])
+
+    def found(people):
+        return sum(one in held.nearest(rows[one, None], 1)[0] for one in people)
+
+    assert found(wiped) == 5
+    held.wipe(wiped)
+    assert found(wiped) <= 2 and found([1, 30, 33, 49_998]) == 4

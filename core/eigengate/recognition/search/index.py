@@ -1,11 +1,12 @@
 """Coded templates as records of one size, each of which depends on no other.
 
-In a large gallery a record has one byte a number, and a sketch: the signs of random projections.
-Two sketches differ in a share of their bits equal to the angle between the vectors over π
-(Charikar, "Similarity estimation techniques from rounding algorithms", 2002). Only the people with
-the nearest sketches are scored. So a match can be missed, but never made up.
+In a large gallery a record has one byte a number, and a sketch: random projections at two bits
+each. Two of those are one code of a product quantizer that needs no training, which FAISS scans
+(André, Kermarrec and Le Scouarnec, "Cache locality is not enough", 2015). Only the people with the
+nearest sketches are scored. So a match can be missed, but never made up.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,12 +14,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from eigengate.recognition.linear import unit
 from eigengate.recognition.sample import Floats, Indices, runs
 from eigengate.recognition.scoring.recognizer import Templates
 
 # Below this many numbers, scoring every row takes no longer than the index would.
 WORTHWHILE = 2_000_000
 _SHORTLIST = 192
+# The best four levels for a standard normal number (Max, "Quantizing for minimum distortion").
+_LEVELS = np.array([-1.510, -0.4528, 0.4528, 1.510], np.float32)
 
 Keys = NDArray[np.int64]
 Records = NDArray[Any]
@@ -34,34 +38,38 @@ class Sketch:
     @classmethod
     def around(cls, centre: Floats) -> Self:
         width = len(centre)
-        bits = 256 if width <= 64 else 512
+        count = min(128 * math.ceil(width / 128), 512)
         # Orthogonal planes waste no bits on telling the same thing twice.
-        random = np.random.default_rng(0).standard_normal((max(width, bits), min(width, bits)))
+        random = np.random.default_rng(0).standard_normal((max(width, count), min(width, count)))
         frame = np.linalg.qr(random)[0].astype(np.float32)
-        return cls(centre, np.ascontiguousarray(frame if width >= bits else frame.T))
+        return cls(centre, np.ascontiguousarray(frame if width >= count else frame.T))
 
-    def signs(self, rows: Floats) -> NDArray[np.uint8]:
-        return np.packbits((rows[:, : len(self.centre)] - self.centre) @ self.planes > 0, axis=1)
+    def projected(self, rows: Floats) -> Floats:
+        """Scaled so that each number is about standard normal."""
+        across = (rows[:, : len(self.centre)] - self.centre) @ self.planes
+        return unit(across) * np.float32(across.shape[1] ** 0.5)
+
+    def codes(self, rows: Floats) -> NDArray[np.uint8]:
+        levels = np.digitize(self.projected(rows), (_LEVELS[1:] + _LEVELS[:-1]) / 2)
+        return (levels.reshape(len(rows), -1, 4) @ [1, 4, 16, 64]).astype(np.uint8)
 
 
 def records(keys: Keys, templates: Templates, sketch: Sketch | None) -> Records:
     """One for each row. The few numbers after those that are sketched weigh most in a score, and
     stay exact."""
     rows = templates.rows
-    width, bits = sketch.planes.shape if sketch else (0, 0)
+    width, count = sketch.planes.shape if sketch else (0, 0)
     layout = [("key", "<i8"), ("exact", "<f4", (rows.shape[1] - width,))]
     if sketch:
-        layout += [("step", "<f4"), ("levels", "i1", (width,)), ("bits", "u1", (bits // 8,))]
+        layout += [("step", "<f4"), ("levels", "i1", (width,)), ("codes", "u1", (count // 4,))]
     coded = np.empty(len(rows), layout)
     coded["key"] = np.repeat(keys, np.diff(templates.starts, append=len(rows)))
     coded["exact"] = rows[:, width:]
     if sketch:
         centred = rows[:, :width] - sketch.centre
         coded["step"] = np.abs(centred).max(axis=1, initial=1e-12) / 127
-        coded["levels"], coded["bits"] = (
-            np.rint(centred / coded["step"][:, None]),
-            sketch.signs(rows),
-        )
+        coded["levels"] = np.rint(centred / coded["step"][:, None])
+        coded["codes"] = sketch.codes(rows)
     return coded
 
 
@@ -122,12 +130,9 @@ class Index:
             return np.arange(len(self.keys)), Templates(
                 self.records["exact"], self.starts, self.whole
             )
-        import faiss  # Slow to load, and most galleries never need it.
-
-        faiss.omp_set_num_threads(1)
         size = len(self.records)
-        count = min(_SHORTLIST + at_least * size // len(self.starts), size)
-        rows = faiss.knn_hamming(self.sketch.signs(coding), self._bits, count)[1][0]
+        count = min(_SHORTLIST + at_least * size // max(len(self.starts), 1), size)
+        rows = self._scanner.nearest(self.sketch.projected(coding), count)
         people = np.unique(np.searchsorted(self.starts, rows, side="right") - 1)
         return people, self.of(people)
 
@@ -136,14 +141,43 @@ class Index:
         rows = runs(self.starts, len(self.records), people)[0]
         self.records["exact"][rows] = 0
         if self.sketch:  # Equal sketches would fill the shortlist of a probe that is near them.
-            noise = np.random.default_rng().integers(256, size=self._bits[rows].shape)
-            self.records["bits"][rows] = self._bits[rows] = noise
-            self.records["levels"][rows] = 0
+            shape = len(rows), self.records["codes"].shape[1]
+            noise = np.random.default_rng().integers(256, size=shape, dtype=np.uint8)
+            self.records["codes"][rows], self.records["levels"][rows] = noise, 0
+            self._scanner.overwrite(rows, noise)
 
     @cached_property
     def _order(self) -> Indices:
         return np.argsort(self.keys, kind="stable")
 
     @cached_property
-    def _bits(self) -> NDArray[np.uint8]:
-        return np.ascontiguousarray(self.records["bits"])
+    def _scanner(self) -> "_Scanner":
+        return _Scanner(self.records["codes"])
+
+
+class _Scanner:
+    """FAISS's fast scan, which keeps the codes in an order of its own."""
+
+    def __init__(self, codes: NDArray[np.uint8]) -> None:
+        import faiss  # Slow to load, and most galleries never need it.
+
+        self._faiss: Any = faiss  # Its stubs lack some of what it has.
+        pairs = 2 * codes.shape[1]
+        plain = faiss.IndexPQ(2 * pairs, pairs, 4, faiss.METRIC_INNER_PRODUCT)
+        grid = np.stack(np.meshgrid(_LEVELS, _LEVELS), axis=-1)
+        faiss.copy_array_to_vector(np.tile(grid.ravel(), pairs), plain.pq.centroids)
+        plain.is_trained = True
+        plain.add_sa_codes(np.ascontiguousarray(codes))
+        self._index = self._faiss.IndexPQFastScan(plain)
+
+    def nearest(self, projected: Floats, count: int) -> Indices:
+        self._faiss.omp_set_num_threads(1)
+        rows: Indices = self._index.search(projected, count)[1][0]
+        return rows[rows >= 0]
+
+    def overwrite(self, rows: Indices, codes: NDArray[np.uint8]) -> None:
+        packer = self._index.get_CodePacker()
+        held = self._faiss.rev_swig_ptr(self._index.codes.get(), self._index.codes.size())
+        blocks = held.reshape(-1, 1, packer.block_size)
+        for row, code in zip(rows.tolist(), codes, strict=True):
+            packer.pack_1(code, row % packer.nvec, blocks[row // packer.nvec])
