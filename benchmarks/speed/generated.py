@@ -57,7 +57,13 @@ def gallery(where, name, settings, faces, people, models=None):
             person = {**shared, "gallery_id": made.id, "faces": 1, "revision": revision}
             keys = [last + 1 + number - made.people for number in numbers]
             rows = [
-                {**person, "key": key, "person_id": f"g{n}", "search_text": f"g{n}"}
+                {
+                    **person,
+                    "key": key,
+                    "person_id": f"g{n}",
+                    "search_text": f"g{n}",
+                    "sort_text": f"g{n}",
+                }
                 for key, n in zip(keys, numbers, strict=True)
             ]
             _insert(connection, tables.people, rows)

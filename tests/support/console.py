@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from contextlib import contextmanager
 from pathlib import Path
 
 from PIL import Image
@@ -35,6 +36,30 @@ def press(scope, name):
 def go(page, view):
     page.get_by_role("navigation").get_by_role("link", name=view, exact=True).click()
     expect(page.get_by_role("heading", name=view, level=1)).to_be_visible()
+
+
+class _Held:
+    def __init__(self, page):
+        self.page, self.routes = page, []
+
+    def pop(self):
+        """The next request, to abort or to let go on."""
+        for _ in range(600):
+            if self.routes:
+                return self.routes.pop(0)
+            self.page.wait_for_timeout(50)
+        raise AssertionError("the page sent no such request")
+
+
+@contextmanager
+def held(page, *patterns):
+    """Keeps some requests from reaching the server, as a slow network does."""
+    requests = _Held(page)
+    for pattern in patterns:
+        page.route(pattern, lambda route: requests.routes.append(route))
+    yield requests
+    for pattern in patterns:
+        page.unroute(pattern)
 
 
 def sign_in_link(server):

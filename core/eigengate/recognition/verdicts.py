@@ -134,6 +134,12 @@ class Judge:
         """For a search of everyone."""
         return self._searching(self._rate)
 
+    @property
+    def rate(self) -> float:
+        """The false accept rate that `threshold` stands for."""
+        searched = max(self._matcher.people, _FEWEST_SEARCHED)
+        return self._rate or _rate(self._calibration, self._settings, searched)
+
     @functools.cached_property
     def pair_threshold(self) -> float:
         """For one comparison."""

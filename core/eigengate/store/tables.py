@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0014"
+REVISION = "0015"
 """The last migration."""
 
 metadata = sa.MetaData()
@@ -107,7 +107,9 @@ people = sa.Table(
     _flag("imported"),
     sa.Column("imported_cards", sa.JSON(none_as_null=True)),
     sa.Column("imported_groups", sa.JSON(none_as_null=True)),
+    sa.Column("sort_text", sa.Text),
     sa.UniqueConstraint("gallery_id", "person_id"),
+    sa.Index("people_by_name", "gallery_id", "sort_text"),
     sa.Index("people_by_gallery", "gallery_id", "key"),
     sa.Index("people_by_consent", "consent_until"),
     sa.Index("people_by_revision", "gallery_id", "revision"),
@@ -272,6 +274,8 @@ doors = sa.Table(
     sa.Column("reported_at", sa.Double),
     _flag("tampered"),
     _flag("needs_model"),
+    # For each kind of incident, the id of the last event that was acknowledged.
+    sa.Column("acknowledged", sa.JSON(none_as_null=True)),
 )
 
 _KEPT = sa.text("fingerprint IS NOT NULL")
@@ -299,6 +303,7 @@ events = sa.Table(
     sa.Column("holder_key", sa.BigInteger),
     sa.Column("liveness", sa.Text),
     sa.Column("other_faces", sa.Integer),
+    sa.Column("threshold", sa.Double),
     sa.Index("events_by_holder", "holder_key"),
     sa.Index("events_by_time", "time"),
     sa.Index("events_by_kind", "kind", "gallery", "id"),
@@ -306,6 +311,22 @@ events = sa.Table(
     sa.Index("events_with_fingerprint", "time", sqlite_where=_KEPT, postgresql_where=_KEPT),
     sa.Index("events_by_request", "door", "request_id", unique=True),
     sqlite_autoincrement=True,
+)
+
+# The card that a decision was given. Unlike the event, it is erased with its holder.
+event_cards = sa.Table(
+    "event_cards",
+    metadata,
+    sa.Column(
+        "event_id",
+        sa.BigInteger,
+        sa.ForeignKey("events.id", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    _person("person_key"),
+    sa.Column("number", sa.Text, nullable=False),
+    sa.Index("event_cards_by_holder", "person_key"),
 )
 
 # Whose data an event read, where that can be several people's.

@@ -1,5 +1,6 @@
 """The one rule for names and other text that users store."""
 
+import hashlib
 import unicodedata
 
 from eigengate.store.errors import InvalidText
@@ -44,6 +45,12 @@ def folded(text: str) -> str:
         return text.lower()
     apart = unicodedata.normalize("NFKD", text).casefold().translate(_UNDECOMPOSED)
     return "".join(char for char in apart if not unicodedata.combining(char))
+
+
+def sortable(name: str | None, person_id: str) -> str:
+    """Orders people by name, or else by id. It differs for each id, and fits in a page's token."""
+    digest = hashlib.sha256(person_id.encode()).hexdigest()[:16]
+    return f"{clean(folded(name or person_id)[:100], 'the name')} {digest}"
 
 
 def comparable(text: str) -> str:

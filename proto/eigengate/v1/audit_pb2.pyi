@@ -132,6 +132,10 @@ class _EventKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """Verify was called for this person, in a gallery that records searches. `detail` has the verdict."""
     EVENT_KIND_IDENTIFIED: _EventKind.ValueType  # 49
     """Likewise Identify, for each face. The person is whoever was matched."""
+    EVENT_KIND_ACKNOWLEDGED: _EventKind.ValueType  # 50
+    """An operator acknowledged an incident."""
+    EVENT_KIND_WEBHOOK_TESTED: _EventKind.ValueType  # 51
+    """TestWebhook was called. That webhook gets it, whatever it is limited to."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """What happened."""
@@ -240,6 +244,10 @@ EVENT_KIND_VERIFIED: EventKind.ValueType  # 48
 """Verify was called for this person, in a gallery that records searches. `detail` has the verdict."""
 EVENT_KIND_IDENTIFIED: EventKind.ValueType  # 49
 """Likewise Identify, for each face. The person is whoever was matched."""
+EVENT_KIND_ACKNOWLEDGED: EventKind.ValueType  # 50
+"""An operator acknowledged an incident."""
+EVENT_KIND_WEBHOOK_TESTED: EventKind.ValueType  # 51
+"""TestWebhook was called. That webhook gets it, whatever it is limited to."""
 Global___EventKind: typing_extensions.TypeAlias = EventKind
 
 @typing.final
@@ -271,6 +279,8 @@ class Event(google.protobuf.message.Message):
     FACE_COMPARED_FIELD_NUMBER: builtins.int
     OPERATOR_FIELD_NUMBER: builtins.int
     SUBJECT_IDS_FIELD_NUMBER: builtins.int
+    THRESHOLD_FIELD_NUMBER: builtins.int
+    CARD_FIELD_NUMBER: builtins.int
     event_id: builtins.int
     """Grows in the order of commits, though not by exactly one."""
     kind: Global___EventKind.ValueType
@@ -313,6 +323,12 @@ class Event(google.protobuf.message.Message):
     """Whether a decision compared a face with anyone's; unset in other events."""
     operator: builtins.str
     """The operator who was signed in; empty for any other key."""
+    threshold: builtins.float
+    """What the score had to reach, if a face was compared."""
+    card: builtins.str
+    """The card that a decision was given, while its holder exists. Only a key that may also enrol
+    is shown it.
+    """
     @property
     def time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it happened."""
@@ -347,10 +363,12 @@ class Event(google.protobuf.message.Message):
         face_compared: builtins.bool | None = ...,
         operator: builtins.str = ...,
         subject_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        threshold: builtins.float | None = ...,
+        card: builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_face_compared", b"_face_compared", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "face_compared", b"face_compared", "other_faces", b"other_faces", "score", b"score", "time", b"time"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_face_compared", b"_face_compared", "_other_faces", b"_other_faces", "_score", b"_score", "_threshold", b"_threshold", "allowed", b"allowed", "face_compared", b"face_compared", "other_faces", b"other_faces", "score", b"score", "threshold", b"threshold", "time", b"time"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_face_compared", b"_face_compared", "_other_faces", b"_other_faces", "_score", b"_score", "allowed", b"allowed", "detail", b"detail", "display_name", b"display_name", "door", b"door", "event_id", b"event_id", "face_compared", b"face_compared", "gallery", b"gallery", "holder_display_name", b"holder_display_name", "holder_id", b"holder_id", "holder_number", b"holder_number", "key_id", b"key_id", "key_name", b"key_name", "kind", b"kind", "liveness", b"liveness", "model", b"model", "operator", b"operator", "other_faces", b"other_faces", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "subject_ids", b"subject_ids", "time", b"time"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "_face_compared", b"_face_compared", "_other_faces", b"_other_faces", "_score", b"_score", "_threshold", b"_threshold", "allowed", b"allowed", "card", b"card", "detail", b"detail", "display_name", b"display_name", "door", b"door", "event_id", b"event_id", "face_compared", b"face_compared", "gallery", b"gallery", "holder_display_name", b"holder_display_name", "holder_id", b"holder_id", "holder_number", b"holder_number", "key_id", b"key_id", "key_name", b"key_name", "kind", b"kind", "liveness", b"liveness", "model", b"model", "operator", b"operator", "other_faces", b"other_faces", "person_id", b"person_id", "person_number", b"person_number", "reason", b"reason", "score", b"score", "subject_ids", b"subject_ids", "threshold", b"threshold", "time", b"time"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__allowed: typing_extensions.TypeAlias = typing.Literal["allowed"]
     _WhichOneofArgType__allowed: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed"]
@@ -360,6 +378,8 @@ class Event(google.protobuf.message.Message):
     _WhichOneofArgType__other_faces: typing_extensions.TypeAlias = typing.Literal["_other_faces", b"_other_faces"]
     _WhichOneofReturnType__score: typing_extensions.TypeAlias = typing.Literal["score"]
     _WhichOneofArgType__score: typing_extensions.TypeAlias = typing.Literal["_score", b"_score"]
+    _WhichOneofReturnType__threshold: typing_extensions.TypeAlias = typing.Literal["threshold"]
+    _WhichOneofArgType__threshold: typing_extensions.TypeAlias = typing.Literal["_threshold", b"_threshold"]
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__allowed) -> _WhichOneofReturnType__allowed | None: ...
     @typing.overload
@@ -368,6 +388,8 @@ class Event(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__other_faces) -> _WhichOneofReturnType__other_faces | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__threshold) -> _WhichOneofReturnType__threshold | None: ...
 
 Global___Event: typing_extensions.TypeAlias = Event
 
@@ -385,6 +407,9 @@ class EventFilter(google.protobuf.message.Message):
     SINCE_FIELD_NUMBER: builtins.int
     UNTIL_FIELD_NUMBER: builtins.int
     PERSON_SEARCH_FIELD_NUMBER: builtins.int
+    REASONS_FIELD_NUMBER: builtins.int
+    CARD_FIELD_NUMBER: builtins.int
+    DAY_TIMES_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """Of this gallery."""
     door: builtins.str
@@ -395,6 +420,8 @@ class EventFilter(google.protobuf.message.Message):
     """Decisions with this outcome."""
     person_search: builtins.str
     """Of the people, or their cards, who have each of these words in their id or display name."""
+    card: builtins.str
+    """With this card. It takes a key that may also enrol."""
     @property
     def kinds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[Global___EventKind.ValueType]:
         """Any of these kinds."""
@@ -407,6 +434,14 @@ class EventFilter(google.protobuf.message.Message):
     def until(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Before this time."""
 
+    @property
+    def reasons(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[eigengate.v1.doors_pb2.DecisionReason.ValueType]:
+        """Decisions and trials with any of these reasons."""
+
+    @property
+    def day_times(self) -> Global___DayTimes:
+        """At these times of each day."""
+
     def __init__(
         self,
         *,
@@ -418,16 +453,46 @@ class EventFilter(google.protobuf.message.Message):
         since: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         person_search: builtins.str = ...,
+        reasons: collections.abc.Iterable[eigengate.v1.doors_pb2.DecisionReason.ValueType] | None = ...,
+        card: builtins.str = ...,
+        day_times: Global___DayTimes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "allowed", b"allowed", "since", b"since", "until", b"until"]
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "allowed", b"allowed", "day_times", b"day_times", "since", b"since", "until", b"until"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "allowed", b"allowed", "door", b"door", "gallery", b"gallery", "kinds", b"kinds", "person_id", b"person_id", "person_search", b"person_search", "since", b"since", "until", b"until"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed", "allowed", b"allowed", "card", b"card", "day_times", b"day_times", "door", b"door", "gallery", b"gallery", "kinds", b"kinds", "person_id", b"person_id", "person_search", b"person_search", "reasons", b"reasons", "since", b"since", "until", b"until"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__allowed: typing_extensions.TypeAlias = typing.Literal["allowed"]
     _WhichOneofArgType__allowed: typing_extensions.TypeAlias = typing.Literal["_allowed", b"_allowed"]
     def WhichOneof(self, oneof_group: _WhichOneofArgType__allowed) -> _WhichOneofReturnType__allowed | None: ...
 
 Global___EventFilter: typing_extensions.TypeAlias = EventFilter
+
+@typing.final
+class DayTimes(google.protobuf.message.Message):
+    """A part of each day. If it does not end after it starts, it runs through midnight."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    START_FIELD_NUMBER: builtins.int
+    END_FIELD_NUMBER: builtins.int
+    TIME_ZONE_FIELD_NUMBER: builtins.int
+    start: builtins.str
+    """Such as "18:00"; empty for midnight."""
+    end: builtins.str
+    """Likewise. This minute is left out."""
+    time_zone: builtins.str
+    """An IANA name; UTC if empty."""
+    def __init__(
+        self,
+        *,
+        start: builtins.str = ...,
+        end: builtins.str = ...,
+        time_zone: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["end", b"end", "start", b"start", "time_zone", b"time_zone"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___DayTimes: typing_extensions.TypeAlias = DayTimes
 
 @typing.final
 class ListEventsRequest(google.protobuf.message.Message):
@@ -670,10 +735,13 @@ class ExportEventsRequest(google.protobuf.message.Message):
     FILTER_FIELD_NUMBER: builtins.int
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    TIME_ZONE_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """As in ListEventsRequest."""
     page_token: builtins.str
     """The previous reply's next_page_token; empty for the first page."""
+    time_zone: builtins.str
+    """An IANA name, in which a column `time` then gives the times. Empty for a column `time_utc`."""
     @property
     def filter(self) -> Global___EventFilter:
         """Which events."""
@@ -684,10 +752,11 @@ class ExportEventsRequest(google.protobuf.message.Message):
         filter: Global___EventFilter | None = ...,
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
+        time_zone: builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["filter", b"filter"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["filter", b"filter", "page_size", b"page_size", "page_token", b"page_token"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["filter", b"filter", "page_size", b"page_size", "page_token", b"page_token", "time_zone", b"time_zone"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ExportEventsRequest: typing_extensions.TypeAlias = ExportEventsRequest
@@ -778,3 +847,181 @@ class ExportAttendanceResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ExportAttendanceResponse: typing_extensions.TypeAlias = ExportAttendanceResponse
+
+@typing.final
+class ListRefusedRequest(google.protobuf.message.Message):
+    """Request of ListRefused."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: builtins.int
+    @property
+    def filter(self) -> Global___EventFilter:
+        """Which decisions count. Its `kinds` and `allowed` are ignored."""
+
+    def __init__(
+        self,
+        *,
+        filter: Global___EventFilter | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["filter", b"filter"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["filter", b"filter"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ListRefusedRequest: typing_extensions.TypeAlias = ListRefusedRequest
+
+@typing.final
+class Refused(google.protobuf.message.Message):
+    """Someone whom doors have refused. A prompt to turn their head is no refusal."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_ID_FIELD_NUMBER: builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: builtins.int
+    PERSON_NUMBER_FIELD_NUMBER: builtins.int
+    REFUSALS_FIELD_NUMBER: builtins.int
+    LAST_TIME_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """Their gallery."""
+    person_id: builtins.str
+    """Their id; empty if they are erased."""
+    display_name: builtins.str
+    """As in Event."""
+    person_number: builtins.int
+    """As in Event."""
+    refusals: builtins.int
+    """How often."""
+    @property
+    def last_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When last."""
+
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        person_id: builtins.str = ...,
+        display_name: builtins.str = ...,
+        person_number: builtins.int = ...,
+        refusals: builtins.int = ...,
+        last_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["last_time", b"last_time"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["display_name", b"display_name", "gallery", b"gallery", "last_time", b"last_time", "person_id", b"person_id", "person_number", b"person_number", "refusals", b"refusals"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___Refused: typing_extensions.TypeAlias = Refused
+
+@typing.final
+class ListRefusedResponse(google.protobuf.message.Message):
+    """Reply of ListRefused."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PEOPLE_FIELD_NUMBER: builtins.int
+    @property
+    def people(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Refused]:
+        """The most frequent first."""
+
+    def __init__(
+        self,
+        *,
+        people: collections.abc.Iterable[Global___Refused] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["people", b"people"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ListRefusedResponse: typing_extensions.TypeAlias = ListRefusedResponse
+
+@typing.final
+class ListIncidentsRequest(google.protobuf.message.Message):
+    """Request of ListIncidents."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___ListIncidentsRequest: typing_extensions.TypeAlias = ListIncidentsRequest
+
+@typing.final
+class Incident(google.protobuf.message.Message):
+    """Something at a door that needs an operator."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EVENT_FIELD_NUMBER: builtins.int
+    COUNT_FIELD_NUMBER: builtins.int
+    count: builtins.int
+    """How many of its kind have come at that door since the last acknowledgement."""
+    @property
+    def event(self) -> Global___Event:
+        """The latest event that raised it."""
+
+    def __init__(
+        self,
+        *,
+        event: Global___Event | None = ...,
+        count: builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["event", b"event"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["count", b"count", "event", b"event"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___Incident: typing_extensions.TypeAlias = Incident
+
+@typing.final
+class ListIncidentsResponse(google.protobuf.message.Message):
+    """Reply of ListIncidents."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INCIDENTS_FIELD_NUMBER: builtins.int
+    @property
+    def incidents(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Incident]:
+        """Newest first."""
+
+    def __init__(
+        self,
+        *,
+        incidents: collections.abc.Iterable[Global___Incident] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["incidents", b"incidents"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ListIncidentsResponse: typing_extensions.TypeAlias = ListIncidentsResponse
+
+@typing.final
+class AcknowledgeIncidentRequest(google.protobuf.message.Message):
+    """Request of AcknowledgeIncident."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EVENT_ID_FIELD_NUMBER: builtins.int
+    event_id: builtins.int
+    """The id of its event. A later one stays an incident."""
+    def __init__(
+        self,
+        *,
+        event_id: builtins.int = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["event_id", b"event_id"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___AcknowledgeIncidentRequest: typing_extensions.TypeAlias = AcknowledgeIncidentRequest
+
+@typing.final
+class AcknowledgeIncidentResponse(google.protobuf.message.Message):
+    """Reply of AcknowledgeIncident."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___AcknowledgeIncidentResponse: typing_extensions.TypeAlias = AcknowledgeIncidentResponse

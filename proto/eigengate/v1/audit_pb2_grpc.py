@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class AuditServiceStub(object):
     """The audit trail: an append-only record of decisions, changes and readings. It holds no
-    picture, card number or name: a person is named in it only for as long as they exist.
+    picture, and gives a person's name and cards only for as long as they exist.
     """
 
     def __init__(self, channel):
@@ -61,11 +61,26 @@ class AuditServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_audit__pb2.ExportAttendanceRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_audit__pb2.ExportAttendanceResponse.FromString,
                 _registered_method=True)
+        self.ListRefused = channel.unary_unary(
+                '/eigengate.v1.AuditService/ListRefused',
+                request_serializer=eigengate_dot_v1_dot_audit__pb2.ListRefusedRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_audit__pb2.ListRefusedResponse.FromString,
+                _registered_method=True)
+        self.ListIncidents = channel.unary_unary(
+                '/eigengate.v1.AuditService/ListIncidents',
+                request_serializer=eigengate_dot_v1_dot_audit__pb2.ListIncidentsRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_audit__pb2.ListIncidentsResponse.FromString,
+                _registered_method=True)
+        self.AcknowledgeIncident = channel.unary_unary(
+                '/eigengate.v1.AuditService/AcknowledgeIncident',
+                request_serializer=eigengate_dot_v1_dot_audit__pb2.AcknowledgeIncidentRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_audit__pb2.AcknowledgeIncidentResponse.FromString,
+                _registered_method=True)
 
 
 class AuditServiceServicer(object):
     """The audit trail: an append-only record of decisions, changes and readings. It holds no
-    picture, card number or name: a person is named in it only for as long as they exist.
+    picture, and gives a person's name and cards only for as long as they exist.
     """
 
     def ListEvents(self, request, context):
@@ -103,6 +118,27 @@ class AuditServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListRefused(self, request, context):
+        """Lists the 50 people who were refused most often, by face or with their card.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListIncidents(self, request, context):
+        """Lists the alarms, lockdowns and faults at doors that have not ended or been acknowledged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AcknowledgeIncident(self, request, context):
+        """Acknowledges an incident, and the earlier ones of its kind at its door. The door is unchanged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AuditServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -131,6 +167,21 @@ def add_AuditServiceServicer_to_server(servicer, server):
                     request_deserializer=eigengate_dot_v1_dot_audit__pb2.ExportAttendanceRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_audit__pb2.ExportAttendanceResponse.SerializeToString,
             ),
+            'ListRefused': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRefused,
+                    request_deserializer=eigengate_dot_v1_dot_audit__pb2.ListRefusedRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_audit__pb2.ListRefusedResponse.SerializeToString,
+            ),
+            'ListIncidents': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListIncidents,
+                    request_deserializer=eigengate_dot_v1_dot_audit__pb2.ListIncidentsRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_audit__pb2.ListIncidentsResponse.SerializeToString,
+            ),
+            'AcknowledgeIncident': grpc.unary_unary_rpc_method_handler(
+                    servicer.AcknowledgeIncident,
+                    request_deserializer=eigengate_dot_v1_dot_audit__pb2.AcknowledgeIncidentRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_audit__pb2.AcknowledgeIncidentResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'eigengate.v1.AuditService', rpc_method_handlers)
@@ -141,7 +192,7 @@ def add_AuditServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class AuditService(object):
     """The audit trail: an append-only record of decisions, changes and readings. It holds no
-    picture, card number or name: a person is named in it only for as long as they exist.
+    picture, and gives a person's name and cards only for as long as they exist.
     """
 
     @staticmethod
@@ -269,6 +320,87 @@ class AuditService(object):
             '/eigengate.v1.AuditService/ExportAttendance',
             eigengate_dot_v1_dot_audit__pb2.ExportAttendanceRequest.SerializeToString,
             eigengate_dot_v1_dot_audit__pb2.ExportAttendanceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRefused(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.AuditService/ListRefused',
+            eigengate_dot_v1_dot_audit__pb2.ListRefusedRequest.SerializeToString,
+            eigengate_dot_v1_dot_audit__pb2.ListRefusedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListIncidents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.AuditService/ListIncidents',
+            eigengate_dot_v1_dot_audit__pb2.ListIncidentsRequest.SerializeToString,
+            eigengate_dot_v1_dot_audit__pb2.ListIncidentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AcknowledgeIncident(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.AuditService/AcknowledgeIncident',
+            eigengate_dot_v1_dot_audit__pb2.AcknowledgeIncidentRequest.SerializeToString,
+            eigengate_dot_v1_dot_audit__pb2.AcknowledgeIncidentResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -22,7 +22,7 @@ GRPC_VERSION: str
 
 class AuditServiceStub:
     """The audit trail: an append-only record of decisions, changes and readings. It holds no
-    picture, card number or name: a person is named in it only for as long as they exist.
+    picture, and gives a person's name and cards only for as long as they exist.
     """
 
     @typing.overload
@@ -39,11 +39,17 @@ class AuditServiceStub:
     """Gives events as a CSV file for a spreadsheet, oldest first."""
     ExportAttendance: grpc.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ExportAttendanceRequest, eigengate.v1.audit_pb2.ExportAttendanceResponse]
     """Gives what ListAttendance lists as a CSV file for a spreadsheet."""
+    ListRefused: grpc.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListRefusedRequest, eigengate.v1.audit_pb2.ListRefusedResponse]
+    """Lists the 50 people who were refused most often, by face or with their card."""
+    ListIncidents: grpc.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListIncidentsRequest, eigengate.v1.audit_pb2.ListIncidentsResponse]
+    """Lists the alarms, lockdowns and faults at doors that have not ended or been acknowledged."""
+    AcknowledgeIncident: grpc.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.AcknowledgeIncidentRequest, eigengate.v1.audit_pb2.AcknowledgeIncidentResponse]
+    """Acknowledges an incident, and the earlier ones of its kind at its door. The door is unchanged."""
 
 @typing.type_check_only
 class AuditServiceAsyncStub(AuditServiceStub):
     """The audit trail: an append-only record of decisions, changes and readings. It holds no
-    picture, card number or name: a person is named in it only for as long as they exist.
+    picture, and gives a person's name and cards only for as long as they exist.
     """
 
     def __init__(self, channel: grpc.aio.Channel) -> None: ...
@@ -57,10 +63,16 @@ class AuditServiceAsyncStub(AuditServiceStub):
     """Gives events as a CSV file for a spreadsheet, oldest first."""
     ExportAttendance: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ExportAttendanceRequest, eigengate.v1.audit_pb2.ExportAttendanceResponse]  # type: ignore[assignment]
     """Gives what ListAttendance lists as a CSV file for a spreadsheet."""
+    ListRefused: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListRefusedRequest, eigengate.v1.audit_pb2.ListRefusedResponse]  # type: ignore[assignment]
+    """Lists the 50 people who were refused most often, by face or with their card."""
+    ListIncidents: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.ListIncidentsRequest, eigengate.v1.audit_pb2.ListIncidentsResponse]  # type: ignore[assignment]
+    """Lists the alarms, lockdowns and faults at doors that have not ended or been acknowledged."""
+    AcknowledgeIncident: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.audit_pb2.AcknowledgeIncidentRequest, eigengate.v1.audit_pb2.AcknowledgeIncidentResponse]  # type: ignore[assignment]
+    """Acknowledges an incident, and the earlier ones of its kind at its door. The door is unchanged."""
 
 class AuditServiceServicer(metaclass=abc.ABCMeta):
     """The audit trail: an append-only record of decisions, changes and readings. It holds no
-    picture, card number or name: a person is named in it only for as long as they exist.
+    picture, and gives a person's name and cards only for as long as they exist.
     """
 
     @abc.abstractmethod
@@ -102,5 +114,29 @@ class AuditServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.audit_pb2.ExportAttendanceResponse, collections.abc.Awaitable[eigengate.v1.audit_pb2.ExportAttendanceResponse]]:
         """Gives what ListAttendance lists as a CSV file for a spreadsheet."""
+
+    @abc.abstractmethod
+    def ListRefused(
+        self,
+        request: eigengate.v1.audit_pb2.ListRefusedRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.audit_pb2.ListRefusedResponse, collections.abc.Awaitable[eigengate.v1.audit_pb2.ListRefusedResponse]]:
+        """Lists the 50 people who were refused most often, by face or with their card."""
+
+    @abc.abstractmethod
+    def ListIncidents(
+        self,
+        request: eigengate.v1.audit_pb2.ListIncidentsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.audit_pb2.ListIncidentsResponse, collections.abc.Awaitable[eigengate.v1.audit_pb2.ListIncidentsResponse]]:
+        """Lists the alarms, lockdowns and faults at doors that have not ended or been acknowledged."""
+
+    @abc.abstractmethod
+    def AcknowledgeIncident(
+        self,
+        request: eigengate.v1.audit_pb2.AcknowledgeIncidentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.audit_pb2.AcknowledgeIncidentResponse, collections.abc.Awaitable[eigengate.v1.audit_pb2.AcknowledgeIncidentResponse]]:
+        """Acknowledges an incident, and the earlier ones of its kind at its door. The door is unchanged."""
 
 def add_AuditServiceServicer_to_server(servicer: AuditServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

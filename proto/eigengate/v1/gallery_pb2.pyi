@@ -165,6 +165,46 @@ with too few faces to measure misses keeps to its false_accept_rate.
 """
 Global___Threshold: typing_extensions.TypeAlias = Threshold
 
+class _Need:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _NeedEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Need.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    NEED_UNSPECIFIED: _Need.ValueType  # 0
+    """Never sent."""
+    NEED_NO_PICTURE: _Need.ValueType  # 1
+    """They have no face, are not card-only, and their access has not ended."""
+    NEED_POOR_PICTURE: _Need.ValueType  # 2
+    """None of their faces has a quality of 0.5."""
+    NEED_PICTURES_DISAGREE: _Need.ValueType  # 3
+    """FindMixedPeople lists them."""
+    NEED_NO_CONSENT: _Need.ValueType  # 4
+    """They have or need a face, and have no consent_reference."""
+    NEED_AWAITING_APPROVAL: _Need.ValueType  # 5
+    """Pictures that came by their link await approval."""
+    NEED_ENDING_SOON: _Need.ValueType  # 6
+    """Their access or their consent ends within 30 days."""
+
+class Need(_Need, metaclass=_NeedEnumTypeWrapper):
+    """Why someone needs attention."""
+
+NEED_UNSPECIFIED: Need.ValueType  # 0
+"""Never sent."""
+NEED_NO_PICTURE: Need.ValueType  # 1
+"""They have no face, are not card-only, and their access has not ended."""
+NEED_POOR_PICTURE: Need.ValueType  # 2
+"""None of their faces has a quality of 0.5."""
+NEED_PICTURES_DISAGREE: Need.ValueType  # 3
+"""FindMixedPeople lists them."""
+NEED_NO_CONSENT: Need.ValueType  # 4
+"""They have or need a face, and have no consent_reference."""
+NEED_AWAITING_APPROVAL: Need.ValueType  # 5
+"""Pictures that came by their link await approval."""
+NEED_ENDING_SOON: Need.ValueType  # 6
+"""Their access or their consent ends within 30 days."""
+Global___Need: typing_extensions.TypeAlias = Need
+
 @typing.final
 class GallerySettings(google.protobuf.message.Message):
     """How a gallery recognizes. In a request, a field left unset takes its default on creation and
@@ -788,17 +828,21 @@ class CreatePersonRequest(google.protobuf.message.Message):
 
     GALLERY_FIELD_NUMBER: builtins.int
     PERSON_ID_FIELD_NUMBER: builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     person_id: builtins.str
     """The new person's id."""
+    display_name: builtins.str
+    """Their display name, if they have one."""
     def __init__(
         self,
         *,
         gallery: builtins.str = ...,
         person_id: builtins.str = ...,
+        display_name: builtins.str = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "person_id", b"person_id"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["display_name", b"display_name", "gallery", b"gallery", "person_id", b"person_id"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___CreatePersonRequest: typing_extensions.TypeAlias = CreatePersonRequest
@@ -882,6 +926,7 @@ class ListPeopleRequest(google.protobuf.message.Message):
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     SEARCH_FIELD_NUMBER: builtins.int
+    BY_NAME_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     page_size: builtins.int
@@ -892,6 +937,8 @@ class ListPeopleRequest(google.protobuf.message.Message):
     """Words that each must occur in a person's id, name, card or groups, in any order and case, with
     or without accents; empty for everyone.
     """
+    by_name: builtins.bool
+    """Whether to order them by display name, or else by id, with no regard to case or accents."""
     def __init__(
         self,
         *,
@@ -899,8 +946,9 @@ class ListPeopleRequest(google.protobuf.message.Message):
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
         search: builtins.str = ...,
+        by_name: builtins.bool = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "page_size", b"page_size", "page_token", b"page_token", "search", b"search"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["by_name", b"by_name", "gallery", b"gallery", "page_size", b"page_size", "page_token", b"page_token", "search", b"search"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ListPeopleRequest: typing_extensions.TypeAlias = ListPeopleRequest
@@ -1300,12 +1348,15 @@ class GetModelPicturesResponse(google.protobuf.message.Message):
     THRESHOLD_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     OPERATING_POINTS_FIELD_NUMBER: builtins.int
+    FALSE_ACCEPT_RATE_FIELD_NUMBER: builtins.int
     mean: builtins.bytes
     """The mean face."""
     reconstruction: builtins.bytes
     """The request's face as the basis redraws it; empty if none was sent."""
     threshold: builtins.float
     """The score from which a search is a match."""
+    false_accept_rate: builtins.float
+    """The rate that `threshold` stands for. At equal error, it is not the one in the settings."""
     @property
     def basis(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
         """Eigenfaces or parts, strongest first, each stretched to full contrast."""
@@ -1342,10 +1393,11 @@ class GetModelPicturesResponse(google.protobuf.message.Message):
         threshold: builtins.float = ...,
         model: Global___Model | None = ...,
         operating_points: collections.abc.Iterable[Global___OperatingPoint] | None = ...,
+        false_accept_rate: builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["model", b"model"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["basis", b"basis", "genuine_scores", b"genuine_scores", "impostor_scores", b"impostor_scores", "mean", b"mean", "model", b"model", "operating_points", b"operating_points", "reconstruction", b"reconstruction", "spectrum", b"spectrum", "threshold", b"threshold"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["basis", b"basis", "false_accept_rate", b"false_accept_rate", "genuine_scores", b"genuine_scores", "impostor_scores", b"impostor_scores", "mean", b"mean", "model", b"model", "operating_points", b"operating_points", "reconstruction", b"reconstruction", "spectrum", b"spectrum", "threshold", b"threshold"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___GetModelPicturesResponse: typing_extensions.TypeAlias = GetModelPicturesResponse
@@ -1752,6 +1804,7 @@ class ImportPeopleResponse(google.protobuf.message.Message):
     NOTES_FIELD_NUMBER: builtins.int
     LEFT_OUT_FIELD_NUMBER: builtins.int
     EXPIRED_FIELD_NUMBER: builtins.int
+    EXPIRED_NAMES_FIELD_NUMBER: builtins.int
     created: builtins.int
     """How many people were, or would be, created."""
     updated: builtins.int
@@ -1776,6 +1829,10 @@ class ImportPeopleResponse(google.protobuf.message.Message):
     def expired(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The ids of those whose access was, or would be, ended by `expire_missing`."""
 
+    @property
+    def expired_names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Their display names, in the same order; empty for one who has none."""
+
     def __init__(
         self,
         *,
@@ -1786,8 +1843,9 @@ class ImportPeopleResponse(google.protobuf.message.Message):
         notes: collections.abc.Iterable[Global___ImportProblem] | None = ...,
         left_out: collections.abc.Iterable[builtins.str] | None = ...,
         expired: collections.abc.Iterable[builtins.str] | None = ...,
+        expired_names: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["changes", b"changes", "created", b"created", "expired", b"expired", "left_out", b"left_out", "notes", b"notes", "problems", b"problems", "updated", b"updated"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["changes", b"changes", "created", b"created", "expired", b"expired", "expired_names", b"expired_names", "left_out", b"left_out", "notes", b"notes", "problems", b"problems", "updated", b"updated"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ImportPeopleResponse: typing_extensions.TypeAlias = ImportPeopleResponse
@@ -2205,20 +2263,24 @@ class MergePeopleRequest(google.protobuf.message.Message):
     GALLERY_FIELD_NUMBER: builtins.int
     PERSON_ID_FIELD_NUMBER: builtins.int
     INTO_FIELD_NUMBER: builtins.int
+    DRY_RUN_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     person_id: builtins.str
     """The id of the person who goes."""
     into: builtins.str
     """The id of the person who stays. They keep their dates, and take other details that they lack."""
+    dry_run: builtins.bool
+    """Whether only to say what the person who stays would become."""
     def __init__(
         self,
         *,
         gallery: builtins.str = ...,
         person_id: builtins.str = ...,
         into: builtins.str = ...,
+        dry_run: builtins.bool = ...,
     ) -> None: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "into", b"into", "person_id", b"person_id"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["dry_run", b"dry_run", "gallery", b"gallery", "into", b"into", "person_id", b"person_id"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___MergePeopleRequest: typing_extensions.TypeAlias = MergePeopleRequest
@@ -2337,3 +2399,157 @@ class ExportPersonResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___ExportPersonResponse: typing_extensions.TypeAlias = ExportPersonResponse
+
+@typing.final
+class ListNeedsRequest(google.protobuf.message.Message):
+    """Request of ListNeeds."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name."""
+    page_size: builtins.int
+    """How many people to check: 100 if 0, and never over 1,000."""
+    page_token: builtins.str
+    """The previous reply's next_page_token; empty for the first page."""
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "page_size", b"page_size", "page_token", b"page_token"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ListNeedsRequest: typing_extensions.TypeAlias = ListNeedsRequest
+
+@typing.final
+class PersonNeeds(google.protobuf.message.Message):
+    """Someone who needs attention."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: builtins.int
+    NEEDS_FIELD_NUMBER: builtins.int
+    @property
+    def person(self) -> Global___Person:
+        """The person."""
+
+    @property
+    def needs(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[Global___Need.ValueType]:
+        """At least one."""
+
+    def __init__(
+        self,
+        *,
+        person: Global___Person | None = ...,
+        needs: collections.abc.Iterable[Global___Need.ValueType] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["person", b"person"]
+    def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["needs", b"needs", "person", b"person"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___PersonNeeds: typing_extensions.TypeAlias = PersonNeeds
+
+@typing.final
+class ListNeedsResponse(google.protobuf.message.Message):
+    """Reply of ListNeeds."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PEOPLE_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def people(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___PersonNeeds]:
+        """Those among this page's people. A page may be empty and yet not be the last."""
+
+    def __init__(
+        self,
+        *,
+        people: collections.abc.Iterable[Global___PersonNeeds] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["next_page_token", b"next_page_token", "people", b"people"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___ListNeedsResponse: typing_extensions.TypeAlias = ListNeedsResponse
+
+@typing.final
+class MatchPhotosRequest(google.protobuf.message.Message):
+    """Request of MatchPhotos."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GALLERY_FIELD_NUMBER: builtins.int
+    PERSON_IDS_FIELD_NUMBER: builtins.int
+    PATHS_FIELD_NUMBER: builtins.int
+    gallery: builtins.str
+    """The gallery's name. Its people count beside `person_ids`."""
+    @property
+    def person_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Up to 10,000 ids that are about to be imported."""
+
+    @property
+    def paths(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Up to 10,000 paths from within a folder of photos, with / between their parts."""
+
+    def __init__(
+        self,
+        *,
+        gallery: builtins.str = ...,
+        person_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        paths: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "paths", b"paths", "person_ids", b"person_ids"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___MatchPhotosRequest: typing_extensions.TypeAlias = MatchPhotosRequest
+
+@typing.final
+class PhotoOwners(google.protobuf.message.Message):
+    """Whom a path names."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PERSON_IDS_FIELD_NUMBER: builtins.int
+    @property
+    def person_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """A photo is of use only if this is one person."""
+
+    def __init__(
+        self,
+        *,
+        person_ids: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["person_ids", b"person_ids"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___PhotoOwners: typing_extensions.TypeAlias = PhotoOwners
+
+@typing.final
+class MatchPhotosResponse(google.protobuf.message.Message):
+    """Reply of MatchPhotos."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    OWNERS_FIELD_NUMBER: builtins.int
+    @property
+    def owners(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___PhotoOwners]:
+        """One for each path."""
+
+    def __init__(
+        self,
+        *,
+        owners: collections.abc.Iterable[Global___PhotoOwners] | None = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["owners", b"owners"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___MatchPhotosResponse: typing_extensions.TypeAlias = MatchPhotosResponse

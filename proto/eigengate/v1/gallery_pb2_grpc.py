@@ -108,6 +108,16 @@ class GalleryServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleResponse.FromString,
                 _registered_method=True)
+        self.ListNeeds = channel.unary_unary(
+                '/eigengate.v1.GalleryService/ListNeeds',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.ListNeedsRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.ListNeedsResponse.FromString,
+                _registered_method=True)
+        self.MatchPhotos = channel.unary_unary(
+                '/eigengate.v1.GalleryService/MatchPhotos',
+                request_serializer=eigengate_dot_v1_dot_gallery__pb2.MatchPhotosRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_gallery__pb2.MatchPhotosResponse.FromString,
+                _registered_method=True)
         self.ListGroups = channel.unary_unary(
                 '/eigengate.v1.GalleryService/ListGroups',
                 request_serializer=eigengate_dot_v1_dot_gallery__pb2.ListGroupsRequest.SerializeToString,
@@ -285,6 +295,20 @@ class GalleryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListNeeds(self, request, context):
+        """Lists the people who need attention, by name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MatchPhotos(self, request, context):
+        """Says whose each photo is, by the ids in its path, as `eigengate people import --photos` does.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListGroups(self, request, context):
         """Lists the groups that a gallery's people are in.
         """
@@ -455,6 +479,16 @@ def add_GalleryServiceServicer_to_server(servicer, server):
                     servicer.ListPeople,
                     request_deserializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_gallery__pb2.ListPeopleResponse.SerializeToString,
+            ),
+            'ListNeeds': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListNeeds,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.ListNeedsRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.ListNeedsResponse.SerializeToString,
+            ),
+            'MatchPhotos': grpc.unary_unary_rpc_method_handler(
+                    servicer.MatchPhotos,
+                    request_deserializer=eigengate_dot_v1_dot_gallery__pb2.MatchPhotosRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_gallery__pb2.MatchPhotosResponse.SerializeToString,
             ),
             'ListGroups': grpc.unary_unary_rpc_method_handler(
                     servicer.ListGroups,
@@ -909,6 +943,60 @@ class GalleryService(object):
             '/eigengate.v1.GalleryService/ListPeople',
             eigengate_dot_v1_dot_gallery__pb2.ListPeopleRequest.SerializeToString,
             eigengate_dot_v1_dot_gallery__pb2.ListPeopleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListNeeds(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/ListNeeds',
+            eigengate_dot_v1_dot_gallery__pb2.ListNeedsRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.ListNeedsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MatchPhotos(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.GalleryService/MatchPhotos',
+            eigengate_dot_v1_dot_gallery__pb2.MatchPhotosRequest.SerializeToString,
+            eigengate_dot_v1_dot_gallery__pb2.MatchPhotosResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -59,6 +59,10 @@ class GalleryServiceStub:
     """Reads a CSV file or a workbook of people as rows for ImportPeople. Nothing is stored."""
     ListPeople: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListPeopleRequest, eigengate.v1.gallery_pb2.ListPeopleResponse]
     """Lists a gallery's people by id."""
+    ListNeeds: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListNeedsRequest, eigengate.v1.gallery_pb2.ListNeedsResponse]
+    """Lists the people who need attention, by name."""
+    MatchPhotos: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MatchPhotosRequest, eigengate.v1.gallery_pb2.MatchPhotosResponse]
+    """Says whose each photo is, by the ids in its path, as `eigengate people import --photos` does."""
     ListGroups: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListGroupsRequest, eigengate.v1.gallery_pb2.ListGroupsResponse]
     """Lists the groups that a gallery's people are in."""
     DeletePerson: grpc.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeletePersonRequest, eigengate.v1.gallery_pb2.DeletePersonResponse]
@@ -125,6 +129,10 @@ class GalleryServiceAsyncStub(GalleryServiceStub):
     """Reads a CSV file or a workbook of people as rows for ImportPeople. Nothing is stored."""
     ListPeople: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListPeopleRequest, eigengate.v1.gallery_pb2.ListPeopleResponse]  # type: ignore[assignment]
     """Lists a gallery's people by id."""
+    ListNeeds: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListNeedsRequest, eigengate.v1.gallery_pb2.ListNeedsResponse]  # type: ignore[assignment]
+    """Lists the people who need attention, by name."""
+    MatchPhotos: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.MatchPhotosRequest, eigengate.v1.gallery_pb2.MatchPhotosResponse]  # type: ignore[assignment]
+    """Says whose each photo is, by the ids in its path, as `eigengate people import --photos` does."""
     ListGroups: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.ListGroupsRequest, eigengate.v1.gallery_pb2.ListGroupsResponse]  # type: ignore[assignment]
     """Lists the groups that a gallery's people are in."""
     DeletePerson: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.gallery_pb2.DeletePersonRequest, eigengate.v1.gallery_pb2.DeletePersonResponse]  # type: ignore[assignment]
@@ -272,6 +280,22 @@ class GalleryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.gallery_pb2.ListPeopleResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.ListPeopleResponse]]:
         """Lists a gallery's people by id."""
+
+    @abc.abstractmethod
+    def ListNeeds(
+        self,
+        request: eigengate.v1.gallery_pb2.ListNeedsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.ListNeedsResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.ListNeedsResponse]]:
+        """Lists the people who need attention, by name."""
+
+    @abc.abstractmethod
+    def MatchPhotos(
+        self,
+        request: eigengate.v1.gallery_pb2.MatchPhotosRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.gallery_pb2.MatchPhotosResponse, collections.abc.Awaitable[eigengate.v1.gallery_pb2.MatchPhotosResponse]]:
+        """Says whose each photo is, by the ids in its path, as `eigengate people import --photos` does."""
 
     @abc.abstractmethod
     def ListGroups(

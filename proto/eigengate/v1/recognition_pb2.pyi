@@ -369,12 +369,15 @@ class TrainRequest(google.protobuf.message.Message):
     GALLERY_FIELD_NUMBER: builtins.int
     SETTINGS_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: builtins.int
     gallery: builtins.str
     """The gallery's name."""
     version: builtins.str
     """The gallery's version as it was read. The call fails with OUTDATED if its settings have changed
     since. Empty to train in any case.
     """
+    validate_only: builtins.bool
+    """Whether only to check the settings. The stream then ends with no message."""
     @property
     def settings(self) -> eigengate.v1.gallery_pb2.GallerySettings:
         """The settings to change; unset to change none."""
@@ -385,10 +388,11 @@ class TrainRequest(google.protobuf.message.Message):
         gallery: builtins.str = ...,
         settings: eigengate.v1.gallery_pb2.GallerySettings | None = ...,
         version: builtins.str = ...,
+        validate_only: builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: typing_extensions.TypeAlias = typing.Literal["settings", b"settings"]
     def HasField(self, field_name: _HasFieldArgType) -> builtins.bool: ...
-    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "settings", b"settings", "version", b"version"]
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["gallery", b"gallery", "settings", b"settings", "validate_only", b"validate_only", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
 
 Global___TrainRequest: typing_extensions.TypeAlias = TrainRequest

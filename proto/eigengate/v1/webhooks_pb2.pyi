@@ -207,3 +207,41 @@ class DeleteWebhookResponse(google.protobuf.message.Message):
     ) -> None: ...
 
 Global___DeleteWebhookResponse: typing_extensions.TypeAlias = DeleteWebhookResponse
+
+@typing.final
+class TestWebhookRequest(google.protobuf.message.Message):
+    """Request of TestWebhook."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    WEBHOOK_ID_FIELD_NUMBER: builtins.int
+    webhook_id: builtins.str
+    """Its id."""
+    def __init__(
+        self,
+        *,
+        webhook_id: builtins.str = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["webhook_id", b"webhook_id"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___TestWebhookRequest: typing_extensions.TypeAlias = TestWebhookRequest
+
+@typing.final
+class TestWebhookResponse(google.protobuf.message.Message):
+    """Reply of TestWebhook."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EVENT_ID_FIELD_NUMBER: builtins.int
+    event_id: builtins.int
+    """The test has arrived once the webhook's cursor reaches this."""
+    def __init__(
+        self,
+        *,
+        event_id: builtins.int = ...,
+    ) -> None: ...
+    _ClearFieldArgType: typing_extensions.TypeAlias = typing.Literal["event_id", b"event_id"]
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+
+Global___TestWebhookResponse: typing_extensions.TypeAlias = TestWebhookResponse

@@ -46,6 +46,11 @@ class WebhookServiceStub(object):
                 request_serializer=eigengate_dot_v1_dot_webhooks__pb2.ListWebhooksRequest.SerializeToString,
                 response_deserializer=eigengate_dot_v1_dot_webhooks__pb2.ListWebhooksResponse.FromString,
                 _registered_method=True)
+        self.TestWebhook = channel.unary_unary(
+                '/eigengate.v1.WebhookService/TestWebhook',
+                request_serializer=eigengate_dot_v1_dot_webhooks__pb2.TestWebhookRequest.SerializeToString,
+                response_deserializer=eigengate_dot_v1_dot_webhooks__pb2.TestWebhookResponse.FromString,
+                _registered_method=True)
         self.DeleteWebhook = channel.unary_unary(
                 '/eigengate.v1.WebhookService/DeleteWebhook',
                 request_serializer=eigengate_dot_v1_dot_webhooks__pb2.DeleteWebhookRequest.SerializeToString,
@@ -72,6 +77,13 @@ class WebhookServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def TestWebhook(self, request, context):
+        """Sends it an event of the kind WEBHOOK_TESTED, after any that it has yet to get.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteWebhook(self, request, context):
         """Deletes a webhook.
         """
@@ -91,6 +103,11 @@ def add_WebhookServiceServicer_to_server(servicer, server):
                     servicer.ListWebhooks,
                     request_deserializer=eigengate_dot_v1_dot_webhooks__pb2.ListWebhooksRequest.FromString,
                     response_serializer=eigengate_dot_v1_dot_webhooks__pb2.ListWebhooksResponse.SerializeToString,
+            ),
+            'TestWebhook': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestWebhook,
+                    request_deserializer=eigengate_dot_v1_dot_webhooks__pb2.TestWebhookRequest.FromString,
+                    response_serializer=eigengate_dot_v1_dot_webhooks__pb2.TestWebhookResponse.SerializeToString,
             ),
             'DeleteWebhook': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteWebhook,
@@ -154,6 +171,33 @@ class WebhookService(object):
             '/eigengate.v1.WebhookService/ListWebhooks',
             eigengate_dot_v1_dot_webhooks__pb2.ListWebhooksRequest.SerializeToString,
             eigengate_dot_v1_dot_webhooks__pb2.ListWebhooksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestWebhook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eigengate.v1.WebhookService/TestWebhook',
+            eigengate_dot_v1_dot_webhooks__pb2.TestWebhookRequest.SerializeToString,
+            eigengate_dot_v1_dot_webhooks__pb2.TestWebhookResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -33,6 +33,8 @@ class WebhookServiceStub:
     """Creates a webhook for the events from now on."""
     ListWebhooks: grpc.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.ListWebhooksRequest, eigengate.v1.webhooks_pb2.ListWebhooksResponse]
     """Lists webhooks, with the state of their delivery."""
+    TestWebhook: grpc.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.TestWebhookRequest, eigengate.v1.webhooks_pb2.TestWebhookResponse]
+    """Sends it an event of the kind WEBHOOK_TESTED, after any that it has yet to get."""
     DeleteWebhook: grpc.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.DeleteWebhookRequest, eigengate.v1.webhooks_pb2.DeleteWebhookResponse]
     """Deletes a webhook."""
 
@@ -47,6 +49,8 @@ class WebhookServiceAsyncStub(WebhookServiceStub):
     """Creates a webhook for the events from now on."""
     ListWebhooks: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.ListWebhooksRequest, eigengate.v1.webhooks_pb2.ListWebhooksResponse]  # type: ignore[assignment]
     """Lists webhooks, with the state of their delivery."""
+    TestWebhook: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.TestWebhookRequest, eigengate.v1.webhooks_pb2.TestWebhookResponse]  # type: ignore[assignment]
+    """Sends it an event of the kind WEBHOOK_TESTED, after any that it has yet to get."""
     DeleteWebhook: grpc.aio.UnaryUnaryMultiCallable[eigengate.v1.webhooks_pb2.DeleteWebhookRequest, eigengate.v1.webhooks_pb2.DeleteWebhookResponse]  # type: ignore[assignment]
     """Deletes a webhook."""
 
@@ -70,6 +74,14 @@ class WebhookServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[eigengate.v1.webhooks_pb2.ListWebhooksResponse, collections.abc.Awaitable[eigengate.v1.webhooks_pb2.ListWebhooksResponse]]:
         """Lists webhooks, with the state of their delivery."""
+
+    @abc.abstractmethod
+    def TestWebhook(
+        self,
+        request: eigengate.v1.webhooks_pb2.TestWebhookRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[eigengate.v1.webhooks_pb2.TestWebhookResponse, collections.abc.Awaitable[eigengate.v1.webhooks_pb2.TestWebhookResponse]]:
+        """Sends it an event of the kind WEBHOOK_TESTED, after any that it has yet to get."""
 
     @abc.abstractmethod
     def DeleteWebhook(

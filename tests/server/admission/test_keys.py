@@ -34,13 +34,13 @@ ALLOWED = {
     }
     | {"AddCard", "BlockCard", "UnblockCard", "WithdrawConsent", "MarkDifferent", "GetFaces"}
     | {f"{verb}Invitation" for verb in ("Create", "Get", "Approve", "Cancel")}
-    | {"ListInvitations"}
+    | {"ListInvitations", "ListNeeds", "MatchPhotos"}
     | READS
     | CODEC,
     # Track too, if it names a door, as test_tracking.py checks.
     "decide": {"Decide", "ReportDoor", "ReportCamera"},
     "audit": {"ListGalleries", "ListDoors", "ListEvents", "WatchEvents", "ListAttendance"}
-    | {"ExportEvents", "ExportAttendance"},
+    | {"ExportEvents", "ExportAttendance", "ListRefused", "ListIncidents", "AcknowledgeIncident"},
     "admin": {rpc.method.name for rpc in RPCS}
     - {f"{verb}Invitation" for verb in ("Open", "Accept", "Decline")},
 }
@@ -108,6 +108,7 @@ def test_a_key_limited_to_a_gallery_reaches_no_other(server, client, gallery_nam
     confined |= {"GetDoor", "UpdateDoor", "DeleteDoor", "ReportCamera", "ListAttendance"}
     confined |= {"TryDoor", "ExportEvents", "ExportAttendance"}
     confined |= {"LockDown", "EndLockdown", "ListAdmitted", "ReportDoor"}
+    confined |= {"ListRefused", "ListIncidents", "AcknowledgeIncident"}
     galleryless = {"GetOwnKey", "SignOut", "Compare", "Detect", *CODEC}
     assert admitted(server, secret, f"{gallery_name}-other") == galleryless | confined
     with Client(server.address, secret) as limited:

@@ -47,6 +47,14 @@ def test_a_photo_that_is_too_large_can_be_shrunk(page, tmp_path):
     page.locator("[type=file]").set_input_files(tmp_path / "wide.png")
     press(page, "Shrink it to 2,048 pixels a side")
     expect(page.locator("main")).to_contain_text("2048 × 24")
+    size = (tmp_path / "wide.png").stat().st_size
+    expect(page.locator(".card", has_text="Pixels")).to_contain_text(f"{size:,} bytes")
+
+
+def test_a_small_share_is_not_zero(page, tmp_path):
+    Image.linear_gradient("L").resize((900, 900)).convert("RGB").save(tmp_path / "large.bmp")
+    page.locator("[type=file]").set_input_files(tmp_path / "large.bmp")
+    expect(page.locator(".card", has_text="PSNR").first).to_contain_text("Of the original0.")
 
 
 def test_a_transparent_picture_can_be_put_on_white(page, tmp_path):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.console import go, look, press, sign_in_link
 
 MARKUP = '<img src=x onerror="alert(1)"><b>staff</b>'
-VIEWS = ["Galleries", "People", "Try", "Doors", "Events", "Model", "Compress", "Keys"]
+VIEWS = ["Galleries", "People", "Try", "Doors", "Events", "Keys", "Webhooks", "Model", "Compress"]
 
 
 def test_a_link_works_once_and_its_key_ends_with_signing_out(start_server, new_page):
@@ -70,7 +70,7 @@ def test_a_revoked_key_leads_to_the_sign_in_page(server, client, open_console, v
         ("identify", False, ["Galleries", "Try", "Compress"]),
         ("enrol", False, ["Galleries", "People", "Compress"]),
         ("audit", False, ["Galleries", "Doors", "Events"]),
-        ("admin", True, VIEWS[:-1]),
+        ("admin", True, [*VIEWS[:5], *VIEWS[7:]]),
     ],
 )
 def test_a_key_sees_only_views_that_work_for_it(

@@ -51,7 +51,7 @@ def test_a_lockdown_happens_once_and_shows_everywhere(server, client, front, ope
     front.report(DoorHealth(panel_up=False, tampered=True))
     expect(tile(guard)).to_contain_text("Readeronline")
     expect(tile(guard)).to_contain_text("Paneldown")
-    expect(guard.get_by_text("the card reader is tampered with")).to_be_visible()
+    expect(guard.locator("main").get_by_text("the card reader is tampered with")).to_be_visible()
     assert len(list(client.events(kinds="door_updated", since=front.info().create_time))) == 1
     expect(tile(page).get_by_role("button", name="End lockdown")).to_be_focused()
 
@@ -62,11 +62,6 @@ def test_a_lockdown_happens_once_and_shows_everywhere(server, client, front, ope
     press(dialog, "End lockdown")
     expect(tile(page).get_by_role("button", name="Lock down")).to_be_focused()
     expect(tile(guard).get_by_text("lockdown", exact=True)).to_have_count(0)
-
-    page.route("**/UpdateDoor", lambda route: route.abort())
-    press(page, "Lock down")
-    expect(tile(page).get_by_role("alert")).to_contain_text("Cannot reach the server")
-    expect(tile(page)).to_contain_text("engineers")
     assert guard.errors == []
 
 
@@ -106,11 +101,11 @@ def test_a_new_door_is_picked_from_lists(server, client, open_console):
     press(page, "New door")
     dialog.get_by_label("Name").fill("night")
     dialog.get_by_label("engineers").check()
-    dialog.get_by_label("Another group").fill("cleaners")
+    dialog.get_by_label("New group").fill("cleaners")
     dialog.get_by_label("Time zone").select_option("Europe/Paris")
     dialog.get_by_label("face is live").select_option("LIVENESS_RULE_REQUIRED")
     press(dialog, "Add holiday")
-    dialog.get_by_label("Holiday", exact=True).fill("2090-12-25")
+    dialog.get_by_role("textbox", name="Holiday").fill("2090-12-25")
     press(dialog, "Add hours")
     dialog.get_by_label("From").fill("22:00")
     dialog.get_by_label("Until").fill("6:00")

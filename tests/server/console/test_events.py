@@ -56,24 +56,25 @@ def test_who_came_in(open_events):
     page.get_by_label("Door").select_option("front")
     expect(rows).to_contain_text(
         [
-            f"denied: face not recognizedCard of {GRACE}no face recognized",
-            f"denied: someone else's cardFace of {GRACE}Card of Alan",
+            f"Card of {GRACE}no face recognized",
+            f"Face of {GRACE}Card of Alan",
             f"allowed{GRACE}by card and facefrontfront reader",
             "Door createdasks for card and face; admits everyone",
         ]
     )
     page.get_by_label("Outcome").select_option("Denied")
+    expect(rows).to_contain_text(["denied: face not recognized", "denied: someone else's card"])
     expect(rows).to_have_count(2)
     page.get_by_label("Person").press_sequentially("alan")
     expect(rows).to_have_count(1)
     (row,) = exported(page)
     assert (row["display_name"], row["key_name"]) == (f"'{GRACE}", "front reader")
 
-    page.get_by_label("Until").fill(str(date.today() - timedelta(2)))
+    page.get_by_role("textbox", name="Until").fill(str(date.today() - timedelta(2)))
     expect(rows).to_have_count(0)
-    page.get_by_label("From").fill(str(date.today() - timedelta(1)))
+    page.get_by_role("textbox", name="From").fill(str(date.today() - timedelta(1)))
     expect(page.get_by_role("alert")).to_contain_text("“Until” is before “From”")
-    page.get_by_label("Until").fill(str(date.today()))
+    page.get_by_role("textbox", name="Until").fill(str(date.today()))
     expect(rows).to_have_count(1)
 
     page.get_by_label("Person").fill("")

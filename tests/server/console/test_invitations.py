@@ -82,7 +82,8 @@ def test_from_a_link_to_an_open_door(
     expect(desk.get_by_alt_text("A picture that awaits approval")).to_have_count(3)
     look(desk, "approval")
     press(desk, "Approve")
-    expect(desk.get_by_role("dialog")).to_have_count(0)
+    expect(desk.get_by_role("dialog")).to_contain_text("last invitation: approved")
+    press(desk, "Cancel")
     assert door.decide(face, card="7").allowed
     assert gallery.person("hire").consent_reference.startswith("invitation ")
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.console import look, press
+from tests.support.console import held, look, press
 from tests.support.faces import enroll_all, split
 
 
@@ -83,3 +83,34 @@ def test_two_people_change_the_settings(page, staff, server, open_console):
     save(page, "30")
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert (staff.info().settings.rank, staff.info().settings.false_accept_rate) == (30, 0.001)
+
+
+def test_an_equal_error_gallery_is_weighed_as_it_is(page, staff):
+    model = staff.train(threshold="equal_error", false_accept_rate=0.4)
+    expect(page.locator("dd").first).to_have_text("equal to misses")
+    press(page, "Set false accept rate")
+    dialog = page.get_by_role("dialog").last
+    now = f"{100 * model.expected_miss_rate:.2g}%"
+    expect(dialog.get_by_role("status")).to_contain_text(f"against {now} now")
+    expect(dialog.locator("option:checked")).not_to_contain_text("(40%)")
+    dialog.get_by_role("combobox").select_option(label="1 in 2.5 (40%)")
+    press(dialog, "Apply")
+    expect(dialog).to_contain_text("strangers may then be taken")
+
+
+def test_an_old_model_is_dimmed_while_the_new_one_loads(page, staff):
+    with held(page, "**/GetModelPictures") as requests:
+        staff.train(rank=5)
+        request = requests.pop()
+        expect(page.locator(".stale figure").first).to_be_visible(timeout=3000)
+        request.continue_()
+    expect(page.locator(".stale")).to_have_count(0)
+
+
+def test_an_impossible_rank_is_refused_before_any_warning(page):
+    press(page, "Refit")
+    dialog = page.get_by_role("dialog").last
+    dialog.get_by_label("Method").select_option("METHOD_NMF")
+    dialog.get_by_label("Rank").fill("1999")
+    press(dialog, "Refit from scratch")
+    expect(dialog.get_by_role("alert")).to_contain_text("allows at most")

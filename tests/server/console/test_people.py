@@ -119,7 +119,7 @@ def test_hrs_file_is_previewed_and_then_imported(staff, visit):
     def choose(last_card):
         text = f"Nr;Name;Badge;End date\nada;Ada King;9;\n7;Zoë;8;01/02/2090\n8;Al;{last_card};\n"
         file = {"name": "hr.csv", "mimeType": "text/csv", "buffer": text.encode("cp1252")}
-        dialog.locator("[type=file]").set_input_files(file)
+        dialog.locator("[type=file]").first.set_input_files(file)
 
     choose(8)
     dialog.get_by_label("Text encoding").select_option("cp1252")
@@ -130,7 +130,7 @@ def test_hrs_file_is_previewed_and_then_imported(staff, visit):
     dialog.get_by_label("Order of dates").select_option("dmy")
     choose(6)
     expect(dialog).to_contain_text("2 new1 changed")
-    expect(dialog).to_contain_text("changedada · Card number: 9")
+    expect(dialog).to_contain_text("changedAda King (ada) · Card number: 047 → 9")
     assert staff.info().people == 1
     press(dialog, "Import 3 people")
     expect(dialog).to_contain_text("Added 2 people and changed 1.")
@@ -150,6 +150,7 @@ def test_duplicates_are_compared_and_merged(staff, visit, orl):
     look(page, "duplicates")
     press(dialog, "Keep ada")
     expect(dialog).to_contain_text("The card 099 stops working")
+    expect(dialog.locator(".lines")).to_contain_text("Ada Kingada · 7 picturesCard 047")
     press(dialog, "Merge")
     expect(dialog).to_contain_text("No more pairs")
     assert [(one.person_id, one.faces) for one in staff.people(search="ada")] == [("ada", 7)]

@@ -62,6 +62,8 @@ class EventKind(StrEnum):
     INVITATION_CANCELLED = auto()
     VERIFIED = auto()
     IDENTIFIED = auto()
+    ACKNOWLEDGED = auto()
+    WEBHOOK_TESTED = auto()
     OTHER = auto()
 
 
@@ -96,6 +98,8 @@ class Event:
     face_compared: bool | None = None
     operator: str | None = None
     subject_ids: list[str] = field(default_factory=list)
+    threshold: float | None = None
+    card: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

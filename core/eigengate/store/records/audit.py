@@ -18,7 +18,8 @@ import sqlalchemy as sa
 from eigengate.store import paging, text
 from eigengate.store.clock import has_gone_back
 from eigengate.store.database import Database, Row
-from eigengate.store.tables import api_keys, cursors, event_subjects, people
+from eigengate.store.records.day_times import DayTimes
+from eigengate.store.tables import api_keys, cursors, event_cards, event_subjects, people
 from eigengate.store.tables import events as table
 
 _ORDER_LOCK = 0x6576656E74  # Any number that all servers agree on.
@@ -76,10 +77,12 @@ class Kind(StrEnum):
     INVITATION_CANCELLED = auto()
     VERIFIED = auto()
     IDENTIFIED = auto()
+    ACKNOWLEDGED = auto()
+    WEBHOOK_TESTED = auto()
 
 
 _READINGS = Kind.FACES_VIEWED, Kind.EVENTS_EXPORTED
-DELIVERED = frozenset(Kind) - {Kind.TRIAL}
+DELIVERED = frozenset(Kind) - {Kind.TRIAL, Kind.WEBHOOK_TESTED}
 """What a receiver gets unless it names kinds. One that opens doors must not meet a trial."""
 
 
@@ -108,6 +111,8 @@ class Event:
     holder_display_name: str | None
     key_name: str | None
     operator: str | None
+    threshold: float | None
+    card: str | None
     subject_ids: tuple[str, ...] = ()
 
     @property
@@ -135,6 +140,11 @@ class Filter:
     galleries: Collection[str] = ()
     as_of: float | None = None
     doors: Collection[str] = ()
+    reasons: Collection[str] = ()
+    card: str = ""
+    day_times: DayTimes | None = None
+    # The id of the webhook that is following, which also gets its own tests.
+    webhook: str = ""
 
 
 _HOLDERS = people.alias("holders")
@@ -143,6 +153,7 @@ _NAMES = (
     people.c.display_name,
     _HOLDERS.c.display_name.label("holder_display_name"),
     api_keys.c.name.label("key_name"),
+    event_cards.c.number.label("card"),
 )
 _EVENTS = (
     sa.select(*_FIELDS, people.c.person_id, _HOLDERS.c.person_id.label("holder_id"), *_NAMES)
@@ -150,6 +161,7 @@ _EVENTS = (
     .outerjoin_from(table, people, table.c.person_key == people.c.key)
     .outerjoin(_HOLDERS, table.c.holder_key == _HOLDERS.c.key)
     .outerjoin(api_keys, table.c.key_id == api_keys.c.id)
+    .outerjoin(event_cards, table.c.id == event_cards.c.event_id)
 )
 
 
@@ -176,6 +188,15 @@ def _with_subjects(connection: sa.Connection, found: list[Event]) -> list[Event]
     for event_id, person_id in connection.execute(query.where(*these)):
         ids[event_id].append(person_id)
     return [replace(one, subject_ids=tuple(ids.get(one.id, ()))) for one in found]
+
+
+def add_card(connection: sa.Connection, event_id: int, holder_key: int, number: str) -> None:
+    row = {"event_id": event_id, "person_key": holder_key, "number": number}
+    connection.execute(event_cards.insert(), row)
+
+
+def having_ids(connection: sa.Connection, ids: Collection[int]) -> dict[int, Event]:
+    return {row.id: _record(row) for row in connection.execute(_EVENTS.where(table.c.id.in_(ids)))}
 
 
 def add_subjects(connection: sa.Connection, event_id: int, keys: Collection[int]) -> None:
@@ -256,7 +277,7 @@ def _is_called(word: str) -> sa.ColumnElement[bool]:
     return searched.contains(word, autoescape=True) & in_two_lines
 
 
-def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
+def _matching(connection: sa.Connection, wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
     query = _EVENTS
     for column, name in ((table.c.gallery, wanted.gallery), (table.c.door, wanted.door)):
         if name:
@@ -282,6 +303,14 @@ def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
     if wanted.gallery and wanted.as_of is not None:
         following = _deletion(sa.func.min, _DELETIONS.c.time > wanted.as_of)
         query = query.where(table.c.id <= sa.func.coalesce(following, table.c.id))
+    if wanted.reasons:
+        query = query.where(table.c.reason.in_(wanted.reasons))
+    if wanted.card:
+        query = query.where(event_cards.c.number == text.clean(wanted.card, "the card").strip())
+    if wanted.day_times:
+        times = sa.select(sa.func.min(table.c.time)), sa.select(sa.func.max(table.c.time))
+        first, last = (connection.scalar(one) or 0 for one in times)
+        query = query.where(wanted.day_times.hold(table.c.time, first, last))
     if wanted.allowed is not None:
         query = query.where(table.c.allowed == wanted.allowed)
     if wanted.since is not None:
@@ -294,7 +323,7 @@ def _matching(wanted: Filter) -> sa.Select[*tuple[Any, ...]]:
 def page(
     connection: sa.Connection, wanted: Filter, which: paging.Paging, *, newest_first: bool
 ) -> paging.Page[Event]:
-    query = _matching(wanted)
+    query = _matching(connection, wanted)
     found = paging.fetch(connection, query, table.c.id, which, _record, descending=newest_first)
     return paging.Page(_with_subjects(connection, found.items), found.next_token)
 
@@ -308,7 +337,11 @@ def after(
     connection: sa.Connection, wanted: Filter, cursor: int, limit: int = 200
 ) -> tuple[list[Event], int]:
     """The next events, and the cursor to go on from. It needs a `Database.read` snapshot."""
-    query = _matching(wanted).where(table.c.id > cursor).order_by(table.c.id).limit(limit)
+    query = _matching(connection, wanted)
+    if wanted.webhook and query.whereclause is not None:
+        is_test = table.c.kind == Kind.WEBHOOK_TESTED, table.c.detail.contains(wanted.webhook)
+        query = _EVENTS.where(query.whereclause | sa.and_(*is_test))
+    query = query.where(table.c.id > cursor).order_by(table.c.id).limit(limit)
     found = _with_subjects(connection, [_record(row) for row in connection.execute(query)])
     return found, found[-1].id if len(found) == limit else max(cursor, latest(connection))
 
@@ -329,6 +362,8 @@ def reassign(connection: sa.Connection, old: int, new: int) -> None:
     """Makes one person's events another's, when the two prove to be one."""
     for column in (table.c.person_key, table.c.holder_key):
         connection.execute(table.update().where(column == old).values({column: new}))
+    theirs = event_cards.c.person_key == old
+    connection.execute(event_cards.update().where(theirs).values(person_key=new))
     subject = event_subjects.c.person_key
     both = event_subjects.c.event_id.in_(sa.select(event_subjects.c.event_id).where(subject == new))
     connection.execute(event_subjects.update().where(subject == old, ~both).values(person_key=new))
@@ -336,7 +371,7 @@ def reassign(connection: sa.Connection, old: int, new: int) -> None:
 
 @dataclass(frozen=True)
 class Entries:
-    """How often one person was let in, and when first and last."""
+    """How often one person was let in, or refused, and when first and last."""
 
     person_key: int
     gallery: str
@@ -348,13 +383,19 @@ class Entries:
 
 
 def first_time(connection: sa.Connection, wanted: Filter) -> float | None:
-    earliest = _matching(wanted).with_only_columns(table.c.time).order_by(table.c.time).limit(1)
+    earliest = (
+        _matching(connection, wanted)
+        .with_only_columns(table.c.time)
+        .order_by(table.c.time)
+        .limit(1)
+    )
     found: float | None = connection.scalar(earliest)
     return found
 
 
-def entries(connection: sa.Connection, wanted: Filter) -> list[Entries]:
-    """These allows summed up by person, in the order of each one's first."""
+def entries(connection: sa.Connection, wanted: Filter, most: int | None = None) -> list[Entries]:
+    """These decisions summed up by person: in the order of each one's first, or else the
+    `most` frequent."""
     # Someone who needs only their card is not recognized, and is the event's holder alone.
     whose = (
         sa.func.coalesce(table.c.holder_key, table.c.person_key),
@@ -363,10 +404,12 @@ def entries(connection: sa.Connection, wanted: Filter) -> list[Entries]:
         sa.func.coalesce(_HOLDERS.c.display_name, people.c.display_name),
     )
     first = sa.func.min(table.c.time)
-    query = _matching(wanted).with_only_columns(
+    query = _matching(connection, wanted).with_only_columns(
         *whose, first, sa.func.max(table.c.time), sa.func.count()
     )
-    return [Entries(*row) for row in connection.execute(query.group_by(*whose).order_by(first))]
+    query = query.where(whose[0].is_not(None)).group_by(*whose).limit(most)
+    order = (sa.func.count().desc(), first) if most else (first,)
+    return [Entries(*row) for row in connection.execute(query.order_by(*order))]
 
 
 def of_request(

@@ -81,7 +81,11 @@ class Details:
 
     def columns(self, person_id: str) -> dict[str, Any]:
         search = text.folded("\n".join([person_id, self.display_name, *self.held, *self.groups]))
-        values = {**vars(self), "search_text": search}
+        values = {
+            **vars(self),
+            "search_text": search,
+            "sort_text": text.sortable(self.display_name, person_id),
+        }
         del values["held"], values["blocked_cards"]
         return values
 

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
@@ -118,6 +118,12 @@ def page(
 def of_person(connection: sa.Connection, person_key: int) -> list[Invitation]:
     query = _INVITATIONS.where(table.c.person_key == person_key).order_by(table.c.id)
     return [_record(row) for row in connection.execute(query)]
+
+
+def awaiting(connection: sa.Connection, keys: Collection[int]) -> set[int]:
+    """Those of these people whose pictures await approval."""
+    query = sa.select(table.c.person_key).where(table.c.state == State.ACCEPTED)
+    return set(connection.scalars(query.where(table.c.person_key.in_(keys))))
 
 
 def overdue(connection: sa.Connection, now: float) -> list[Invitation]:

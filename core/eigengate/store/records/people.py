@@ -90,6 +90,7 @@ def create(connection: sa.Connection, gallery: Gallery, person_id: str) -> Perso
         "gallery_id": gallery.id,
         "person_id": person_id,
         "search_text": text.folded(person_id),
+        "sort_text": text.sortable(None, person_id),
         "created_at": time.time(),
     }
     try:
@@ -133,6 +134,10 @@ _NAMES = sa.select(table.c.key, table.c.person_id, table.c.display_name).where(
 def having_ids(connection: sa.Connection, gallery: Gallery, ids: Collection[str]) -> list[Person]:
     these = table.c.gallery_id == gallery.id, table.c.person_id.in_(ids)
     return _records(connection, connection.execute(table.select().where(*these)))
+
+
+def ids(connection: sa.Connection, gallery: Gallery) -> Iterable[str]:
+    return connection.scalars(sa.select(table.c.person_id).where(table.c.gallery_id == gallery.id))
 
 
 def imported_but(connection: sa.Connection, gallery: Gallery, ids: Collection[str]) -> list[Person]:
@@ -208,12 +213,18 @@ def without_consent(
 
 
 def page(
-    connection: sa.Connection, gallery: Gallery, wanted: paging.Paging, search: str = ""
+    connection: sa.Connection,
+    gallery: Gallery,
+    wanted: paging.Paging,
+    search: str = "",
+    *,
+    by_name: bool = False,
 ) -> paging.Page[Person]:
     query = table.select().where(table.c.gallery_id == gallery.id)
     for word in text.folded(text.clean(search, "the search")).replace(",", " ").split():
         query = query.where(table.c.search_text.contains(word, autoescape=True))
-    rows = paging.fetch(connection, query, table.c.person_id, wanted, lambda row: row)
+    order = table.c.sort_text if by_name else table.c.person_id
+    rows = paging.fetch(connection, query, order, wanted, lambda row: row)
     return paging.Page(_records(connection, rows.items), rows.next_token)
 
 

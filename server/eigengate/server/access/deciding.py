@@ -206,13 +206,19 @@ def _record(
         allowed=None if request.is_trial else reason is Reason.ALLOWED,
         reason=reason.value,
         score=seen.score if seen else None,
+        threshold=seen.threshold if seen else None,
         model=seen.model if seen else None,
         request_id=request.id if request.id and not earlier else None,
         fingerprint=request.fingerprint if request.id and not earlier else None,
     )
+    recorded = [event_id]
     if alarm:
         whose = card.holder_key if "cause" in alarm else None
-        call.record(connection, Kind.ALARM, alarm, holder_key=whose, **where)
+        raised = call.record(connection, Kind.ALARM, alarm, holder_key=whose, **where)
+        recorded += [raised] if whose else []
+    if person and card.holder_key:
+        for one in recorded:
+            audit.add_card(connection, one, person.key, card.number)
     others = seen.other_faces if seen else 0
     return _decision(reason, person, request.card, event_id, liveness, others)
 

@@ -51,6 +51,7 @@ class Comparison:
     doubt: Reason | None
     key: int | None = None
     score: float | None = None
+    threshold: float | None = None
     model: str | None = None
     revision: int = 0
     liveness: Liveness = Liveness.NOT_CHECKED
@@ -93,7 +94,8 @@ def look(call: Call, door: Door, frames: Frames, holder: Person | None) -> Compa
         alone = _whom(judge, live, claimed)
         if not alone.person or alone.person.key != found.person.key:
             found, liveness = alone, Liveness.FAILED
-    seen = replace(seen, score=found.score, liveness=liveness)
+    threshold = judge.pair_threshold if holder else judge.threshold
+    seen = replace(seen, score=found.score, threshold=threshold, liveness=liveness)
 
     if liveness is Liveness.FAILED:
         return replace(seen, doubt=Reason.NOT_LIVE)

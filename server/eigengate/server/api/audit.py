@@ -1,5 +1,6 @@
 """AuditService."""
 
+import re
 from collections.abc import Iterator
 
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -10,8 +11,10 @@ from eigengate.server.api import convert
 from eigengate.server.api.doors import REASONS
 from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
-from eigengate.server.events import attendance, spreadsheets, trail
+from eigengate.server.errors import invalid
+from eigengate.server.events import attendance, incidents, spreadsheets, trail
 from eigengate.store.records.audit import Event, Filter, Kind
+from eigengate.store.records.day_times import DayTimes
 from eigengate.store.records.keys import Scope
 from eigengate.v1 import audit_pb2 as pb
 from eigengate.v1 import doors_pb2 as pb_doors
@@ -26,14 +29,16 @@ KINDS = convert.Enumeration(Kind, pb.EventKind.DESCRIPTOR)
 def list_events(call: Call, request: pb.ListEventsRequest) -> pb.ListEventsResponse:
     wanted, paging = _filter(request.filter), convert.paging(request)
     page = trail.page(call, wanted, paging, newest_first=request.newest_first)
-    return pb.ListEventsResponse(events=map(_event, page.items), next_page_token=page.next_token)
+    return pb.ListEventsResponse(
+        events=[_event(call, one) for one in page.items], next_page_token=page.next_token
+    )
 
 
 @service.rpc(Scope.AUDIT, work=Work.WATCHING, confines_itself=True)
 def watch_events(call: Call, request: pb.WatchEventsRequest) -> Iterator[pb.WatchEventsResponse]:
     after = request.after if request.HasField("after") else None
     for event, cursor in trail.watch(call, _filter(request.filter), after):
-        yield pb.WatchEventsResponse(event=_event(event) if event else None, cursor=cursor)
+        yield pb.WatchEventsResponse(event=_event(call, event) if event else None, cursor=cursor)
 
 
 @service.rpc(Scope.AUDIT, confines_itself=True)
@@ -59,7 +64,9 @@ def list_attendance(call: Call, request: pb.ListAttendanceRequest) -> pb.ListAtt
 
 @service.rpc(Scope.AUDIT, confines_itself=True)
 def export_events(call: Call, request: pb.ExportEventsRequest) -> pb.ExportEventsResponse:
-    page = spreadsheets.of_events(call, _filter(request.filter), convert.paging(request))
+    page = spreadsheets.of_events(
+        call, _filter(request.filter), request.time_zone, convert.paging(request)
+    )
     return pb.ExportEventsResponse(lines=page.items, next_page_token=page.next_token)
 
 
@@ -72,12 +79,56 @@ def export_attendance(
     return pb.ExportAttendanceResponse(lines=page.items, next_page_token=page.next_token)
 
 
+@service.rpc(Scope.AUDIT, confines_itself=True)
+def list_refused(call: Call, request: pb.ListRefusedRequest) -> pb.ListRefusedResponse:
+    found = attendance.refused(call, _filter(request.filter), set(Reason) - {Reason.TURN_HEAD})
+    people = (
+        pb.Refused(
+            gallery=one.gallery,
+            person_id=one.person_id or "",
+            display_name=one.display_name or "",
+            person_number=one.person_key,
+            refusals=one.entries,
+            last_time=convert.timestamp(one.last),
+        )
+        for one in found
+    )
+    return pb.ListRefusedResponse(people=people)
+
+
+@service.rpc(Scope.AUDIT, confines_itself=True)
+def list_incidents(call: Call, request: pb.ListIncidentsRequest) -> pb.ListIncidentsResponse:
+    found = [
+        pb.Incident(event=_event(call, x.event), count=x.count) for x in incidents.current(call)
+    ]
+    return pb.ListIncidentsResponse(incidents=found)
+
+
+@service.rpc(Scope.AUDIT, confines_itself=True)
+def acknowledge_incident(
+    call: Call, request: pb.AcknowledgeIncidentRequest
+) -> pb.AcknowledgeIncidentResponse:
+    incidents.acknowledge(call, request.event_id)
+    return pb.AcknowledgeIncidentResponse()
+
+
 def _filter(message: pb.EventFilter) -> Filter:
     given = convert.masked(message, FieldMask())
-    return Filter(**{**given, "kinds": [KINDS.member(kind) for kind in message.kinds]})
+    given["kinds"] = [KINDS.member(kind) for kind in message.kinds]
+    given["reasons"] = [REASONS.member(reason) for reason in message.reasons]
+    if times := given.get("day_times"):
+        zone = attendance.time_zone(times.time_zone)
+        given["day_times"] = DayTimes(_seconds(times.start), _seconds(times.end), zone)
+    return Filter(**given)
 
 
-def _event(event: Event) -> pb.Event:
+def _seconds(clock: str) -> int:
+    if not (parts := re.fullmatch(r"([01]?\d|2[0-3]|24(?=:00)):([0-5]\d)", clock or "0:00")):
+        raise invalid(f"expected a time of day such as 18:30, got {clock[:20]!r}")
+    return 3600 * int(parts[1]) + 60 * int(parts[2])
+
+
+def _event(call: Call, event: Event) -> pb.Event:
     return pb.Event(
         event_id=event.id,
         time=convert.timestamp(event.time),
@@ -104,6 +155,8 @@ def _event(event: Event) -> pb.Event:
         holder_display_name=event.holder_display_name or "",
         key_name=event.key_name or "",
         operator=event.operator or "",
+        threshold=event.threshold,
+        card=(event.card or "") if trail.sees_cards(call) else "",
         subject_ids=event.subject_ids,
         face_compared=event.face_compared,
     )

@@ -8,6 +8,7 @@ from eigengate.server.api import convert, rosters
 from eigengate.server.api.service import Service, Work
 from eigengate.server.call import Call
 from eigengate.server.galleries import (
+    attention,
     cards,
     catalog,
     export,
@@ -23,6 +24,8 @@ from eigengate.store.records.keys import Scope
 from eigengate.v1 import gallery_pb2 as pb
 
 service = Service(pb.DESCRIPTOR)
+
+_NEEDS = convert.Enumeration(attention.Need, pb.Need.DESCRIPTOR)
 
 
 @service.rpc()
@@ -53,7 +56,7 @@ def delete_gallery(call: Call, request: pb.DeleteGalleryRequest) -> pb.DeleteGal
 
 @service.rpc(Scope.ENROL)
 def create_person(call: Call, request: pb.CreatePersonRequest) -> pb.CreatePersonResponse:
-    person = people.create(call, request.gallery, request.person_id)
+    person = people.create(call, request.gallery, request.person_id, request.display_name)
     return pb.CreatePersonResponse(person=convert.person(person))
 
 
@@ -107,10 +110,27 @@ def read_roster(call: Call, request: pb.ReadRosterRequest) -> pb.ReadRosterRespo
 
 @service.rpc(Scope.ENROL)
 def list_people(call: Call, request: pb.ListPeopleRequest) -> pb.ListPeopleResponse:
-    page = people.page(call, request.gallery, convert.paging(request), request.search)
+    page = people.page(
+        call, request.gallery, convert.paging(request), request.search, by_name=request.by_name
+    )
     return pb.ListPeopleResponse(
         people=map(convert.person, page.items), next_page_token=page.next_token
     )
+
+
+@service.rpc(Scope.ENROL, work=Work.ENROLLING)
+def list_needs(call: Call, request: pb.ListNeedsRequest) -> pb.ListNeedsResponse:
+    page = attention.page(call, request.gallery, convert.paging(request))
+    found = [
+        pb.PersonNeeds(person=convert.person(one.person), needs=map(_NEEDS.number, one.needs))
+        for one in page.items
+    ]
+    return pb.ListNeedsResponse(people=found, next_page_token=page.next_token)
+
+
+@service.rpc(Scope.ENROL, work=Work.ENROLLING)
+def match_photos(call: Call, request: pb.MatchPhotosRequest) -> pb.MatchPhotosResponse:
+    return rosters.match_photos(call, request)
 
 
 @service.rpc(Scope.ENROL)
@@ -147,7 +167,9 @@ def mark_different(call: Call, request: pb.MarkDifferentRequest) -> pb.MarkDiffe
 
 @service.rpc(Scope.ENROL)
 def merge_people(call: Call, request: pb.MergePeopleRequest) -> pb.MergePeopleResponse:
-    person = merging.merge(call, request.gallery, request.person_id, request.into)
+    person = merging.merge(
+        call, request.gallery, request.person_id, request.into, dry_run=request.dry_run
+    )
     return pb.MergePeopleResponse(person=convert.person(person))
 
 

@@ -64,6 +64,9 @@ def rejection(no: enrolment.Rejection) -> pb.Rejection:
 @service.rpc(work=Work.TRAINING)
 def train(call: Call, request: pb.TrainRequest) -> Iterator[pb.TrainResponse]:
     changes = convert.changes(request.settings)
+    if request.validate_only:
+        training.validate(call, request.gallery, changes)
+        return
     for event in training.train(call, request.gallery, changes, request.version):
         if isinstance(event, Progress):
             yield pb.TrainResponse(progress=convert.progress(event))

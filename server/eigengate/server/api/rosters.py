@@ -1,6 +1,7 @@
 """ReadRoster and ImportPeople: a file's table as the API's rows, and those rows as an import."""
 
 import re
+from pathlib import PurePosixPath
 from typing import Any
 
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -8,13 +9,17 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from eigengate.roster.columns import Columns
 from eigengate.roster.dates import Calendar, DateOrder
 from eigengate.roster.errors import Setting, TableError
+from eigengate.roster.photos import PhotoNames
 from eigengate.roster.reading import read_roster
 from eigengate.server.api import convert
 from eigengate.server.call import Call
 from eigengate.server.errors import invalid
 from eigengate.server.galleries import editing, importing
+from eigengate.store import text
+from eigengate.store.records import people
 from eigengate.v1 import gallery_pb2 as pb
 
+_MOST_PHOTOS = 10_000
 # Some of Python's other codecs take quadratic time.
 _ENCODINGS = re.compile(r"utf-(8|16)|cp125[0-8]|iso-8859-\d\d?", re.IGNORECASE)
 
@@ -47,6 +52,20 @@ def read(request: pb.ReadRosterRequest) -> pb.ReadRosterResponse:
     )
 
 
+def match_photos(call: Call, request: pb.MatchPhotosRequest) -> pb.MatchPhotosResponse:
+    if max(len(request.person_ids), len(request.paths)) > _MOST_PHOTOS:
+        raise invalid(f"at most {_MOST_PHOTOS:,} ids and as many paths can be matched")
+    with call.reading(request.gallery) as (connection, gallery):
+        names = PhotoNames(
+            [*map(people.normalized, request.person_ids), *people.ids(connection, gallery)]
+        )
+    owners = []
+    for path in request.paths:
+        call.checkpoint()
+        owners.append(names.owners(PurePosixPath(text.clean(path, "a photo's path"))))
+    return pb.MatchPhotosResponse(owners=[pb.PhotoOwners(person_ids=ids) for ids in owners])
+
+
 def _row(person_id: str, has_left: bool = False, **details: Any) -> pb.ImportRow:
     values, mask = pb.PersonDetails(**details), FieldMask(paths=details)
     return pb.ImportRow(person_id=person_id, details=values, update_mask=mask, has_left=has_left)
@@ -77,9 +96,10 @@ def import_people(call: Call, request: pb.ImportPeopleRequest) -> pb.ImportPeopl
     return pb.ImportPeopleResponse(
         created=created,
         updated=len(plan.edits) - created,
-        problems=[pb.ImportProblem(index=index, message=text) for index, text in problems],
+        problems=[pb.ImportProblem(index=index, message=why) for index, why in problems],
         changes=changes,
-        notes=[pb.ImportProblem(index=index, message=text) for index, text in plan.notes],
+        notes=[pb.ImportProblem(index=index, message=why) for index, why in plan.notes],
         left_out=plan.left_out,
         expired=[edit.person_id for edit in plan.leavers],
+        expired_names=[edit.before.display_name for edit in plan.leavers],
     )

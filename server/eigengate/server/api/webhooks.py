@@ -30,6 +30,11 @@ def list_webhooks(call: Call, request: pb.ListWebhooksRequest) -> pb.ListWebhook
 
 
 @service.rpc()
+def test_webhook(call: Call, request: pb.TestWebhookRequest) -> pb.TestWebhookResponse:
+    return pb.TestWebhookResponse(event_id=webhooks.test(call, request.webhook_id))
+
+
+@service.rpc()
 def delete_webhook(call: Call, request: pb.DeleteWebhookRequest) -> pb.DeleteWebhookResponse:
     webhooks.delete(call, request.webhook_id)
     return pb.DeleteWebhookResponse()

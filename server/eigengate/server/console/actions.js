@@ -18,7 +18,7 @@ const notices = new WeakMap();
 async function once(control, action) {
   if (control.ariaBusy) return;
   control.ariaBusy = "true";
-  const place = control.closest("form, .card, main") ?? control.parentElement;
+  const place = control.closest("form, .card, main, .incidents") ?? control.parentElement;
   notices.get(place)?.remove();
   try {
     await action();
@@ -30,6 +30,7 @@ async function once(control, action) {
       (control.closest(".heading") ?? control.closest(".row") ?? control).after(notice);
     else document.querySelector("main").prepend(notice);
     notice.scrollIntoView({ block: "nearest" });
+    error.control?.focus();
   } finally {
     control.ariaBusy = null;
   }
@@ -78,19 +79,49 @@ export function dialog(title, build) {
   return element;
 }
 
-/** A form in a dialog that closes once `submit` succeeds. Resolves to whether it did. */
-export const ask = (title, label, submit, children, tone) =>
+/**
+ * A form in a dialog that closes once `submit` succeeds. Resolves to its result or true, or to
+ * false if the user cancels. Once it is sent, it can be cancelled only if its result has an `undo`.
+ */
+export const ask = (title, label, submit, children, { tone, undo } = {}) =>
   new Promise((resolve) => {
-    dialog(title, (close) => {
-      async function send(values, element) {
-        await submit(values, element);
-        resolve(true);
-        close();
+    const late = h(".stack.warn", { "aria-live": "polite" });
+    let isSent = false;
+
+    function cancel(event) {
+      if (!isSent || undo || late.firstChild) return element.close();
+      event?.preventDefault();
+      put(late, "It has been sent, so it is too late to cancel. Waiting for the server…");
+    }
+
+    async function send(values, form) {
+      isSent = true;
+      try {
+        const result = await submit(values, form);
+        if (!element.open) return await undo?.(result);
+        resolve(result ?? true);
+        element.close();
+      } finally {
+        isSent = false;
+        put(late);
       }
-      return form(label, send, children, { tone, beside: button("Cancel", close) });
-    }).addEventListener("close", () => resolve(false));
+    }
+
+    const element = dialog(title, () =>
+      form(label, send, [children, late], { tone, beside: button("Cancel", cancel) }),
+    );
+    element.addEventListener("cancel", cancel);
+    element.addEventListener("close", () => resolve(false));
   });
 
 /** Asks before something that is hard to undo. */
 export const confirm = (title, consequence, submit, label = "Delete") =>
-  ask(title, label, submit, h("p", {}, consequence), "danger");
+  ask(title, label, submit, h("p", {}, consequence), { tone: "danger" });
+
+/** Does `submit`, and first asks about any `warnings`. If the user declines, its action just ends. */
+export async function confirmed(title, warnings, submit, label) {
+  const text = warnings.filter(Boolean).join(" ");
+  if (!text) return submit();
+  if (!(await confirm(title, text, submit, label)))
+    throw new DOMException("The user declined.", "AbortError");
+}

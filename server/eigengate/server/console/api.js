@@ -103,3 +103,6 @@ export const words = (value, prefix) =>
     .slice(prefix.length + 1)
     .toLowerCase()
     .replaceAll("_", " ");
+
+/** The reverse of `words`. */
+export const constant = (text, prefix) => `${prefix}_${text.toUpperCase().replaceAll(" ", "_")}`;

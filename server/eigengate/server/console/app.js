@@ -2,8 +2,9 @@
 
 import { button, confirm, problem } from "./actions.js";
 import { call } from "./api.js";
+import * as incidents from "./incidents.js";
 import * as operator from "./operator.js";
-import { link, refresh } from "./place.js";
+import { link, place, refresh } from "./place.js";
 import { can, session } from "./session.js";
 import { card, empty, h, put, soft } from "./ui.js";
 import { allFinished } from "./views/batches.js";
@@ -16,6 +17,7 @@ import model from "./views/model.js";
 import people from "./views/people.js";
 import signIn from "./views/sign-in.js";
 import tryIt from "./views/try.js";
+import webhooks from "./views/webhooks.js";
 
 // Each view, and the call without which it is of no use.
 const VIEWS = [
@@ -24,9 +26,12 @@ const VIEWS = [
   ["try", tryIt, "Recognition/Identify"],
   ["doors", doors, "Door/ListDoors"],
   ["events", events, "Audit/ListEvents"],
+  ["keys", keys, "Key/ListKeys"],
+  ["webhooks", webhooks, "Webhook/ListWebhooks"],
+];
+const ADVANCED = [
   ["model", model, "Gallery/GetModelPictures"],
   ["compress", compress, "Compression/Compress"],
-  ["keys", keys, "Key/ListKeys"],
 ];
 const KEY_CHECK = 5000;
 const [main, nav] = ["main", "nav"].map((tag) => document.querySelector(tag));
@@ -73,25 +78,25 @@ const noModels = () =>
 
 async function signedIn(signal) {
   session.own ??= await call("Key/GetOwnKey", {}, { signal });
-  const [, wanted, ...rest] = location.hash.split("/");
-  const [name, ...more] = rest.map(decodeURIComponent);
-  const open = VIEWS.filter(([, , needed]) => can(needed));
+  const { wanted, ...where } = place();
+  const [daily, advanced] = [VIEWS, ADVANCED].map((views) => views.filter(([, , rpc]) => can(rpc)));
+  const open = [...daily, ...advanced];
   const [shown = "", view] = open.find(([each]) => each === wanted) ?? open[0] ?? [];
-  const tabs = open.map(([each]) =>
-    h("a", { href: link(each), "aria-current": each === shown && "page" }, capital(each)),
-  );
+  const tab = ([each]) =>
+    h("a", { href: link(each), "aria-current": each === shown && "page" }, capital(each));
+  const apart = h(".apart", { role: "group", "aria-label": "Advanced" }, advanced.map(tab));
   const leave = button("Sign out", askToSignOut);
   leave.title = session.own.key.name;
-  put(nav, tabs, leave);
-  document.title = view ? `${capital(shown)} · Eigengate` : "Eigengate";
+  put(nav, daily.map(tab), apart, leave);
+  incidents.follow(view ? `${capital(shown)} · Eigengate` : "Eigengate");
   if (!view)
     return card("", empty("This key is for a door's reader. Sign out, and sign in with another."));
-  return [!session.own.neuralModels && noModels(), await view({ name, more, signal })];
+  return [!session.own.neuralModels && noModels(), await view({ ...where, signal })];
 }
 
 async function signedOut() {
   put(nav);
-  document.title = "Sign in · Eigengate";
+  incidents.follow("Sign in · Eigengate");
   return signIn(session.notice, await operator.isOffered());
 }
 
@@ -115,5 +120,6 @@ async function show() {
 // A page that makes no calls must not outlast its key. `call` ends the session if it is rejected.
 setInterval(() => session.key && call("Key/GetOwnKey").catch(() => {}), KEY_CHECK);
 setInterval(operator.renew, 500);
+main.before(incidents.banner);
 addEventListener("hashchange", show);
 show();

@@ -6,6 +6,25 @@ import { choice, empty, h } from "./ui.js";
 
 /** A view is given the first of `parts` as `name`, and the others as `more`. */
 export const link = (view, ...parts) => ["#", view, ...parts.map(encodeURIComponent)].join("/");
+let lastCause;
+
+/** The `wanted` view, and the `name`, `more` and `query` that it is given. */
+export function place() {
+  lastCause = null;
+  const [path, query] = location.hash.split("?");
+  const [, wanted, name, ...more] = path.split("/").map(decodeURIComponent);
+  return { wanted, name, more, query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+/** Puts a view's `query` in the address. Changes in a row with one `cause` are one step for Back. */
+export function remember(view, query, cause) {
+  const text = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value)));
+  const address = text ? `${link(view)}?${text}` : link(view);
+  if (cause === lastCause) history.replaceState(null, "", address);
+  else history.pushState(null, "", address);
+  lastCause = cause;
+}
+
 export const refresh = () => dispatchEvent(new HashChangeEvent("hashchange"));
 export const galleries = (signal) => all("Gallery/ListGalleries", "galleries", {}, { signal });
 

@@ -26,19 +26,25 @@ export function region(signal, { reveal = false } = {}) {
   return element;
 }
 
+const outOfDate = (error, drawn) => [
+  problem(error),
+  drawn && soft("What is shown may be out of date."),
+];
+
 /**
  * A place that follows the server. It calls `read(signal)` every few seconds and on `refresh()`,
  * and `draw` whenever the answer differs. If the server fails or is silent, it says so above what
- * it last drew. `ready` resolves after the first attempt, and each fires "checked" with its error.
+ * it last drew, which is dimmed, as it is during a slow `draw`. `ready` resolves after the first attempt, and each fires "checked" with its error.
  */
-export function live(read, draw, signal, { every = 2000 } = {}) {
-  const [trouble, content] = [h(".stack"), h(".stack", {}, soft("Loading…"))];
+export function live(read, draw, signal, options = {}) {
+  const { every = 2000, waiting = soft("Loading…"), complain = outOfDate } = options;
+  const [trouble, content] = [h(".stack"), h(".stack", {}, waiting)];
   const element = h(".stack", {}, trouble, content);
   let [drawn, timer, turns] = [undefined, undefined, 0];
 
   function report(error) {
     content.classList.toggle("stale", Boolean(error));
-    const notice = error && [problem(error), drawn && soft("What is shown may be out of date.")];
+    const notice = error && complain(error, drawn);
     if (!error || error.message !== trouble.dataset.message) put(trouble, notice);
     trouble.dataset.message = error?.message ?? "";
     element.dispatchEvent(new CustomEvent("checked", { detail: error }));
@@ -54,6 +60,7 @@ export function live(read, draw, signal, { every = 2000 } = {}) {
       const data = await read(AbortSignal.any([signal, AbortSignal.timeout(6 * PATIENCE)]));
       clearTimeout(silent);
       const text = JSON.stringify(data);
+      if (isLatest() && text !== drawn) content.classList.add("stale");
       const fresh = isLatest() && text !== drawn && (await draw(data));
       if (!isLatest()) return;
       if (text !== drawn) put(content, fresh);

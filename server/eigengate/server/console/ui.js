@@ -41,6 +41,7 @@ export const count = (n, one, many = `${one}s`) => `${n.toLocaleString()} ${n ==
 export const percent = (share) => `${Number((100 * share).toPrecision(2))}%`;
 export const moment = (time) =>
   new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+export const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
 export const list = (text) =>
   text
     .split(",")

@@ -1,5 +1,6 @@
-"""Who came in: each person's first and last entry on each day."""
+"""Who came in: each person's first and last entry on each day. And who was refused."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -35,6 +36,15 @@ def page(call: Call, wanted: Filter, zone_name: str, paging: Paging) -> Page[tup
             ]
             wanted = replace(wanted, since=end)
     return Page(rows, "")
+
+
+def refused(call: Call, wanted: Filter, refusals: Collection[str]) -> list[Entries]:
+    """Who was denied most often, for the filter's reasons or else for these."""
+    wanted = replace(
+        confined(call, wanted), kinds=(), allowed=False, reasons=wanted.reasons or refusals
+    )
+    with call.services.database.read() as connection:
+        return audit.entries(connection, wanted, most=50)
 
 
 def time_zone(name: str) -> ZoneInfo:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime, tzinfo
 
 from eigengate.server.call import Call
 from eigengate.server.events import attendance, trail
@@ -17,7 +17,7 @@ _EVENT_COLUMNS = (
     *("event_id", "time_utc", "kind", "gallery", "door", "person_id", "person_number"),
     *("allowed", "reason", "score", "model", "key_id", "detail"),
     *("holder_id", "holder_number", "liveness", "other_faces"),
-    *("display_name", "holder_display_name", "key_name", "face_compared", "operator"),
+    *("display_name", "holder_display_name", "key_name", "face_compared", "operator", "threshold"),
 )
 _ATTENDANCE_COLUMNS = ("day", "gallery", "person", "name", "first", "last", "entries")
 
@@ -28,11 +28,14 @@ _NOT_TEXT = re.compile(
 )
 
 
-def of_events(call: Call, wanted: Filter, paging: Paging) -> Page[str]:
+def of_events(call: Call, wanted: Filter, zone_name: str, paging: Paging) -> Page[str]:
+    zone = attendance.time_zone(zone_name)
     page = trail.page(call, wanted, paging, newest_first=False)
     people = (key for one in page.items for key in (one.person_key, one.holder_key))
     _record(call, wanted, people, {"events": len(page.items)})
-    return Page(_lines(paging, _EVENT_COLUMNS, map(_cells, page.items)), page.next_token)
+    columns = ["time" if zone_name and one == "time_utc" else one for one in _EVENT_COLUMNS]
+    rows = (_cells(event, zone) for event in page.items)
+    return Page(_lines(paging, columns, rows), page.next_token)
 
 
 def of_attendance(call: Call, wanted: Filter, zone_name: str, paging: Paging) -> Page[str]:
@@ -63,9 +66,9 @@ def text_cell(text: str) -> str:
     return _NOT_TEXT.sub("'", text)
 
 
-def _cells(event: Event) -> list[object]:
+def _cells(event: Event, zone: tzinfo) -> list[object]:
     # Spreadsheets take this for a time, and one with a T or an offset for text.
-    when = f"{datetime.fromtimestamp(event.time, UTC):%Y-%m-%d %H:%M:%S}"
+    when = f"{datetime.fromtimestamp(event.time, zone):%Y-%m-%d %H:%M:%S}"
     values = {**vars(event), **audit.fields(event), "time_utc": when}
     return [values[column] for column in _EVENT_COLUMNS]
 

@@ -6,19 +6,28 @@ from dataclasses import replace
 
 from eigengate.server.call import Call
 from eigengate.server.errors import (
+    Forbidden,
     OutOfRange,
     stopping,
 )
 from eigengate.store.paging import Page, Paging
 from eigengate.store.records import audit
 from eigengate.store.records.audit import Event, Filter
+from eigengate.store.records.keys import Scope
 
 _POLL = 0.05
 _HEARTBEAT = 10.0
 
 
+def sees_cards(call: Call) -> bool:
+    """A card's number is enough to copy it."""
+    return bool(call.key.scopes & {Scope.ENROL, Scope.ADMIN})
+
+
 def confined(call: Call, wanted: Filter) -> Filter:
     """To what the caller's key may see."""
+    if wanted.card and not sees_cards(call):
+        raise Forbidden("SCOPE_MISSING", "a filter by card takes a key that may also enrol")
     return replace(wanted, galleries=call.key.galleries, doors=call.key.doors)
 
 

@@ -47,12 +47,17 @@ def page(call: Call, paging: Paging) -> Page[Webhook]:
         return webhooks.page(connection, paging)
 
 
+def test(call: Call, webhook_id: str) -> int:
+    with call.writing() as connection:
+        return _record(connection, call, Kind.WEBHOOK_TESTED, webhooks.get(connection, webhook_id))
+
+
 def delete(call: Call, webhook_id: str) -> None:
     with call.writing() as connection:
         _record(connection, call, Kind.WEBHOOK_DELETED, webhooks.delete(connection, webhook_id))
 
 
-def _record(connection: sa.Connection, call: Call, kind: Kind, webhook: Webhook) -> None:
+def _record(connection: sa.Connection, call: Call, kind: Kind, webhook: Webhook) -> int:
     # Only the origin, because many receivers keep a token in the path or the query.
     detail = {"webhook_id": webhook.id, "origin": Receiver.at(webhook.url).origin}
-    call.record(connection, kind, detail)
+    return call.record(connection, kind, detail)

@@ -12,13 +12,17 @@ from eigengate.store.records.details import Details
 from eigengate.store.records.people import Edit, Person
 
 
-def merge(call: Call, name: str, person_id: str, into: str) -> Person:
+def merge(call: Call, name: str, person_id: str, into: str, *, dry_run: bool) -> Person:
     with call.changing(name) as (connection, gallery):
         gone, kept = (people.get(connection, gallery, one) for one in (person_id, into))
         others = {other for _, other in distinctions.of_people(connection, [gone.key])}
         _check(gone, kept, are_different=kept.key in others)
         edit = Edit.of(kept, _merged(kept.details, gone.details).cleaned())
         editing.check_scope(call, [edit])
+        if dry_run:
+            pictures = faces.digests(connection, kept) | faces.digests(connection, gone)
+            count = 0 if kept.details.consent_withdrawn else len(pictures)
+            return replace(kept, details=edit.after, faces=count)
         if not kept.details.consent_withdrawn:
             faces.move(connection, gallery, gone, kept)
         for other in others:

@@ -45,6 +45,7 @@ class ModelPictures:
     threshold: float
     model: Summary
     operating_points: list[OperatingPoint]
+    false_accept_rate: float
 
 
 def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
@@ -73,7 +74,7 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
         portraits = np.array([pipeline.portrait(face) for face in examples])
         drawn = drawing.draw_by_example(model, features, portraits, probe)
     call.record_reading(Kind.MODEL_DRAWN, gallery.name, (), {"people": gallery.people})
-    rates = {*_RATES, model.summary.settings.false_accept_rate}
+    rates = {*_RATES, model.summary.settings.false_accept_rate, loaded.judge.rate}
     return ModelPictures(
         mean=_png(drawn.mean),
         basis=[_png(row) for row in drawn.basis[: count or DEFAULT_COUNT]],
@@ -82,6 +83,7 @@ def draw(call: Call, name: str, count: int, picture: bytes) -> ModelPictures:
         genuine_scores=model.calibration.genuine,
         impostor_scores=model.calibration.impostor,
         threshold=loaded.judge.threshold,
+        false_accept_rate=loaded.judge.rate,
         model=model.summary,
         operating_points=[_at(loaded.matcher, rate) for rate in sorted(rates)],
     )

@@ -14,9 +14,13 @@ from eigengate.store.records.audit import Kind
 from eigengate.store.records.people import Person
 
 
-def create(call: Call, name: str, person_id: str) -> Person:
+def create(call: Call, name: str, person_id: str, display_name: str) -> Person:
     with call.changing(name) as (connection, gallery):
         person = people.create(connection, gallery, person_id)
+        if display_name:
+            details = replace(person.details, display_name=display_name).cleaned()
+            people.save(connection, gallery, [people.Edit.of(person, details)])
+            person = replace(person, details=details)
         call.record(connection, Kind.PERSON_CREATED, gallery=gallery.name, person_key=person.key)
     return person
 
@@ -26,9 +30,9 @@ def get(call: Call, name: str, person_id: str) -> Person:
         return people.get(connection, gallery, person_id)
 
 
-def page(call: Call, name: str, paging: Paging, search: str) -> Page[Person]:
+def page(call: Call, name: str, paging: Paging, search: str, *, by_name: bool) -> Page[Person]:
     with call.reading(name) as (connection, gallery):
-        return people.page(connection, gallery, paging, search)
+        return people.page(connection, gallery, paging, search, by_name=by_name)
 
 
 def groups(call: Call, name: str) -> list[str]:

@@ -30,7 +30,9 @@ def delivering(database: Database) -> Iterator[Loop]:
             for hook in database.confirm(webhooks.by_id, None).values():
                 if hook.id in due:
                     kinds = hook.kinds or DELIVERED
-                    wanted = Filter(kinds, hook.gallery or "", as_of=hook.created_at)
+                    wanted = Filter(
+                        kinds, hook.gallery or "", as_of=hook.created_at, webhook=hook.id
+                    )
                     send = partial(_post, hook)
                     busy[hook.id] = threads.submit(follower.deliver, hook.id, wanted, send)
 

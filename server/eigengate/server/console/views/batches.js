@@ -24,10 +24,18 @@ export const follow = (listener, signal) =>
 export const afterSending = (listener, signal) =>
   changes.addEventListener("sent", () => listener(), { signal });
 
-function pictureOf(file) {
-  const picture = { file, state: "chosen", kept: new AbortController() };
-  // A file that is no picture has no preview, and the server will say why.
-  preview(file, picture.kept.signal).then(
+const pictureOf = (file) => ({ file, state: "chosen", kept: new AbortController() });
+
+/** How many of the pictures are in each state. */
+export function tally(pictures) {
+  const counts = {};
+  for (const { state } of pictures) counts[state] = (counts[state] ?? 0) + 1;
+  return counts;
+}
+
+/** Gives a picture something to be `shown` as. A file that is no picture gets nothing. */
+function reveal(picture) {
+  picture.revealed ??= preview(picture.file, picture.kept.signal).then(
     (shown) => Object.assign(picture, { shown }) && announce(),
     () => {},
   );
@@ -56,7 +64,7 @@ function begin(gallery, person, pictures) {
 export const draftOf = (gallery) => batchesOf(gallery).find((batch) => !batch.person);
 
 export function stage(gallery, files) {
-  (draftOf(gallery) ?? begin(gallery, null, [])).pictures.push(...files.map(pictureOf));
+  (draftOf(gallery) ?? begin(gallery, null, [])).pictures.push(...files.map(pictureOf).map(reveal));
   announce();
 }
 
@@ -80,7 +88,8 @@ async function sendPart({ gallery, person: { personId }, key }, part, options) {
   await ask("Gallery/GetPerson");
   const images = await Promise.all(part.map(({ file }) => base64(file)));
   const { accepted, rejected } = await ask("Recognition/Enroll", { images, ...options });
-  for (const { index, duplicate } of accepted) part[index].state = duplicate ? "known" : "enrolled";
+  for (const { index, duplicate, faceId } of accepted)
+    Object.assign(part[index], { state: duplicate ? "known" : "enrolled", faceId });
   for (const refusal of rejected) {
     const other = refusal.resembles && { personId: refusal.resembles };
     refusal.other = other && (await ask("Gallery/GetPerson", other).catch(() => ({}))).person;
@@ -99,8 +108,9 @@ export async function send(batch, pictures, { face, force } = {}) {
       const refusal = { failure: explain(error) };
       for (const picture of part) Object.assign(picture, { state: "refused", refusal });
     });
+    for (const picture of part) if (picture.state === "refused") reveal(picture);
     announce();
-    changes.dispatchEvent(new Event("sent"));
+    if (!batch.isQuiet) changes.dispatchEvent(new Event("sent"));
   }
 }
 
@@ -113,6 +123,27 @@ export function sendDraft(gallery, person) {
 export function enrol(gallery, person, files) {
   const batch = begin(gallery, person, files.map(pictureOf));
   send(batch, batch.pictures);
+}
+
+/**
+ * Enrols each [person, files] in turn, and returns all the pictures. Such a batch `isQuiet` until
+ * it has been sent, and stays only if something was refused.
+ */
+export function enrolInTurn(gallery, entries) {
+  const queue = entries.map(([person, files]) => {
+    const pictures = files.map((file) => ({ ...pictureOf(file), state: "sending" }));
+    return Object.assign(begin(gallery, person, pictures), { isQuiet: true });
+  });
+  async function work() {
+    for (const batch of queue) {
+      await send(batch, batch.pictures);
+      batch.isQuiet = false;
+      discard(batch, isFinished(batch) ? batch.pictures : []);
+    }
+    changes.dispatchEvent(new Event("sent"));
+  }
+  work();
+  return queue.flatMap((batch) => batch.pictures);
 }
 
 /** Gives refused pictures to another person. */

@@ -2,7 +2,7 @@
 
 import { h, put, soft } from "../ui.js";
 
-/** `offer(names)` changes what can be picked, and keeps whatever is. `picked()` gives that. */
+/** `offer(names)` changes what can be picked, and by default keeps what is `picked()`. */
 export function checklist(label, name, picked, nothing) {
   const boxes = h(".row.checklist");
   const element = h("fieldset", { name, "aria-label": label }, h("legend", {}, label), boxes);
@@ -20,7 +20,7 @@ export function checklist(label, name, picked, nothing) {
   }
 
   element.picked = () => [...boxes.querySelectorAll(":checked")].map((box) => box.value);
-  element.offer = (names) => draw(names, element.picked());
+  element.offer = (names, ticked = element.picked()) => draw(names, ticked);
   draw([], picked);
   return element;
 }

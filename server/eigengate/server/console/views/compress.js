@@ -2,7 +2,7 @@ import { button } from "../actions.js";
 import { base64, blob, call, png } from "../api.js";
 import { picker, preview } from "../pictures.js";
 import { region } from "../regions.js";
-import { card, count, download, facts, h, heading, put } from "../ui.js";
+import { card, count, download, facts, h, heading, percent, put, soft } from "../ui.js";
 
 const HIGHEST_RANK = 80;
 const REMEDIES = {
@@ -37,7 +37,7 @@ async function result(file, request, signal) {
       Size: count(data.size, "byte"),
       PSNR: small.mse ? `${small.psnr.toFixed(1)} dB` : "exact",
       Rank: rank,
-      "Of the original": `${Math.round((100 * data.size) / file.size)}%`,
+      "Of the original": percent(data.size / file.size),
     }),
     h(
       ".row",
@@ -51,7 +51,8 @@ async function result(file, request, signal) {
 const rested = (signal) =>
   new Promise((resolve) => setTimeout(resolve, REST)).then(() => signal.throwIfAborted());
 
-async function comparison(file, image, { width, height }, signal) {
+/** `source` is what is compressed: the user's `file`, or a copy that was shrunk or flattened. */
+async function comparison(file, source, image, { width, height }, signal) {
   const most = Math.min(width, height, HIGHEST_RANK);
   const shown = h("strong");
   const slider = h("input", {
@@ -78,7 +79,7 @@ async function comparison(file, image, { width, height }, signal) {
     }
   }
 
-  const original = await preview(file, signal);
+  const original = await preview(source, signal);
   update();
   return [
     h("section.card.pinned", {}, h("label", {}, h("span", {}, "Rank ", shown), slider)),
@@ -90,6 +91,7 @@ async function comparison(file, image, { width, height }, signal) {
         "Original",
         original.image,
         facts({ Size: count(file.size, "byte"), Pixels: `${width} × ${height}` }),
+        source !== file && soft("The size is that of your file. The pixels are its copy's."),
       ),
     ),
   ];
@@ -102,17 +104,17 @@ export default async function view({ signal }) {
     const { title, remedy, longest } = REMEDIES[error.reason];
     async function convert() {
       const converted = await call("Compression/Convert", { image, longest }, { signal });
-      await open([new File([blob(converted.image)], `${stem(file)}.png`)]);
+      await open(file, new File([blob(converted.image)], file.name));
     }
     return card(title, h(".row", {}, button(remedy, convert, "primary")));
   }
 
-  const open = ([file]) =>
+  const open = (file, source = file) =>
     stage.load(async (turn) => {
-      const image = await base64(file);
+      const image = await base64(source);
       try {
         const size = await call("Compression/Compress", { image, rank: 1 }, { signal: turn });
-        return await comparison(file, image, size, turn);
+        return await comparison(file, source, image, size, turn);
       } catch (error) {
         if (!(error.reason in REMEDIES)) throw error;
         return refused(file, image, error);
@@ -121,7 +123,14 @@ export default async function view({ signal }) {
 
   return [
     heading("Compress"),
-    card("", picker("Drop a picture here to compare SVD and NMF at any rank.", open, signal)),
+    card(
+      "",
+      picker(
+        "Drop a picture here to compare SVD and NMF at any rank.",
+        ([file]) => open(file),
+        signal,
+      ),
+    ),
     stage,
   ];
 }

@@ -7,7 +7,7 @@ import { h, put } from "../ui.js";
 const DATE = /(\d{4})(?:(\d\d)(\d\d)|[-/. ](\d\d?)[-/. ](\d\d?))/;
 const CLOCK = /(?:[ ,T]*(\d\d?)[:.h ]?(\d\d)(?::(\d\d))?)?/;
 const TYPED = new RegExp(`^${DATE.source}${CLOCK.source}$`, "i");
-const isEnd = (name) => name.endsWith("Until");
+const isEnd = (name) => /until$/i.test(name);
 const two = (number) => String(number).padStart(2, "0");
 
 function parsed(name, text) {
@@ -46,13 +46,11 @@ export function spoken(name, time) {
 export function timeIn(input) {
   const time = parsed(input.name, input.value);
   if (time || !input.value.trim()) return time;
-  input.focus();
-  throw new Error(
-    `“${input.ariaLabel.split(",")[0]}” is not a date. Write the year first, as in 2030-12-31 or 2030-12-31 17:30`,
-  );
+  const message = `“${input.ariaLabel.split(",")[0]}” is not a date. Write the year first, as in 2030-12-31`;
+  throw Object.assign(new Error(message), { control: input });
 }
 
-export function dateField(label, name, value) {
+export function dateField(label, name, value, placeholder = "YYYY-MM-DD HH:MM") {
   const meaning = h("span");
   function explain() {
     const time = parsed(name, input.value);
@@ -63,7 +61,7 @@ export function dateField(label, name, value) {
     name,
     value,
     "aria-label": label,
-    placeholder: "YYYY-MM-DD HH:MM",
+    placeholder,
     autocomplete: "off",
     oninput: explain,
   });
@@ -71,9 +69,10 @@ export function dateField(label, name, value) {
     type: "date",
     tabindex: -1,
     "aria-hidden": "true",
+    oninput: (event) => event.stopPropagation(),
     onchange() {
       input.value = calendar.value;
-      explain();
+      input.dispatchEvent(new Event("input", { bubbles: true }));
     },
   });
   const open = button("▾", () => {

@@ -2,6 +2,7 @@
 
 import { button } from "../actions.js";
 import { check, field, h, put, soft } from "../ui.js";
+import { dateField, timeIn, typed } from "./date-field.js";
 import { DAYS, isOvernight, weekday } from "./door-words.js";
 
 const CLOCK = {
@@ -69,9 +70,9 @@ function windowRow({ days, start, end, groups = [] }) {
 }
 
 function holidayRow(value) {
-  const day = h("input", { type: "date", required: true, max: "9999-12-31", value });
-  day.ariaLabel = "Holiday";
-  return Object.assign(h(".row", {}, day), { read: () => day.value });
+  const row = h(".row.holiday", {}, dateField("Holiday", "holiday", value, "YYYY-MM-DD"));
+  const input = Object.assign(row.querySelector("input"), { required: true });
+  return Object.assign(row, { read: () => typed("holiday", timeIn(input)).slice(0, 10) });
 }
 
 export const hoursControl = (windows) =>

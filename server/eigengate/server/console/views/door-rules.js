@@ -5,10 +5,10 @@ import { call } from "../api.js";
 import { editing } from "../editing.js";
 import { galleries } from "../place.js";
 import { session } from "../session.js";
-import { check, choice, field, h, put } from "../ui.js";
-import { checklist } from "./checklist.js";
+import { check, choice, field, h, timeZone as here, put } from "../ui.js";
 import { holidaysControl, hoursControl } from "./door-hours.js";
 import { describeRate } from "./door-words.js";
+import { groupPicker } from "./groups.js";
 
 const MODES = [
   ["DOOR_MODE_CARD_AND_FACE", "Card and face"],
@@ -47,24 +47,24 @@ function livenessRules() {
 
 /** The `controls` for some rules, and `read(values)`, which gives the rules that they now show. */
 function rulesForm(rules) {
-  const zone = rules.timeZone || Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const zone = rules.timeZone || here;
   const zones = [...new Set([...Intl.supportedValuesOf("timeZone"), "UTC", zone])].sort();
   const rates = [...new Set([...RATES, rules.falseAcceptRate])];
-  const groups = checklist("Groups", "groups", rules.groups, "Nobody is in a group yet.");
+  const groups = groupPicker(rules.groups, { warnsOfEmpty: true });
   const [hours, holidays] = [hoursControl(rules.windows), holidaysControl(rules.holidays)];
   const trouble = h(".stack");
-  groups.append(trouble, field("Another group", "newGroup"));
+  groups.append(trouble);
 
   async function offerGroups(gallery) {
     try {
-      groups.offer((await call("Gallery/ListGroups", { gallery })).groups);
+      await groups.use(gallery);
       put(trouble);
     } catch (error) {
       put(trouble, problem(error));
     }
   }
 
-  function read({ mode, liveness, offline, timeZone, newGroup, falseAcceptRate, ...values }) {
+  function read({ mode, liveness, offline, timeZone, falseAcceptRate, ...values }) {
     const [windows, days, everyone] = [hours.values(), holidays.values(), "everyone" in values];
     if (windows.some((window) => !window.days.length))
       throw new Error("Tick at least one day in each row of “Hours”, or remove the row");
@@ -74,7 +74,7 @@ function rulesForm(rules) {
       liveness,
       offline,
       everyone,
-      groups: everyone ? [] : [...groups.picked(), newGroup.trim()].filter(Boolean).sort(),
+      groups: everyone ? [] : groups.values(),
       windows,
       holidays: days,
       timeZone: needsZone ? timeZone : rules.timeZone,

@@ -1,6 +1,6 @@
 // A door's rules and decisions in plain words.
 
-import { words } from "../api.js";
+import { constant, words } from "../api.js";
 import { session } from "../session.js";
 import { badge, count } from "../ui.js";
 
@@ -22,6 +22,16 @@ const DENIALS = {
   "late frames": "the camera's pictures came too late",
   "not live": "face not seen to be live",
 };
+
+const OTHER_DENIALS = [
+  ...["lockdown", "door locked out", "unknown card", "card locked out", "blocked card"],
+  ...["consent expired", "holiday", "outside hours", "suspended", "not enrolled"],
+];
+
+/** Each reason for a denial, as [value, text]. */
+export const REASONS = [...Object.entries(DENIALS), ...OTHER_DENIALS.map((why) => [why, why])]
+  .map(([why, text]) => [constant(why, "DECISION_REASON"), text])
+  .sort(([, one], [, other]) => one.localeCompare(other));
 
 /** The outcome of a decision or a trial, as a badge. */
 export function outcome(reason) {

@@ -2,16 +2,18 @@
 
 import { button, confirm } from "../actions.js";
 import { all, call, words } from "../api.js";
+import * as lockdowns from "../lockdowns.js";
 import { link } from "../place.js";
 import { live } from "../regions.js";
 import { can } from "../session.js";
-import { badge, card, empty, facts, h, heading, moment } from "../ui.js";
+import { badge, card, count, empty, facts, h, heading, moment } from "../ui.js";
+import { showAdmitted } from "./door-admitted.js";
 import { createDoor, editDoor } from "./door-rules.js";
 import { tryDoor } from "./door-trial.js";
 import { describeHolidays, describeRate, describeWindow, livenessHere } from "./door-words.js";
 import { trail } from "./trail.js";
 
-const LATEST = 15;
+const [LATEST, GROUPS_LAST] = [15, 30_000];
 const toned = (text, tone) => h(`span.${tone}`, {}, text);
 
 function hours({ windows, holidays, timeZone }) {
@@ -30,10 +32,20 @@ function part(up) {
   return up ? toned("up", "good") : toned("down", "bad");
 }
 
-const about = ({ gallery, rules, checksLiveness, reader, cameraUp, cardReaderUp, panelUp }) =>
-  facts({
+function admits({ rules, emptyGroups }) {
+  if (rules.everyone) return "everyone";
+  const group = (name, index) => [
+    index > 0 && ", ",
+    emptyGroups.includes(name) ? toned(`${name} (nobody is in it)`, "warn") : name,
+  ];
+  return rules.groups.length ? rules.groups.map(group) : toned("nobody", "warn");
+}
+
+function about(door) {
+  const { gallery, rules, checksLiveness, reader, cameraUp, cardReaderUp, panelUp } = door;
+  return facts({
     Gallery: gallery,
-    Admits: rules.everyone ? "everyone" : rules.groups.join(", ") || toned("nobody", "warn"),
+    Admits: admits(door),
     Hours: hours(rules),
     ...(rules.holidays.length && { Holidays: describeHolidays(rules) }),
     Liveness: toned(...livenessHere({ rules, checksLiveness })),
@@ -44,28 +56,11 @@ const about = ({ gallery, rules, checksLiveness, reader, cameraUp, cardReaderUp,
     ...(rules.offline === "OFFLINE_RULE_PASS_CARDS" && { Offline: "cards go to the panel" }),
     ...(rules.falseAcceptRate && { "False accept rate": describeRate(rules.falseAcceptRate) }),
   });
+}
 
 function controls(door, changed) {
   const { name, rules } = door;
-  // With no version: a lockdown must not fail because someone has just edited the hours.
-  const update = (rules) =>
-    call("Door/UpdateDoor", { door: name, rules, updateMask: Object.keys(rules).join() }).then(
-      changed,
-    );
-  const lock = () => update({ lockdown: true });
-  async function lift() {
-    for (const lockdownId of door.lockdowns) await call("Door/EndLockdown", { lockdownId });
-    await update({ lockdown: false });
-  }
-  const unlock = () =>
-    confirm(
-      `End the lockdown of ${name}?`,
-      door.lockdowns.length
-        ? "Every door that was locked down with it admits people again at once."
-        : "The door admits people again at once.",
-      lift,
-      "End lockdown",
-    );
+  const endLockout = () => call("Door/UpdateDoor", { door: name }).then(changed);
   const remove = () =>
     confirm(`Delete ${name}?`, "Keys bound to this door are revoked.", () =>
       call("Door/DeleteDoor", { door: name }).then(changed),
@@ -74,9 +69,12 @@ function controls(door, changed) {
     can("Door/TryDoor") && button("Try", () => tryDoor(door, changed)),
     can("Door/UpdateDoor") && [
       button("Edit", () => editDoor(name, changed)),
-      rules.lockdown ? button("End lockdown", unlock) : button("Lock down", lock),
-      door.lockedUntil && button("End lockout", () => update({})),
+      rules.lockdown
+        ? button("End lockdown", () => lockdowns.end(name).then(changed))
+        : button("Lock down", () => lockdowns.begin(name).then(changed)),
+      door.lockedUntil && button("End lockout", endLockout),
     ],
+    can("Door/ListAdmitted") && button("Who may open", () => showAdmitted(door)),
     can("Door/DeleteDoor") && button("Delete", remove, "danger"),
   ];
 }
@@ -102,6 +100,39 @@ function tile(door, changed) {
   );
 }
 
+/** Each door, with its `emptyGroups` if this key may know them. */
+function reader() {
+  const groups = new Map();
+  // A large gallery's groups take a while to list, and seldom change.
+  function held(gallery, signal) {
+    if (!(Date.now() < groups.get(gallery)?.until)) {
+      const reply = call("Gallery/ListGroups", { gallery }, { signal }).catch(() => ({}));
+      groups.set(gallery, { reply, until: Date.now() + GROUPS_LAST });
+    }
+    return groups.get(gallery).reply;
+  }
+  async function marked(door, signal) {
+    const { groups } = can("Gallery/ListGroups") ? await held(door.gallery, signal) : {};
+    return { ...door, emptyGroups: door.rules.groups.filter((x) => groups?.includes(x) === false) };
+  }
+  return async (signal) => {
+    const doors = await all("Door/ListDoors", "doors", {}, { signal });
+    return Promise.all(doors.map((door) => marked(door, signal)));
+  };
+}
+
+function lockAll(doors, changed) {
+  const locked = doors.filter(({ rules }) => rules.lockdown).length;
+  const state = `${locked} of ${count(doors.length, "door is", "doors are")} locked down`;
+  const lock = () => lockdowns.begin().then(changed);
+  return h(
+    ".row",
+    { "data-key": "all doors" },
+    can("Door/LockDown") && locked < doors.length && button("Lock down all", lock, "danger"),
+    locked > 0 && h("strong.bad", {}, state),
+  );
+}
+
 export default async function view({ signal }) {
   const mayCreate = can("Door/CreateDoor");
   const changed = () => Promise.all([doors.refresh(), latest.refresh()]);
@@ -110,18 +141,15 @@ export default async function view({ signal }) {
       "There is no door yet. A door decides who may pass, by card and face.",
       mayCreate && " Choose New door to make one.",
     );
-  const doors = live(
-    (signal) => all("Door/ListDoors", "doors", {}, { signal }),
-    (found) =>
-      found.length
-        ? h(
-            ".columns.doors",
-            {},
-            found.map((door) => tile(door, changed)),
-          )
-        : card("", none()),
-    signal,
-  );
+  const tiles = (found) =>
+    h(
+      ".columns.doors",
+      {},
+      found.map((door) => tile(door, changed)),
+    );
+  const draw = (found) =>
+    found.length ? [lockAll(found, changed), tiles(found)] : card("", none());
+  const doors = live(reader(), draw, signal);
   const latest = trail(() => ({}), LATEST, signal);
   await doors.ready;
   return [

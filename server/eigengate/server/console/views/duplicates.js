@@ -1,6 +1,6 @@
 // Pairs of people who seem to be one, side by side.
 
-import { button, confirm, dialog } from "../actions.js";
+import { ask, button, dialog } from "../actions.js";
 import { all, call } from "../api.js";
 import { region } from "../regions.js";
 import { empty, h, soft } from "../ui.js";
@@ -18,13 +18,18 @@ async function withFaces(gallery, personId) {
   return { ...person, images };
 }
 
-function consequence(kept, gone) {
-  const { card } = gone.details;
-  const losesCard = card && (kept.details.card || kept.details.cardOnly);
+/** What the server says that `kept` would become. */
+function consequence(kept, gone, merged) {
+  const lost = gone.details.cards.filter((card) => !merged.details.cards.includes(card));
   return [
-    `${kept.personId} takes the pictures and history of ${gone.personId}, who is deleted, and any details that they lack, such as groups, but no end date. `,
-    losesCard && `The card ${card} stops working. `,
-    "This cannot be undone.",
+    h(
+      "p",
+      {},
+      `${kept.personId} takes the pictures and history of ${gone.personId}, who is deleted. `,
+      lost.map((card) => `The card ${card} stops working. `),
+      "This cannot be undone. The result:",
+    ),
+    h(".lines.notice", {}, summary(merged)),
   ];
 }
 
@@ -39,22 +44,24 @@ export default function reviewDuplicates(gallery, changed) {
     }
 
     function side(kept, gone) {
+      const request = { gallery, personId: gone.personId, into: kept.personId };
       async function merge() {
-        const request = { gallery, personId: gone.personId, into: kept.personId };
         redirect(gallery, gone.personId, (await call("Gallery/MergePeople", request)).person);
         changed();
         await drop(({ first, second }) => [first, second].includes(gone.personId));
       }
-      const title = `Merge ${gone.personId} into ${kept.personId}?`;
+      async function propose() {
+        const { person } = await call("Gallery/MergePeople", { ...request, dryRun: true });
+        const title = `Merge ${gone.personId} into ${kept.personId}?`;
+        await ask(title, "Merge", merge, consequence(kept, gone, person), { tone: "danger" });
+      }
       const image = (src) => h("img", { src, alt: `A picture of ${nameOf(kept)}` });
       return h(
         ".side",
         {},
         h(".tiles", {}, kept.images.map(image)),
         h(".lines", {}, summary(kept)),
-        button(`Keep ${kept.personId}`, () =>
-          confirm(title, consequence(kept, gone), merge, "Merge"),
-        ),
+        button(`Keep ${kept.personId}`, propose),
       );
     }
 

@@ -21,21 +21,14 @@ const brief = (gallery, person) => [
   ),
 ];
 
-function newPerson(gallery, text, choose) {
-  let person;
-  async function create({ personId, displayName }) {
-    // If the name is refused, the next attempt finds the person already made.
-    if (person?.personId !== personId.trim())
-      ({ person } = await call("Gallery/CreatePerson", { gallery, personId }));
-    const details = { displayName };
-    if (displayName)
-      ({ person } = await call("Gallery/UpdatePerson", { gallery, personId, details }));
-  }
+async function newPerson(gallery, text, choose) {
+  const create = (values) => call("Gallery/CreatePerson", { gallery, ...values });
   const isId = /\d/.test(text);
-  return ask("New person", "Create", create, [
+  const { person } = await ask("New person", "Create", create, [
     field("Name", "displayName", { value: isId ? "" : text }),
     field("Id, such as a staff number", "personId", { value: isId ? text : "", required: true }),
-  ]).then((created) => created && choose(person));
+  ]);
+  if (person) choose(person);
 }
 
 /** A search that hands `choose` someone who exists, or who was created on purpose. */

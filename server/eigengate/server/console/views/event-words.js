@@ -25,6 +25,8 @@ const PHRASES = {
   door_failures: (n) => `alarm after ${count(n, "failure")}`,
   lockout_seconds: (n) => `lockout of ${count(n, "second")}`,
   false_accept_rate: (rate) => `false accept rate: ${describeRate(rate)}`,
+  method: (method) => `method: ${method === "metric" ? "standard" : method}`,
+  suspended: (on) => (on ? "suspended" : "suspension lifted"),
   card_only: (on) => (on ? "card alone is enough" : "needs card and face"),
   valid_from: (when) => `valid from: ${time(when)}`,
   valid_until: (when) => `valid until: ${time(when)}`,
@@ -42,7 +44,7 @@ const pictures = ({ face_ids = [] }) => count(face_ids.length, "picture");
 const revoked = ({ revoked_keys = [] }) =>
   revoked_keys.length > 0 && `${count(revoked_keys.length, "key")} revoked`;
 
-function doorUpdated({ lockdown, ...rest }) {
+function doorUpdated({ lockdown, lockdown_id: _, ...rest }) {
   if (lockdown !== undefined) return [lockdown ? "Locked down" : "Lockdown ended", changes(rest)];
   return changes(rest) ? ["Door changed", changes(rest)] : ["Lockout ended, if there was one"];
 }
@@ -66,7 +68,7 @@ const KINDS = {
   "people merged": (d) => ["Two people merged", d.card_dropped && "one card was dropped"],
   "duplicates sought": () => ["Searched for duplicates"],
   "gallery created": () => ["Gallery created"],
-  "gallery trained": (d) => ["Refit requested", changes(d)],
+  "gallery trained": (d) => ["Recognition settings saved", changes(d)],
   "gallery deleted": (d) => [
     `Gallery deleted, with ${count(d.people ?? 0, "person", "people")}`,
     revoked(d),
@@ -86,6 +88,8 @@ const KINDS = {
   "key revoked": (d) => [`Key “${d.name ?? d.key_id}” revoked`],
   "webhook created": (d) => ["Webhook created", d.origin],
   "webhook deleted": (d) => ["Webhook deleted", d.origin],
+  "webhook tested": (d) => ["Webhook tested", d.origin],
+  acknowledged: (d) => ["Acknowledged", d.kind.startsWith("door") ? "lockdown" : spaced(d.kind)],
   alarm: (d) => ["Alarm", ALARMS[d.cause] ?? `${count(d.failures, "failure")} in a row`],
   "card blocked": () => ["Card blocked"],
   "card unblocked": () => ["Card unblocked"],
@@ -114,6 +118,8 @@ const KINDS = {
   "panel up": () => ["Panel up"],
   "offline attempt": (d) => ["Card while offline", d.passed ? "passed to the panel" : "kept out"],
 };
+
+export const KIND_NAMES = ["decision", "trial", ...Object.keys(KINDS)];
 
 /** A headline, and particulars if there are any. */
 export function describeEvent(event) {

@@ -38,10 +38,25 @@ export function portrait(gallery, personId) {
 }
 
 /** What keeps a person out at this moment, if anything does. */
-export function standing({ validFrom, validUntil }) {
+export function standing({ validFrom, validUntil, suspended }) {
+  if (suspended) return "suspended";
   if (validUntil && new Date(validUntil) <= Date.now()) return "expired";
   return validFrom && new Date(validFrom) > Date.now() ? "not yet valid" : null;
 }
+
+/** Badges for whatever is amiss with a person, or will be. */
+export function marks({ details, faces, consentWithdrawn }) {
+  const state = standing(details);
+  return h(
+    ".marks",
+    {},
+    state && badge(state, "bad"),
+    consentWithdrawn ? badge("consent withdrawn", "warn") : !faces && badge("no pictures", "warn"),
+    details.consentUntil && badge(`Erased ${after(details.consentUntil)}`, "warn"),
+  );
+}
+
+export const after = (consentUntil) => `after ${spoken("consentUntil", consentUntil)}`;
 
 /** A person's name, and a few lines about them. */
 export function summary(person) {
@@ -52,25 +67,24 @@ export function summary(person) {
     [groups.join(", ")],
     [validUntil && `Until ${spoken("validUntil", validUntil)}`],
   ].map((parts) => parts.filter(Boolean).join(" · "));
-  const state = standing(person.details);
   return [
     h("strong", {}, nameOf(person)),
     lines.map((line) => line && h("span.soft", {}, line)),
-    h(".marks", {}, state && badge(state, "bad"), !person.faces && badge("no pictures", "warn")),
+    marks(person),
   ];
 }
 
-/** A `preview` with a numbered box for each of `marks`: a `box`, a `tone` and any `attributes`. */
-export function boxed({ image, width, height }, marks) {
+/** A `preview` with a numbered box for each of `boxes`: a `box`, a `tone` and any `attributes`. */
+export function boxed({ image, width, height }, boxes) {
   const size = Math.max(width, height) / 18;
   const label = { class: "box-label", "font-size": size, "stroke-width": size / 7 };
   return svg(
     "svg",
     { class: "photo", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": image.alt },
     svg("image", { href: image.src, width, height }),
-    marks.map(({ box, tone, attributes }, index) => [
+    boxes.map(({ box, tone, attributes }, index) => [
       svg("rect", { ...box, ...attributes, class: `box ${tone}` }),
-      marks.length > 1 &&
+      boxes.length > 1 &&
         svg("text", { ...label, x: box.x + size / 3, y: box.y + size * 1.1 }, String(index + 1)),
     ]),
   );

@@ -1,17 +1,16 @@
 import { ask, button } from "../actions.js";
-import { call, words } from "../api.js";
+import { call } from "../api.js";
 import { galleries, link } from "../place.js";
 import { live } from "../regions.js";
 import { can } from "../session.js";
 import { badge, card, choice, count, empty, field, h, heading, soft } from "../ui.js";
-import { featuresOf } from "./model-settings.js";
 
 function state(gallery) {
-  if (gallery.fitError) return badge("fit failed", "bad");
+  if (gallery.fitError) return badge("update failed", "bad");
   if (!gallery.faces) return badge("empty", "soft");
   return gallery.model?.revision === gallery.revision
-    ? badge("fitted", "good")
-    : badge("refit due", "warn");
+    ? badge("up to date", "good")
+    : badge("updating", "warn");
 }
 
 function create() {
@@ -35,16 +34,13 @@ function create() {
 
 function tile(gallery) {
   const view = can("Gallery/ListPeople") ? "people" : can("Recognition/Identify") && "try";
-  const { framing, method } = gallery.settings;
+  const { framing } = gallery.settings;
   return h(
     view ? "a.card" : ".card",
     { href: view && link(view, gallery.name), "data-key": gallery.name },
     h(".row.heading", {}, h("h2", {}, gallery.name), state(gallery)),
     h("p", {}, `${count(gallery.people, "person", "people")}, ${count(gallery.faces, "face")}`),
-    soft(
-      `${framing === "FRAMING_CROPPED" ? "cropped faces" : "photographs"} · `,
-      `${featuresOf(gallery.extractor)} · ${words(method, "METHOD")}`,
-    ),
+    soft(framing === "FRAMING_CROPPED" ? "cropped faces" : "photographs"),
   );
 }
 

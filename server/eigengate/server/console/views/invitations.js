@@ -32,13 +32,10 @@ function showLink(person, { path, invitation }) {
 
 async function invite(gallery, person, changed) {
   const text = (await latest({ gallery }))?.consentText;
-  let made;
-  async function submit({ consentText }) {
-    const request = { gallery, personId: person.personId, consentText };
-    made = await call("Invitation/CreateInvitation", request);
-  }
+  const submit = ({ consentText }) =>
+    call("Invitation/CreateInvitation", { gallery, personId: person.personId, consentText });
   const area = h("textarea", { name: "consentText", rows: 8, required: true }, text);
-  await ask(`Invite ${nameOf(person)}`, "Make a link", submit, [
+  const made = await ask(`Invite ${nameOf(person)}`, "Make a link", submit, [
     h("label", {}, "Consent text", area),
     soft(
       "They must accept this before they take pictures. Any earlier link of theirs stops working.",
@@ -48,13 +45,13 @@ async function invite(gallery, person, changed) {
   await changed();
 }
 
-async function review(gallery, person, { invitationId, answerTime }, changed) {
+async function review(gallery, person, { invitationId, answerTime }, act) {
   const request = { gallery, invitationId };
   const { images } = await call("Invitation/GetInvitation", request);
 
   async function approve(force) {
     const { enrollment } = await call("Invitation/ApproveInvitation", { ...request, force });
-    if (!enrollment.rejected.length) return changed();
+    if (!enrollment.rejected.length) return;
     const other = enrollment.rejected.find(({ resembles }) => resembles)?.resembles;
     const doubt = other
       ? `These pictures look like ${other}, who is already enrolled.`
@@ -67,7 +64,7 @@ async function review(gallery, person, { invitationId, answerTime }, changed) {
     confirm(
       "Reject these pictures?",
       "They are erased, and the person needs a new link.",
-      () => call("Invitation/CancelInvitation", request).then(changed),
+      () => call("Invitation/CancelInvitation", request),
       "Reject",
     );
   const image = (bytes) => h("img", { src: png(bytes), alt: "A picture that awaits approval" });
@@ -79,18 +76,19 @@ async function review(gallery, person, { invitationId, answerTime }, changed) {
     h(
       ".row",
       {},
-      button("Approve", () => approve(false), "primary"),
-      button("Reject", reject, "danger"),
+      button("Approve", () => act(() => approve(false)), "primary"),
+      button("Reject", () => act(reject), "danger"),
     ),
   ];
 }
 
-/** A person's latest invitation, and what can be done about it. */
-export function invitation(gallery, person, changed, signal) {
+/** A person's latest invitation, and what can be done about it. `act` makes a change to them. */
+export function invitation(gallery, person, act, signal) {
   const refresh = () => element.refresh();
 
   function draw(found) {
-    if (found?.state === ACCEPTED) return review(gallery, person, found, changed);
+    if (found?.state === ACCEPTED)
+      return review(gallery, person, found, (change) => act(change).then(refresh));
     const state = found && words(found.state, "INVITATION_STATE");
     const request = { gallery, invitationId: found?.invitationId };
     const cancel = () => call("Invitation/CancelInvitation", request).then(refresh);

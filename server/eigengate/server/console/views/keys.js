@@ -5,8 +5,9 @@ import { all, call, words } from "../api.js";
 import { galleries } from "../place.js";
 import { live } from "../regions.js";
 import { session } from "../session.js";
-import { badge, card, check, choice, field, h, heading, moment, put, table } from "../ui.js";
+import { badge, card, check, choice, field, h, heading, moment, table } from "../ui.js";
 import { checklist } from "./checklist.js";
+import { showSecret } from "./secret.js";
 
 const SCOPES = {
   SCOPE_IDENTIFY: "identify: search and verify",
@@ -16,30 +17,7 @@ const SCOPES = {
   SCOPE_ADMIN: "admin: everything",
 };
 const isOwn = ({ keyId }) => keyId === session.own?.key.keyId;
-
-/** Whether an element's text was copied. If not, it is left selected. */
-async function copy(element) {
-  try {
-    await navigator.clipboard.writeText(element.textContent);
-    return true;
-  } catch {
-    // Browsers have no navigator.clipboard over plain HTTP, except on localhost.
-    getSelection().selectAllChildren(element);
-    return document.execCommand("copy");
-  }
-}
-
-function secretNotice({ key, secret }) {
-  const [code, said] = [h("code", {}, secret), h("span")];
-  const copied = async () =>
-    put(said, (await copy(code)) ? "Copied." : "The key is selected. Copy it by hand.");
-  return h(
-    ".notice.good.stack",
-    {},
-    `Copy the key for ${key.name} now. It is not shown again.`,
-    h(".row", {}, code, button("Copy", copied), said),
-  );
-}
+const revokeKey = ({ keyId }) => call("Key/RevokeKey", { keyId });
 
 /** Resolves to the new key and its secret, unless the user cancels. */
 async function createKey() {
@@ -51,7 +29,6 @@ async function createKey() {
     "There are none.",
   );
   limits.offer(known.map(({ name }) => name));
-  let created;
 
   async function create({ name, door, ...ticked }) {
     const scopes = Object.keys(ticked);
@@ -60,10 +37,10 @@ async function createKey() {
       throw new Error(
         "A key for one door may only decide. Tick “decide” alone, or choose “Any door”",
       );
-    created = await call("Key/CreateKey", { name, door, scopes, galleries: limits.picked() });
+    return call("Key/CreateKey", { name, door, scopes, galleries: limits.picked() });
   }
 
-  await ask("New key", "Create", create, [
+  const controls = [
     field("What it is for", "name", { required: true }),
     h(
       "fieldset",
@@ -73,8 +50,8 @@ async function createKey() {
     ),
     limits,
     choice("Only this door", "door", [["", "Any door"], ...doors.map(({ name }) => [name, name])]),
-  ]);
-  return created;
+  ];
+  return ask("New key", "Create", create, controls, { undo: ({ key }) => revokeKey(key) });
 }
 
 /** The keys that work, newest first, and then those that have `ended`. */
@@ -96,7 +73,7 @@ export default async function view({ signal }) {
       isOwn(key)
         ? "You are signed in with this key. You will be signed out, and need another key to come back."
         : "Whatever uses this key stops working at once.",
-      () => call("Key/RevokeKey", { keyId: key.keyId }).then(keys.refresh),
+      () => revokeKey(key).then(keys.refresh),
       "Revoke",
     );
 
@@ -125,7 +102,7 @@ export default async function view({ signal }) {
   async function create() {
     const created = await createKey();
     if (!created) return;
-    put(fresh, secretNotice(created)).querySelector("button").focus();
+    showSecret(fresh, `the key for ${created.key.name}`, created.secret);
     await keys.refresh();
   }
 

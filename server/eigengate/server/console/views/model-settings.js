@@ -1,6 +1,6 @@
 // The dialogs that change a gallery's settings. Saving either one refits it.
 
-import { ask, confirm } from "../actions.js";
+import { ask, confirmed } from "../actions.js";
 import { all, call, stream } from "../api.js";
 import { editing } from "../editing.js";
 import { session } from "../session.js";
@@ -65,9 +65,7 @@ async function warned(gallery, warnings, save) {
   const reach = doors.length
     ? `It takes effect at once at these doors: ${doors.map((door) => door.name).join(", ")}.`
     : "It takes effect at once for everything that uses this gallery.";
-  const text = [...warnings, reach].join(" ");
-  if (!(await confirm(`Change ${gallery.name} anyway?`, text, save, "Change it")))
-    throw new DOMException("The user declined.", "AbortError");
+  await confirmed(`Change ${gallery.name} anyway?`, [...warnings, reach], save, "Change it");
 }
 
 export async function refit(name, done) {
@@ -77,6 +75,7 @@ export async function refit(name, done) {
   );
   async function submit(entered, form) {
     const settings = { ...entered, rank: Number(entered.rank) };
+    await stream("Recognition/Train", { gallery: name, settings, validateOnly: true }).next();
     await warned(gallery, harms(gallery, settings), () => save(settings, form));
     done();
   }
@@ -96,9 +95,12 @@ export async function refit(name, done) {
 export async function setRate(name, done) {
   const { gallery, values, save } = await settingsOf(name);
   if (!gallery.faces) throw new Error("Enrol someone first, so that there are misses to weigh");
-  const { operatingPoints } = await call("Gallery/GetModelPictures", { gallery: name, count: 1 });
+  const drawn = await call("Gallery/GetModelPictures", { gallery: name, count: 1 });
+  const { operatingPoints } = drawn;
   const at = (rate) => operatingPoints.find((point) => point.falseAcceptRate === rate);
-  const now = at(values.falseAcceptRate) ?? { falseAcceptRate: values.falseAcceptRate };
+  // At equal error, the rate in the settings is not the one in force.
+  const present = (values.threshold === "THRESHOLD_EQUAL_ERROR" ? drawn : values).falseAcceptRate;
+  const now = at(present) ?? { falseAcceptRate: present };
   const cost = h("p", { role: "status" });
 
   function show({ expectedMissRate }) {

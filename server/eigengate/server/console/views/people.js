@@ -11,6 +11,7 @@ import reviewDuplicates from "./duplicates.js";
 import enrolment from "./enrolment.js";
 import { portrait, standing, summary } from "./faces.js";
 import { awaitingApproval } from "./invitations.js";
+import { needs } from "./needs.js";
 import showPerson from "./person.js";
 import importRoster from "./roster.js";
 
@@ -41,6 +42,20 @@ function status(gallery, signal) {
   return element;
 }
 
+/** As ListPeople does, among some people. */
+function pageOf(people, { search, pageToken }) {
+  const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const matches = ({ personId, details: { displayName, cards, groups } }) => {
+    const text = plain([personId, displayName, ...cards, ...groups].join(" "));
+    return plain(search)
+      .split(" ")
+      .every((word) => text.includes(word));
+  };
+  const [found, end] = [people.filter(matches), Number(pageToken) + PAGE];
+  const nextPageToken = end < found.length ? String(end) : "";
+  return { people: found.slice(end - PAGE, end), nextPageToken };
+}
+
 const deleteGallery = (gallery) =>
   confirm(
     `Delete ${gallery}?`,
@@ -63,6 +78,7 @@ export default async function view({ name, more: [linked], signal }) {
       state.awaitErasure(erasure);
       portraits.clear();
     }
+    attention.refresh();
     await Promise.all([listing.refresh(), state.refresh()]);
   }
 
@@ -71,8 +87,8 @@ export default async function view({ name, more: [linked], signal }) {
   function tiles(people) {
     if (!people.length)
       return empty(
-        search
-          ? "Nobody matches. Try fewer letters."
+        search || attention.people()
+          ? "Nobody matches."
           : "Nobody is here. Enrol someone above, or import a file.",
       );
     const before = portraits;
@@ -94,8 +110,10 @@ export default async function view({ name, more: [linked], signal }) {
   }
 
   async function read(pageToken, signal) {
-    const request = { gallery, search, pageSize: PAGE, pageToken };
-    const page = await call("Gallery/ListPeople", request, { signal });
+    const request = { gallery, search, pageSize: PAGE, pageToken, byName: true };
+    const page = attention.people()
+      ? pageOf(attention.people(), request)
+      : await call("Gallery/ListPeople", request, { signal });
     // With its standing in the data, a tile is drawn anew when someone's time runs out.
     for (const person of page.people) person.standing = standing(person.details);
     return page;
@@ -106,6 +124,11 @@ export default async function view({ name, more: [linked], signal }) {
     listing.restart();
   }
 
+  const attention = needs(
+    gallery,
+    ({ restart }) => (restart ? listing.restart() : listing.refresh()),
+    signal,
+  );
   const listing = paged(read, "people", tiles, signal);
   afterSending(changed, signal);
   const trouble = h(".stack");
@@ -134,6 +157,7 @@ export default async function view({ name, more: [linked], signal }) {
         ),
       ),
       state,
+      attention,
       listing,
     ),
   ];

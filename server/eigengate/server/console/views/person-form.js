@@ -1,12 +1,13 @@
 // The form for a person's details.
 
-import { button, form } from "../actions.js";
+import { ask, confirmed, form } from "../actions.js";
 import { call } from "../api.js";
 import { editing } from "../editing.js";
 import { session } from "../session.js";
 import { field, h } from "../ui.js";
-import { checklist } from "./checklist.js";
 import { dateField, timeIn, typed } from "./date-field.js";
+import { after, nameOf } from "./faces.js";
+import { groupPicker } from "./groups.js";
 
 export const LABELS = {
   displayName: "Name",
@@ -19,29 +20,10 @@ export const LABELS = {
 };
 export const TIMES = ["validFrom", "validUntil", "consentUntil"];
 
-/** A `checklist` that can also take a new group. `add()` ticks whichever one has been typed. */
-function groupPicker(known, chosen) {
-  const element = checklist(LABELS.groups, "groups", chosen, "Nobody is in a group yet.");
-  element.add = () => {
-    const group = input.value.trim();
-    if (!group) return;
-    element.offer([...known, group]);
-    [...element.querySelectorAll("[type=checkbox]")].find((x) => x.value === group).checked = true;
-    input.value = "";
-  };
-  function onkeydown(event) {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    element.add();
-  }
-  const label = "New group";
-  const input = h("input", { placeholder: label, "aria-label": label, onkeydown });
-  element.offer(known);
-  element.append(h(".joined", {}, input, button("Add", element.add)));
-  return element;
-}
-
-/** Reads the person afresh, and gives them with a form that calls `saved` when it is done. */
+/**
+ * Reads the person afresh, and gives them with a form that calls `saved` when it is done.
+ * `settle()` has any unsaved details saved, and resolves to false if the user would rather not.
+ */
 export async function personForm(gallery, personId, saved, beside) {
   async function read() {
     const { person } = await call("Gallery/GetPerson", { gallery, personId });
@@ -57,20 +39,31 @@ export async function personForm(gallery, personId, saved, beside) {
     return call("Gallery/UpdatePerson", { gallery, personId, details, updateMask, version });
   }
 
-  const [{ person, values, save }, { groups }] = await Promise.all([
-    editing(read, write),
-    call("Gallery/ListGroups", { gallery }),
-  ]);
+  const { person, values, save } = await editing(read, write);
+  const picker = groupPicker(values.groups);
+  await picker.use(gallery);
   const isAdmin = session.own.key.scopes.includes("SCOPE_ADMIN");
-  const picker = groupPicker(groups, values.groups);
 
-  async function submit({ cardOnly, ...entered }) {
-    picker.add();
-    entered.groups = picker.picked();
-    if (isAdmin) entered.cardOnly = Boolean(cardOnly);
-    await save(entered, element);
-    await saved();
+  function entered() {
+    const { cardOnly, ...texts } = Object.fromEntries(new FormData(element));
+    return { ...texts, groups: picker.values(), ...(isAdmin && { cardOnly: Boolean(cardOnly) }) };
   }
+
+  async function store() {
+    const [now, end] = [entered(), timeIn(element.elements.consentUntil)];
+    const erasure =
+      end &&
+      now.consentUntil !== values.consentUntil &&
+      `${nameOf(person)} and their pictures will be erased for good ${after(end)}. To end only their access, use “Valid until”.`;
+    await confirmed("Set an erasure?", [erasure], () => save(now, element), "Erase them then");
+    clean = JSON.stringify(now);
+  }
+
+  const settle = async () =>
+    JSON.stringify(entered()) === clean ||
+    ask("Save your changes first?", "Save and go on", store, [
+      h("p", {}, `You have changed the details of ${nameOf(person)}.`),
+    ]);
 
   const input = (name) =>
     TIMES.includes(name)
@@ -80,7 +73,7 @@ export async function personForm(gallery, personId, saved, beside) {
   const cardOnly = h("input", { type: "checkbox", name: "cardOnly", checked: values.cardOnly });
   const element = form(
     "Save",
-    submit,
+    () => store().then(saved),
     [
       inputs("displayName", "card", "validFrom", "validUntil", "consentReference", "consentUntil"),
       picker,
@@ -88,5 +81,6 @@ export async function personForm(gallery, personId, saved, beside) {
     ],
     { beside },
   );
-  return { person, element };
+  let clean = JSON.stringify(entered());
+  return { person, element, settle };
 }

@@ -1,15 +1,16 @@
 // The dialog for one person: their details, their pictures, and what can be done with them.
 
-import { ask, button, confirm, dialog } from "../actions.js";
+import { acting, ask, button, confirm, dialog } from "../actions.js";
 import { blob, call } from "../api.js";
 import { picker } from "../pictures.js";
 import { link } from "../place.js";
 import { paged } from "../regions.js";
 import { can } from "../session.js";
-import { badge, download, empty, field, h, soft } from "../ui.js";
+import { badge, download, empty, field, h, put, soft } from "../ui.js";
 import { afterSending, enrol, redirect } from "./batches.js";
 import { faceImage, nameOf } from "./faces.js";
 import { invitation } from "./invitations.js";
+import { access } from "./person-access.js";
 import { personForm } from "./person-form.js";
 import { outcomes } from "./refusals.js";
 
@@ -64,7 +65,27 @@ function pictures(gallery, person, changed, signal) {
 export default async function showPerson(gallery, personId, changed, visit) {
   const close = () => opened.close();
   const saved = () => changed().then(close);
-  const { person, element } = await personForm(gallery, personId, saved, button("Cancel", close));
+  const [top, details] = [h(".stack"), h(".stack")];
+  let [person, settle] = [];
+
+  async function draw() {
+    const form = await personForm(gallery, personId, saved, button("Cancel", close));
+    ({ person, settle } = form);
+    put(top, access(gallery, person, act));
+    put(details, form.element);
+  }
+
+  /** Whatever redraws or leaves this page must not drop what was typed into it. */
+  async function act(change) {
+    if (!(await settle())) return;
+    try {
+      await change();
+    } finally {
+      await Promise.all([opened.open && draw(), changed()]);
+    }
+  }
+
+  await draw();
   visit.throwIfAborted();
   const name = nameOf(person);
 
@@ -96,19 +117,23 @@ export default async function showPerson(gallery, personId, changed, visit) {
       close();
     });
 
+  const href = link("events", "person", gallery, personId);
+  const history = h("a", { href, onclick: (event) => event.preventDefault() }, "History");
+  acting(history, async () => (await settle()) && location.assign(href));
+
   const opened = dialog(name, (_, signal) => [
     h(
       ".row",
       {},
       h("span.soft.grow", {}, `Id ${personId}`),
-      can("Audit/ListEvents") &&
-        h("a", { href: link("events", "person", gallery, personId) }, "History"),
-      button("Change id", rename),
+      can("Audit/ListEvents") && history,
+      button("Change id", () => act(rename)),
       can("Gallery/ExportPerson") && button("Export", exportData),
       button("Delete person", remove, "danger"),
     ),
-    invitation(gallery, person, saved, signal),
-    element,
+    top,
+    invitation(gallery, person, act, signal),
+    details,
     pictures(gallery, person, changed, signal),
   ]);
   return opened;

@@ -4,7 +4,7 @@ import { button } from "../actions.js";
 import { words } from "../api.js";
 import { badge, count, h, put } from "../ui.js";
 import { batchesOf, discard, follow, isFinished, move, replace, send } from "./batches.js";
-import { boxed, nameOf } from "./faces.js";
+import { boxed, faceImage, nameOf } from "./faces.js";
 
 const FLAWS = {
   unreadable: "This file is not a picture, or it is damaged.",
@@ -69,6 +69,14 @@ function refused(batch, picture) {
   );
 }
 
+/** The face as it was stored, which shows whether the right one was taken. */
+function accepted(gallery, picture) {
+  const image = h("img", { alt: "The face that was enrolled", title: picture.file.name });
+  picture.stored ??= faceImage(gallery, picture.faceId).catch(() => null);
+  picture.stored.then((src) => (src ? image.setAttribute("src", src) : image.remove()));
+  return image;
+}
+
 function outcome(batch) {
   const having = (wanted) => batch.pictures.filter(({ state }) => state === wanted);
   const tally = (state, text, tone) =>
@@ -87,6 +95,11 @@ function outcome(batch) {
       h(".grow"),
       isFinished(batch) && button("Dismiss", () => discard(batch)),
     ),
+    h(
+      ".tiles.accepted",
+      {},
+      having("enrolled").map((picture) => accepted(batch.gallery, picture)),
+    ),
     having("refused").map((picture) => refused(batch, picture)),
   );
 }
@@ -94,7 +107,8 @@ function outcome(batch) {
 /** Follows the batches that were sent to a gallery, or to one person in it. */
 export function outcomes(gallery, signal, personId) {
   const element = h(".stack", { "aria-live": "polite" });
-  const isShown = ({ person }) => person && (!personId || person.personId === personId);
+  const isShown = ({ person, isQuiet }) =>
+    person && !isQuiet && (!personId || person.personId === personId);
   const draw = () => put(element, batchesOf(gallery).filter(isShown).map(outcome));
   follow(draw, signal);
   // In a person's dialog this is the last thing, below what a phone shows.

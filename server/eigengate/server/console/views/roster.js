@@ -1,114 +1,101 @@
 // Importing HR's file: see what it would do, then do it. The server reads the file.
 
-import { button, dialog } from "../actions.js";
+import { button, confirmed, dialog } from "../actions.js";
 import { base64, call } from "../api.js";
-import { explain } from "../messages.js";
 import { region } from "../regions.js";
-import { badge, count, h, put, soft, table } from "../ui.js";
-import { spoken } from "./date-field.js";
-import { TIMES } from "./person-form.js";
-import { choices, FIELDS } from "./roster-choices.js";
+import { check, count, h, soft, timeZone } from "../ui.js";
+import { groupsOf } from "./groups.js";
+import { choices } from "./roster-choices.js";
+import { enrolPhotos, matchPhotos, photoButtons } from "./roster-photos.js";
+import { growing, named, problemsOf, report } from "./roster-report.js";
 
-const PAGE = 100;
-const ADVICE = {
-  column: "Choose the columns above.",
-  sheet: "Choose the sheet above.",
-  encoding: "Or choose its text encoding above.",
-  date_order: "Or choose above how dates are written.",
-};
+const people = (n) => count(n, "person", "people");
 
-function worded({ message, setting }) {
-  if (message.includes("has no header")) return "Choose above which column holds the id.";
-  const text = message.replace(/'[^']*'|\b\w+_\w+\b/g, (x) => (FIELDS[x] ? `“${FIELDS[x]}”` : x));
-  return `${explain({ message: text })} ${ADVICE[setting] ?? ""}`;
-}
-
-function described(field, details) {
-  const name = field.replace(/_(.)/g, (_, next) => next.toUpperCase());
-  const value = details[name] && TIMES.includes(name) ? spoken(name, details[name]) : details[name];
-  return `${FIELDS[field]}: ${[value].flat().join(", ") || "(removed)"}`;
-}
-
-/** A table that grows on request, since a file may have 10,000 rows. */
-function growing(headers, entries, cells) {
-  const element = h(".stack.preview", { "data-key": "preview" });
-  const show = (many) =>
-    put(
-      element,
-      table(headers, entries.slice(0, many).map(cells)),
-      entries.length > many && button("Show more", () => show(many + 5 * PAGE)),
-    );
-  return entries.length > 0 && show(PAGE);
-}
-
-const problemsOf = (roster, plan) =>
-  [
-    ...roster.problems,
-    ...plan.problems.map(({ index, message }) => ({ line: roster.lines[index], message })),
-  ].sort((one, other) => one.line - other.line);
-
-function report(roster, plan, problems) {
-  if (!roster.rows.length && !problems[0].line)
-    return h("p.notice.warn", { role: "alert" }, worded(problems[0]));
-  const wrong = new Set(problems.map(({ line }) => line));
-  const changes = plan.changes
-    .map((change) => ({
-      ...change,
-      ...roster.rows[change.index],
-      line: roster.lines[change.index],
-    }))
-    .filter(({ line }) => !wrong.has(line))
-    .sort((one, other) => one.created - other.created);
-  const created = changes.filter((change) => change.created).length;
-  const right = roster.lines.filter((line) => !wrong.has(line)).length;
-  const same = right - changes.length - plan.leftOut.length;
-  const notes = plan.notes.map(({ index, message }) => `Line ${roster.lines[index]}: ${message}.`);
-  const cells = ({ line, message, setting, personId, created, fields, after }) => [
-    h("span.soft.line", {}, `Line ${line}`),
-    message ? badge("wrong", "bad") : created ? badge("new", "good") : badge("changed", "warn"),
-    message
-      ? worded({ message, setting })
-      : [h("strong", {}, personId), fields.map((field) => ` · ${described(field, after)}`)],
-  ];
-  return [
-    h(
-      ".row",
-      {},
-      badge(`${created.toLocaleString()} new`, "good"),
-      badge(`${(changes.length - created).toLocaleString()} changed`, "warn"),
-      badge(`${same.toLocaleString()} unchanged`, "soft"),
-      wrong.size > 0 && badge(`${wrong.size.toLocaleString()} wrong`, "bad"),
+/** Those whom an earlier file listed and this one does not. `isTicked()` says to end their access. */
+function leavers({ expired, expiredNames }, changed) {
+  const box = check("End their access", "expireMissing");
+  const element = h(
+    "fieldset",
+    { onchange: changed },
+    h("legend", {}, "Leavers"),
+    soft(`${people(expired.length)} from earlier files, whom this one does not list.`),
+    growing(
+      ["Person"],
+      expired.map((id, index) => named(id, expiredNames[index])),
     ),
-    wrong.size > 0 && soft("Nothing is imported until every line is right."),
-    growing(["Not imported"], notes, (note) => [note]),
-    growing(["Where", "What", "Details"], [...problems, ...changes], cells),
+    box,
+  );
+  return { element: expired.length > 0 && element, isTicked: () => box.firstChild.checked };
+}
+
+/** What the user must agree to once more. */
+function warnings({ changes, expired }, rows, ends) {
+  const doomed = changes.filter((x) => x.fields.includes("consent_until") && x.after.consentUntil);
+  return [
+    doomed.length > 0 &&
+      `${people(doomed.length)} will be erased for good when their consent ends.`,
+    ends &&
+      expired.length > rows.length &&
+      `This ends the access of ${people(expired.length)}, which is more than the file lists. Check that it is the whole file.`,
   ];
 }
 
 export default function importRoster(gallery, changed) {
   dialog("Import people", (close, signal) => {
     const shown = region(signal);
-    const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-    let [file, request, sheets, isOpen] = [null, null, [], false];
+    let [file, files, request, sheets, isOpen] = [null, [], null, [], false];
     const reread = () => shown.load(read);
 
-    async function apply(rows) {
-      if (shown.classList.contains("stale")) return;
-      const done = await call("Gallery/ImportPeople", { gallery, rows });
+    async function apply(rows, plan, photos, expireMissing) {
+      const confirmLeavers = plan.expired.length;
+      const wanted = { gallery, rows, expireMissing, confirmLeavers };
+      const done = await call("Gallery/ImportPeople", wanted);
       // Someone has changed the gallery since the preview.
       if (done.problems.length) return reread();
       changed();
-      const text = `Added ${count(done.created, "person", "people")} and changed ${done.updated.toLocaleString()}.`;
-      await shown.load(async () => h("p.notice.good", {}, text));
+      const names = new Map(rows.map((row) => [row.personId, row.details.displayName]));
+      const progress = photos.size > 0 && enrolPhotos(gallery, photos, names, signal);
+      const text = [
+        `Added ${people(done.created)} and changed ${done.updated.toLocaleString()}.`,
+        done.expired.length > 0 && ` Ended the access of ${people(done.expired.length)}.`,
+      ];
+      [file, files] = [null, []];
+      await shown.load(async () => [h("p.notice.good", {}, text), progress]);
+    }
+
+    async function offer(rows, plan, signal) {
+      const ids = rows.map((row) => row.personId).filter((id) => !plan.leftOut.includes(id));
+      const { photos, report } = await matchPhotos(gallery, ids, files, signal);
+      const gone = leavers(plan, update);
+      const { length } = plan.changes;
+      const go = button(length ? `Import ${people(length)}` : "Import", submit, "primary");
+
+      function update() {
+        go.hidden = !(length || photos.size || gone.isTicked());
+      }
+      function submit() {
+        if (shown.classList.contains("stale")) return;
+        const ends = gone.isTicked();
+        const run = () => apply(rows, plan, photos, ends);
+        return confirmed("Import anyway?", warnings(plan, rows, ends), run, "Import anyway");
+      }
+
+      update();
+      return [report, gone.element, h(".row", {}, go)];
     }
 
     async function read(signal) {
+      if (!file) return soft(`${count(files.length, "photo")} chosen. Now choose the file.`);
       // The browser will not read a file again once it has been saved anew.
       const asked = request;
       asked.file ??= await base64(file);
       const roster = await call("Gallery/ReadRoster", asked, { signal });
       const { rows } = roster;
-      const plan = await call("Gallery/ImportPeople", { gallery, rows, dryRun: true }, { signal });
+      const trial = { gallery, rows, dryRun: true, expireMissing: true };
+      const [plan, { known }] = await Promise.all([
+        call("Gallery/ImportPeople", trial, { signal }),
+        groupsOf(gallery, signal),
+      ]);
       const problems = problemsOf(roster, plan);
       if (roster.sheets.length) sheets = roster.sheets;
       isOpen ||= problems.some(({ setting }) => setting);
@@ -117,7 +104,6 @@ export default function importRoster(gallery, changed) {
       function ontoggle({ target }) {
         isOpen = target.open;
       }
-      const label = `Import ${count(plan.changes.length, "person", "people")}`;
       return [
         h(
           "details.choices",
@@ -126,14 +112,8 @@ export default function importRoster(gallery, changed) {
           choices(roster, request, sheets, reread),
         ),
         rows.length > 0 && unused.length > 0 && soft(`Not imported: ${unused.join(", ")}.`),
-        report(roster, plan, problems),
-        !problems.length &&
-          plan.changes.length > 0 &&
-          h(
-            ".row",
-            {},
-            button(label, () => apply(rows), "primary"),
-          ),
+        report(roster, plan, problems, known),
+        !problems.length && (await offer(rows, plan, signal)),
       ];
     }
 
@@ -147,17 +127,22 @@ export default function importRoster(gallery, changed) {
       input.value = "";
       reread();
     }
+    function receive(chosen) {
+      files = chosen;
+      reread();
+    }
     const input = h("input", { type: "file", hidden: true, onchange });
     return [
       soft(
-        `Choose a CSV file or an Excel workbook with a row for each person. An empty cell clears that detail, and people who are not in the file stay as they are. Dates are read in ${timeZone}.`,
+        `Choose a CSV file or an Excel workbook with a row for each person, and any photos that have a person's id as their name or folder. An empty cell clears that detail. Dates are read in ${timeZone}.`,
       ),
       h(
         ".row",
         {},
         button("Choose a file", () => input.click()),
-        button("Close", close),
         input,
+        photoButtons(receive),
+        button("Close", close),
       ),
       shown,
     ];

@@ -1,11 +1,14 @@
 // The audit trail as a table that follows the server, newest first.
 
+import { button } from "../actions.js";
 import { call } from "../api.js";
 import { link } from "../place.js";
 import { paged } from "../regions.js";
+import { can } from "../session.js";
 import { badge, count, empty, h, moment, put, table } from "../ui.js";
 import { outcome } from "./door-words.js";
 import { describeEvent } from "./event-words.js";
+import { respond } from "./responding.js";
 
 const kinds = (...names) => names.map((name) => `EVENT_KIND_${name}`);
 const URGENT = kinds("ALARM", "READER_OFFLINE", "CAMERA_DOWN", "CARD_READER_DOWN", "PANEL_DOWN");
@@ -22,6 +25,11 @@ export const person = (gallery, id, name, number) =>
     ? h("a", { href: link("events", "person", gallery, id), title: id }, name || id)
     : h("span.soft", {}, `erased person no. ${number}`);
 
+const scored = ({ reason, score, threshold }) =>
+  reason !== "DECISION_REASON_ALLOWED" &&
+  threshold != null &&
+  note(`Score ${score.toFixed(2)}, and a match needs ${threshold.toFixed(2)}`);
+
 function what(event) {
   if (!isAttempt(event)) {
     const [headline, particulars] = describeEvent(event);
@@ -36,6 +44,7 @@ function what(event) {
       event.kind === "EVENT_KIND_TRIAL" && badge("trial", "warn"),
       outcome(event.reason),
     ),
+    scored(event),
     event.otherFaces > 0 && note(`${others} near the door`),
   ];
 }
@@ -68,17 +77,25 @@ function key({ keyId, keyName }) {
   return keyName || keyId || "the server";
 }
 
+function response(event) {
+  const isUrgent = isAttempt(event) || event.kind === "EVENT_KIND_ALARM";
+  if (!(isUrgent && (event.personId || event.holderId) && can("Gallery/UpdatePerson"))) return null;
+  const summary = () => [note(`${moment(event.time)} at ${event.door}`), h("", {}, what(event))];
+  return button("Respond", () => respond(event, [summary(), h("", {}, who(event))]));
+}
+
 const cells = (event) => [
   h("time", { datetime: event.time }, moment(event.time)),
   what(event),
   who(event),
   event.door ? h("a", { href: link("events", "door", event.door) }, event.door) : event.gallery,
   h("span.soft", { "data-label": "by:", title: event.keyId }, key(event)),
+  response(event),
 ];
 
 function draw(events) {
   if (!events.length) return empty("There are no events to show.");
-  const element = table(["Time", "Event", "Person", "Where", "By"], events.map(cells));
+  const element = table(["Time", "Event", "Person", "Where", "By", ""], events.map(cells));
   for (const [index, row] of element.querySelectorAll("tbody tr").entries())
     row.dataset.key = `event ${events[index].eventId}`;
   return element;

@@ -6,10 +6,24 @@ import { chosenGallery, link } from "../place.js";
 import { region } from "../regions.js";
 import { can } from "../session.js";
 import { card, empty, h, heading, soft, svg } from "../ui.js";
-import { boxed, portrait } from "./faces.js";
+import { boxed, portrait, standing } from "./faces.js";
 
 const tone = (face) => ({ VERDICT_MATCH: "good", VERDICT_UNKNOWN: "warn" })[face.verdict] ?? "bad";
 const called = ({ personId, displayName }) => displayName || personId;
+
+const STANDINGS = {
+  suspended: "They are suspended",
+  expired: "Their access has ended",
+  "not yet valid": "Their access has not begun",
+};
+
+/** Why doors would deny someone who was recognized, if this key may know. */
+async function denial(gallery, { personId }, signal) {
+  if (!(personId && can("Gallery/GetPerson"))) return null;
+  const { person } = await call("Gallery/GetPerson", { gallery, personId }, { signal });
+  const why = STANDINGS[standing(person.details)];
+  return why && h("p.notice.bad", {}, `${why}, so every door denies them.`);
+}
 
 function scores(face, threshold) {
   const highest = 1.1 * Math.max(threshold, face.candidates[0].score);
@@ -68,7 +82,7 @@ function verdict(gallery, face, threshold) {
   ];
 }
 
-function answer(gallery, face, number, threshold) {
+function answer(gallery, face, number, threshold, denied) {
   const [headline, detail] = verdict(gallery, face, threshold);
   return h(
     ".stack.answer",
@@ -85,21 +99,27 @@ function answer(gallery, face, number, threshold) {
         soft(detail),
       ),
     ),
+    denied,
     face.candidates.length > 0 && scores(face, threshold),
   );
 }
 
 async function identify(gallery, file, signal) {
+  if (!(await call("Gallery/GetGallery", { gallery }, { signal })).gallery.faces)
+    return card("", empty(`Nobody is enrolled in ${gallery} yet, so nobody can be recognized.`));
   const request = { gallery, image: await base64(file), top: 5 };
   const { faces, total, threshold } = await call("Recognition/Identify", request, { signal });
   const marks = faces.map((face) => ({ box: face.box, tone: tone(face) }));
+  const denials = await Promise.all(faces.map((face) => denial(gallery, face, signal)));
   const shown = await preview(file, signal).catch(() => null);
   return h(
     ".columns",
     {},
     card(
       "",
-      faces.map((face, index) => answer(gallery, face, total > 1 ? index + 1 : null, threshold)),
+      faces.map((face, index) =>
+        answer(gallery, face, total > 1 ? index + 1 : null, threshold, denials[index]),
+      ),
       !total && empty("No face was found. Try a picture that shows one from the front."),
       total > faces.length && soft(`These are the ${faces.length} largest of ${total} faces.`),
     ),
