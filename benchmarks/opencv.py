@@ -1,4 +1,4 @@
-"""The peer: OpenCV's YuNet and SFace in this process, with their default settings and threads."""
+"""The peer: OpenCV's YuNet and SFace in this process, as a careful user sets them up."""
 
 import tempfile
 from pathlib import Path
@@ -9,10 +9,16 @@ import onnx
 
 from eigengate.vision.networks import graphs
 
+_REDUCED = {n: getattr(cv2, f"IMREAD_REDUCED_COLOR_{n}") for n in (8, 4, 2)}
+
 
 class OpenCV:
-    def __init__(self, models, least_score=0.9):
-        cv2.setNumThreads(-1)
+    """With a `side`, it detects in a copy of that size, and decodes a JPEG no larger than that
+    needs."""
+
+    def __init__(self, models, least_score=0.9, side=None, threads=-1):
+        cv2.setNumThreads(threads)
+        self._side = side or np.inf
         yunet = str(next(models.glob("face_detection_yunet*.onnx")))
         self._detector = cv2.FaceDetectorYN.create(yunet, "", (320, 320), least_score)
         # OpenCV cannot load the quantized file as it is.
@@ -23,10 +29,12 @@ class OpenCV:
 
     def faces(self, frame):
         """Those of a BGR frame, each a row that begins with its box."""
+        if (scale := min(self._side / max(frame.shape), 1)) < 1:
+            frame = cv2.resize(frame, None, fx=scale, fy=scale)
         if tuple(self._detector.getInputSize()) != frame.shape[1::-1]:
             self._detector.setInputSize(frame.shape[1::-1])
         faces = self._detector.detect(frame)[1]
-        return [] if faces is None else list(faces)
+        return [] if faces is None else list(faces / np.float32(scale))
 
     def embedding(self, frame, face):
         return self._embedder.feature(self._embedder.alignCrop(frame, face))
@@ -34,5 +42,11 @@ class OpenCV:
     def embeddings(self, frame):
         return [self.embedding(frame, face) for face in self.faces(frame)]
 
-    def of_file(self, data):
-        return self.embeddings(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR))
+    def of_file(self, data, longest=0, most=None):
+        """The embeddings of the `most` largest faces. Its user knows the camera's `longest` side."""
+        flags = next(
+            (x for n, x in _REDUCED.items() if longest / n >= self._side), cv2.IMREAD_COLOR
+        )
+        frame = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+        faces = sorted(self.faces(frame), key=lambda face: -face[2])[:most]
+        return [self.embedding(frame, face) for face in faces]

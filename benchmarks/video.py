@@ -1,6 +1,6 @@
-"""Who `eigengate watch` names in a crowd, how fast beside OpenCV, and who passes as live.
+"""Who `eigengate watch` names in a crowd, and who passes as live.
 
-    python -m benchmarks.video DATA MODELS [--near 50 60 80] [--untimed]
+    python -m benchmarks.video DATA MODELS [--near 50 60 80]
 
 Every other person whose box gets `near` pixels wide is enrolled, from one frame of the same walk.
 """
@@ -30,10 +30,12 @@ from tests.support.server import ServerProcess
 STEP = 3
 
 
-def frames(file):
-    capture = cv2.VideoCapture(str(file))
-    while (frame := capture.read()[1]) is not None:
-        yield frame
+def frames(file, step=1):
+    capture, number = cv2.VideoCapture(str(file)), 0
+    while capture.grab():
+        if number % step == 0:
+            yield capture.retrieve()[1]
+        number += 1
 
 
 def jpeg(frame):
@@ -105,12 +107,6 @@ def live(models, pictures, passages, paths):
         yield verdicts.liveness([chance for chance in chances if chance is not None])
 
 
-def processor_seconds(server):
-    """Of this process, its finished children and the server. Linux only."""
-    ticks = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return sum(os.times()[:4]) + sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-
-
 def watch(server, gallery, file):
     command = [Path(sys.executable).with_name("eigengate"), "watch", gallery, "--camera", file]
     env = os.environ | {"EIGENGATE_SERVER": server.address, "EIGENGATE_API_KEY": server.key}
@@ -120,9 +116,9 @@ def watch(server, gallery, file):
 
 
 def opencv(models, file):
-    """Seconds for YuNet and SFace on every frame, and the number of faces."""
-    peer, began = OpenCV(models), time.perf_counter()
-    count = sum(len(peer.embeddings(frame)) for frame in frames(file))
+    """Seconds for YuNet and SFace on the frames that `watch` takes, and the number of faces."""
+    peer, began = OpenCV(models, side=512), time.perf_counter()
+    count = sum(len(peer.embeddings(frame)) for frame in frames(file, STEP))
     return time.perf_counter() - began, count
 
 
@@ -131,7 +127,6 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("models", type=Path)
     parser.add_argument("--near", type=int, nargs="+", default=[50, 60, 80])
-    parser.add_argument("--untimed", action="store_true")
     options = parser.parse_args()
     file, models = options.data / "doorway/crowd.mp4", options.models.resolve()
     pictures, boxes = list(map(jpeg, frames(file))), labels(file.with_suffix(".csv"))
@@ -157,16 +152,6 @@ def main():
                 print(near, half, len(people), len(right), wrong, len(passages), sep=" | ")
             results = Counter(map(str, live(models, pictures, passages, paths)))
             print(f"liveness of the last row's passages: {dict(results)}", flush=True)
-            if not options.untimed:
-                before = processor_seconds(server)
-                ours, lines = watch(server, gallery.name, file)
-                between = processor_seconds(server)
-                named = {line["person_id"] for line in lines if line["person_id"]}
-                print(f"watch: {ours:.1f} s, {len(lines)} passages, {len(named)} people named")
-                theirs, faces = opencv(models, file)
-                print(f"OpenCV: {theirs:.1f} s, {faces} faces; {theirs / ours:.1f} times as long")
-                used = between - before, processor_seconds(server) - between
-                print("processor time: watch {:.1f} s, OpenCV {:.1f} s".format(*used))
         finally:
             server.stop()
 

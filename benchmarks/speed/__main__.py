@@ -7,12 +7,12 @@ the photographs are made from them. Without models, the neural rows are left out
 import argparse
 from pathlib import Path
 
-from benchmarks.speed import calls, fits, frames, interfaces, scale, sealing, search
+from benchmarks.speed import calls, fits, frames, interfaces, scale, sealing, search, text
 from benchmarks.speed.inputs import Inputs
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (frames, fits, calls, search, interfaces, scale, sealing)
+    for part in (frames, fits, text, calls, search, interfaces, scale, sealing)
 }
 
 if __name__ == "__main__":

@@ -1,10 +1,18 @@
-"""Identify through the SDK, beside OpenCV decoding the same JPEG and embedding every face.
+"""Identify, Verify and `watch`, beside OpenCV's YuNet and SFace as a careful user sets them up.
+
+We are timed through the SDK. OpenCV runs in process, decodes a JPEG no larger than it needs, and
+detects at 640 pixels, or in video at 512. It searches no gallery, and for Verify embeds one face.
 
 Each frame is a photo pasted on a scene. A *near* face is about a third of the frame's height, as at
 a door, and a *far* one an eighth.
 """
 
 import io
+import multiprocessing
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from itertools import cycle, islice
 
 from PIL import Image
@@ -14,15 +22,16 @@ from benchmarks.opencv import OpenCV
 from benchmarks.speed.inputs import filled, jpeg
 from benchmarks.speed.timing import against, side_by_side
 
-# Each frame's size, its floor, and how many are timed.
+SIDE = 640
+# Each frame's size, and how many are timed.
 FRAMES = {
-    "640 × 480": ((640, 480), 1.5, 20),
-    "720p": ((1280, 720), 2, 12),
-    "1080p": ((1920, 1080), 2, 8),
-    "12 megapixels": ((4000, 3000), 2, 3),
+    "640 × 480": ((640, 480), 20),
+    "720p": ((1280, 720), 12),
+    "1080p": ((1920, 1080), 8),
+    "12 megapixels": ((4000, 3000), 4),
 }
 # The photo's side as a share of the frame's height. Its face takes about half of that.
-DISTANCES = {"near": 0.7, "far": 0.25}
+NEAR, FAR = 0.7, 0.25
 
 
 def framed(photo, scene, size, share):
@@ -32,31 +41,77 @@ def framed(photo, scene, size, share):
     return jpeg(frame)
 
 
-def cases(inputs):
-    """Each row's name, floor and pictures."""
-    photos = [theirs[-1] for theirs in inputs.photos.values()]
-    yield "250 × 250", 1, photos
-    for name, (size, floor, count) in FRAMES.items():
-        for distance, share in DISTANCES.items():
-            pairs = islice(zip(photos, cycle(inputs.scenes)), count)
-            yield f"{name}, {distance}", floor, [framed(*pair, size, share) for pair in pairs]
-    if inputs.crowd:
-        yield (
-            "crowd.mp4",
-            1,
-            list(map(video.jpeg, islice(video.frames(inputs.crowd), 130, None, 30))),
-        )
+def frames_of(inputs, name, share):
+    size, count = FRAMES[name]
+    photos = (theirs[-1] for theirs in inputs.photos.values())
+    return [framed(*pair, size, share) for pair in islice(zip(photos, cycle(inputs.scenes)), count)]
+
+
+def compare(work, ours, theirs, pictures, floor=None):
+    """Each of the two gives the number of faces that it compared."""
+    found, embedded = (sum(map(side, pictures)) for side in (ours, theirs))
+    times = side_by_side([ours, theirs], pictures, rounds=3)
+    against(f"{work}, {found} faces", times[0], f"OpenCV, {embedded} faces,", times[1], floor)
+
+
+def one_by_one(inputs, gallery):
+    peer, person = OpenCV(inputs.models, side=SIDE), next(iter(inputs.photos))
+
+    def identify(picture):
+        return gallery.identify(picture).total
+
+    def verify(picture):
+        return gallery.verify(person, picture).verdict != "no_face"
+
+    def opencv(longest, most=None):
+        return lambda picture: len(peer.of_file(picture, longest, most))
+
+    portraits = [theirs[-1] for theirs in inputs.photos.values()]
+    compare("Identify, a portrait", identify, opencv(250), portraits, 1.2)
+    for name, ((longest, _), _) in FRAMES.items():
+        near, far = (frames_of(inputs, name, share) for share in (NEAR, FAR))
+        compare(f"Identify, {name}, near", identify, opencv(longest), near, 1.3)
+        compare(f"Verify, {name}, near", verify, opencv(longest, 1), near, 1.3)
+        compare(f"Identify, {name}, far", identify, opencv(longest), far)
+
+
+def _rate(search, pictures, seconds=4):
+    began = time.perf_counter()
+    for count, picture in enumerate(cycle(pictures), 1):
+        search(picture)
+        if (spent := time.perf_counter() - began) > seconds:
+            return count / spent
+
+
+def _rate_of_opencv(models, pictures, start):
+    peer = OpenCV(models, side=SIDE, threads=1)
+    peer.of_file(pictures[0])
+    start.wait()
+    return _rate(peer.of_file, pictures)
+
+
+def with_busy_cores(inputs, gallery):
+    cores, pictures = os.cpu_count(), frames_of(inputs, "640 × 480", NEAR)
+    with ThreadPoolExecutor(2 * cores) as pool:
+        ours = sum(pool.map(partial(_rate, gallery.identify), [pictures] * 2 * cores))
+    context = multiprocessing.get_context("spawn")
+    with context.Manager() as manager, ProcessPoolExecutor(cores, context) as pool:
+        work = partial(_rate_of_opencv, inputs.models, pictures)
+        theirs = sum(pool.map(work, [manager.Barrier(cores)] * cores))
+    work = f"searches of 640 × 480 with every core busy, {ours:.0f} a second"
+    against(work, 1 / ours, f"one OpenCV process a core, {theirs:.0f},", 1 / theirs, 1.5)
 
 
 def run(inputs):
     if not inputs.models:
         print("These need --models.")
         return
-    peer = OpenCV(inputs.models)
     with inputs.server() as server, server.client() as client:
         gallery = filled(client, "neural", {name: x[:3] for name, x in inputs.photos.items()})
-        for name, floor, pictures in cases(inputs):
-            found = sum(gallery.identify(one).total for one in pictures)
-            embedded = sum(len(peer.of_file(one)) for one in pictures)
-            ours, theirs = side_by_side([gallery.identify, peer.of_file], pictures, rounds=3)
-            against(f"{name}, {found} faces", ours, f"OpenCV, {embedded} faces,", theirs, floor)
+        one_by_one(inputs, gallery)
+        with_busy_cores(inputs, gallery)
+        if inputs.crowd:
+            ours, passages = video.watch(server, gallery.name, inputs.crowd)
+            theirs, faces = video.opencv(inputs.models, inputs.crowd)
+            work = f"watch, every third frame, {len(passages)} passages"
+            against(work, ours, f"OpenCV, {faces} faces,", theirs, 3)

@@ -48,7 +48,6 @@ def test_any_kind_of_array_gives_the_answer_of_float64(name):
     [
         (np.where(LEVELS > 99, np.nan, LEVELS), "expected finite values, got NaN"),
         (np.where(LEVELS > 99, np.inf, LEVELS), "expected finite values"),
-        (scipy.sparse.csr_array(LEVELS), "dense matrix.* got a sparse csr_array"),
         (np.ma.masked_greater(LEVELS, 99), "got masked"),
         (LEVELS[..., None], r"got shape \(30, 20, 1\)"),
         (LEVELS + 1j, "got complex128"),
@@ -60,6 +59,11 @@ def test_any_kind_of_array_gives_the_answer_of_float64(name):
 def test_a_refusal_says_what_it_got(name, X, words):
     with pytest.raises(factor.FactorError, match=words):
         CALLS[name](X)
+
+
+def test_what_needs_a_dense_matrix_says_so():
+    with pytest.raises(factor.FactorError, match=r"dense matrix.* got a sparse csr_array"):
+        factor.MetricSVD().fit(scipy.sparse.csr_array(LEVELS), np.arange(len(LEVELS)) % 3)
 
 
 def test_the_import_is_light():

@@ -3,6 +3,8 @@
 import gzip
 import io
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -79,3 +81,27 @@ def test_a_gallery_of_the_first_release_moves_to_new_features_by_itself(start_se
         assert gallery.info().model.extractor == "cropped/texture-2"
         assert gallery.identify(release / "probe-0.png").person_id == "first"
         assert all(face.quality for face in gallery.faces("first"))
+
+
+def test_the_first_release_s_spaces_and_cursor_are_migrated(start_server, tmp_path):
+    file = tmp_path / "eigengate.db"
+    file.write_bytes(gzip.decompress((FIXTURES / "0.1.0/eigengate.db.gz").read_bytes()))
+    with closing(sqlite3.connect(file)) as database:
+        database.executescript("""
+            UPDATE galleries SET name = 'texture ' WHERE name = 'texture';
+            UPDATE events SET gallery = 'texture ' WHERE gallery = 'texture';
+            UPDATE people SET person_id = ' first' WHERE person_id = 'second';
+            INSERT INTO api_keys (id, digest, name, scopes, galleries, configured, created_at)
+                VALUES ('limited', 'none', 'limited', '["enrol"]', '["texture "]', 0, 0);
+            INSERT INTO cursors (name, position) VALUES ('mqtt', 3);
+        """)
+    with start_server("--no-worker", data=tmp_path).client() as client:
+        gallery = client.gallery("texture")
+        assert {"first", "first (2)"} <= {person.person_id for person in gallery.people()}
+        assert gallery.identify(FIXTURES / "0.1.0/probe-0.png").person_id == "first"
+        assert list(client.events(gallery="texture"))
+        keys = client.keys()
+        assert [x.galleries for x in keys if x.name == "limited"] == [["texture"]]
+    with closing(sqlite3.connect(file)) as database:
+        positions = dict(database.execute("SELECT name, position FROM cursors"))
+    assert positions["mqtt-decisions"] == positions["mqtt"] == 3

@@ -9,10 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eigengate.factor.errors import FactorError
-from eigengate.factor.matrix import Matrix, check_non_negative, double_bands, inner
+from eigengate.factor.matrix import (
+    Matrix,
+    Operand,
+    check_non_negative,
+    check_present,
+    squared_error,
+    squared_norm,
+)
 from eigengate.factor.metric import metric_svd, shrunk_scatter
 from eigengate.factor.nmf import Stop, nmf
 from eigengate.factor.nnls import nnls
+from eigengate.factor.sparse import Sparse
 from eigengate.factor.svd import truncated_svd
 from eigengate.factor.transformer import Transformer
 
@@ -29,21 +37,21 @@ class SVD(Transformer):
     _: KW_ONLY
     center: bool = False
 
-    def _fit(self, X: Matrix, y: ArrayLike | None) -> Matrix:
+    def _fit(self, X: Operand, y: ArrayLike | None) -> Matrix:
         rank, mean = self.n_components or min(X.shape), _mean(X)
         svd = truncated_svd(X - mean if self.center else X, rank)
         self.mean_ = mean if self.center else np.zeros_like(mean)
         self.components_, self.singular_values_ = _padded(svd.Vt, rank), _padded(svd.s, rank)
         codings = _padded((svd.U * svd.s).T, rank).T
         variance = codings.var(axis=0, dtype=np.float64)
-        total = svd.total / len(X) if self.center else X.var(axis=0, dtype=np.float64).sum()
+        total = (svd.total if self.center else squared_norm(X - mean)) / len(X)
         # scikit-learn's PCA divides by n - 1, and its TruncatedSVD by n.
         correction = len(X) / max(len(X) - 1, 1) if self.center else 1
         self.explained_variance_ = (variance * correction).astype(X.dtype)
         self.explained_variance_ratio_ = (variance / (total or 1)).astype(X.dtype)
         return codings
 
-    def _encode(self, X: Matrix) -> Matrix:
+    def _encode(self, X: Operand) -> Matrix:
         return (X - self.mean_ if self.mean_.any() else X) @ self.components_.T
 
     def _decode(self, codings: Matrix) -> Matrix:
@@ -66,7 +74,7 @@ class NMF(Transformer):
 
     _needs_non_negative: ClassVar[bool] = True
 
-    def _fit(self, X: Matrix, y: ArrayLike | None) -> Matrix:
+    def _fit(self, X: Operand, y: ArrayLike | None) -> Matrix:
         rank = self.n_components or min(X.shape)
         fit = nmf(X.T, rank, solver=self.solver, tolerance=self.tol, max_iterations=self.max_iter)
         if fit.stop is Stop.MAX_ITERATIONS and self.tol > 0:
@@ -78,11 +86,10 @@ class NMF(Transformer):
         self.n_iter_, self.stop_ = fit.iterations, fit.stop
         # Coded again, so that a classifier is trained on what `transform` will give it.
         codings = self._encode(X, fit.H)
-        residuals = (band - self._decode(codings[rows]) for rows, band in double_bands(X))
-        self.reconstruction_err_ = math.sqrt(sum(inner(R, R) for R in residuals))
+        self.reconstruction_err_ = math.sqrt(squared_error(X, codings, self.components_))
         return codings
 
-    def _encode(self, X: Matrix, guess: Matrix | None = None) -> Matrix:
+    def _encode(self, X: Operand, guess: Matrix | None = None) -> Matrix:
         check_non_negative("X", X)
         H = self.components_
         return nnls(H @ H.T, H @ X.T, guess).T
@@ -106,6 +113,7 @@ class MetricSVD(Transformer):
     metric_rank: int = 256
 
     _needs_labels: ClassVar[bool] = True
+    _takes_sparse: ClassVar[bool] = False
 
     def _fit(self, X: Matrix, y: ArrayLike | None) -> Matrix:
         classes, labels = np.unique(_labels(y, len(X)), return_inverse=True)
@@ -130,9 +138,10 @@ class MetricSVD(Transformer):
         return codings @ self.mixing_.T + self.mean_
 
 
-def _mean(X: Matrix) -> Matrix:
-    mean: Matrix = X.mean(axis=0, dtype=np.float64).astype(X.dtype)
-    return mean
+def _mean(X: Operand) -> Matrix:
+    if isinstance(X, Sparse):
+        return np.asarray((np.ones((1, len(X))) @ X)[0] / len(X), X.dtype)
+    return np.asarray(X.mean(axis=0, dtype=np.float64), X.dtype)
 
 
 def _padded(rows: Matrix, count: int) -> Matrix:
@@ -146,6 +155,8 @@ def _labels(y: ArrayLike | None, count: int) -> NDArray[np.generic]:
         actual = "None" if y is None else f"shape {labels.shape}"
         message = f"y should be a 1d array of {count} labels, one for each row of X, got {actual}"
         raise FactorError("SHAPE_MISMATCH", message)
+    if labels.dtype.kind == "O":
+        check_present(labels, "y")
     if labels.dtype.kind == "f" and len(odd := labels[labels != labels.round()]):
         raise FactorError("NOT_LABELS", f"expected y to hold class labels, got {odd[0]}")
     return labels.ravel()

@@ -1,5 +1,6 @@
 """Checks and arithmetic that the factorizations share."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,10 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eigengate.factor.errors import FactorError
+from eigengate.factor.sparse import Sparse
 
 Matrix = NDArray[np.floating[Any]]
+Operand = Matrix | Sparse
 
 _BAND = 1024
+
+
+def as_operand(values: Any, *, may_be_empty: bool = False) -> Operand:
+    """As `as_matrix`, but a sparse matrix stays sparse."""
+    if isinstance(values, Sparse):
+        return values
+    if not hasattr(values, "nnz"):
+        return as_matrix(values, may_be_empty=may_be_empty)
+    corner = np.zeros(np.minimum(values.shape, 1), values.dtype)
+    return Sparse.of(values, as_matrix(corner, may_be_empty=may_be_empty).dtype.type)
 
 
 def as_matrix(
@@ -27,7 +40,10 @@ def as_matrix(
     try:
         X = np.asarray(values)
         if X.dtype.kind == "O" and X.ndim:
+            check_present(X, name)
             X = X.astype(np.float64)
+    except FactorError:
+        raise
     except ValueError as error:
         raise _no_matrix(name, f"uneven rows or text ({error})") from error
     if X.dtype.kind == "c":
@@ -58,16 +74,27 @@ def check_rank(rank: int, shape: tuple[int, ...], name: str = "the rank") -> Non
         )
 
 
-def check_finite(values: ArrayLike) -> None:
-    if not np.isfinite(values).all():
+def check_present(values: NDArray[Any], name: str) -> None:
+    """pandas has missing values of its own, which are no numbers."""
+    if (pandas := sys.modules.get("pandas")) and pandas.isna(values).any():
+        message = f"expected no missing values in {name}, got NaN or pd.NA. Fill or drop them"
+        raise FactorError("NOT_FINITE", message)
+
+
+def _entries(values: Any) -> Any:
+    return values.entries if isinstance(values, Sparse) else values
+
+
+def check_finite(values: ArrayLike | Sparse) -> None:
+    if not np.isfinite(_entries(values)).all():
         raise FactorError("NOT_FINITE", "expected finite values, got NaN, infinity or an overflow")
 
 
-def check_non_negative(name: str, values: Matrix) -> None:
-    if values.min() < 0:
+def check_non_negative(name: str, values: Operand) -> None:
+    if (least := _entries(values).min(initial=0)) < 0:
         raise FactorError(
             "NEGATIVE_VALUES",
-            f"Negative values in data: expected {name} to be at least 0, got {values.min():g}",
+            f"Negative values in data: expected {name} to be at least 0, got {least:g}",
         )
 
 
@@ -78,10 +105,10 @@ def inner(A: Matrix, B: Matrix) -> float:
     return float(np.vecdot(A, B).sum(dtype=np.float64))
 
 
-def squared_norm(X: Matrix) -> float:
+def squared_norm(X: Operand) -> float:
     """|X|_F^2 of an input, which is refused unless that is finite."""
     with np.errstate(over="ignore", invalid="ignore"):
-        total = inner(X, X)
+        total = X.squared_norm() if isinstance(X, Sparse) else inner(X, X)
     check_finite(total)
     return total
 
@@ -93,7 +120,16 @@ def unit_gram(gram: Matrix) -> tuple[Matrix, Matrix]:
     return gram * scale * scale[:, None], scale
 
 
-def double_bands(A: Matrix) -> Iterator[tuple[slice, Matrix]]:
+def squared_error(X: Operand, W: Matrix, H: Matrix) -> float:
+    """|X - WH|_F^2, without the cancellation of float32."""
+    if isinstance(X, Sparse):
+        W, H = W.astype(np.float64), H.astype(np.float64)
+        return max(squared_norm(X) + inner(W.T @ W @ H - 2 * (W.T @ X), H), 0)
+    residuals = (band - W[rows] @ H for rows, band in double_bands(X))
+    return sum(inner(residual, residual) for residual in residuals)
+
+
+def double_bands(A: Operand) -> Iterator[tuple[slice, Matrix]]:
     """The rows of A in float64, a band at a time, so that the whole is never copied."""
     for first in range(0, len(A), _BAND):
         rows = slice(first, first + _BAND)

@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 from eigengate.factor.errors import FactorError
 from eigengate.factor.matrix import (
     Matrix,
+    Operand,
     as_matrix,
+    as_operand,
     check_finite,
     check_non_negative,
     check_rank,
-    double_bands,
-    inner,
+    squared_error,
     squared_norm,
 )
 from eigengate.factor.solvers.descent import Iterate, fit_w, kkt_residual
@@ -25,6 +26,7 @@ from eigengate.factor.solvers.hals import hals_step
 from eigengate.factor.solvers.start import Start, cold_start, warm_start
 from eigengate.factor.solvers.table import METHODS, Algorithm, Solver
 from eigengate.factor.solvers.target import Target
+from eigengate.factor.sparse import Sparse
 
 __all__ = ["NMFResult", "Solver", "Stop", "nmf", "random_start"]
 
@@ -56,7 +58,7 @@ class NMFResult:
 
 
 def nmf(
-    X: ArrayLike,
+    X: ArrayLike | Sparse,
     rank: int,
     *,
     solver: Solver | str = Solver.HALS,
@@ -77,7 +79,7 @@ def nmf(
             "UNKNOWN_SOLVER", f"expected a solver among {', '.join(Solver)}, got {solver!r}"
         )
     method = METHODS[Solver(solver)]
-    X = as_matrix(X)
+    X = as_operand(X)
     check_rank(rank, X.shape)
     if max_iterations < 1 or not tolerance >= 0:
         raise FactorError(
@@ -116,7 +118,7 @@ def random_start(X: ArrayLike, rank: int, seed: int = 0) -> tuple[Matrix, Matrix
     return W.astype(X.dtype), H.astype(X.dtype)
 
 
-def _checked_start(X: Matrix, rank: int, W: ArrayLike, H: ArrayLike) -> tuple[Matrix, Matrix]:
+def _checked_start(X: Operand, rank: int, W: ArrayLike, H: ArrayLike) -> tuple[Matrix, Matrix]:
     W, H = (as_matrix(factor, "the start").astype(X.dtype, copy=False) for factor in (W, H))
     expected = (X.shape[0], rank), (rank, X.shape[1])
     if (W.shape, H.shape) != expected:
@@ -183,6 +185,5 @@ def _exhausted(losses: list[float], tolerance: float) -> bool:
 def _relative_error(target: Target, fit: Iterate) -> float:
     loss, X, total = fit.loss, target.values, target.total
     if target.basis is None and loss < _NEAR_EXACT**2 * total:
-        residuals = (band - fit.Wt.T[rows] @ fit.H for rows, band in double_bands(X))
-        loss = sum(inner(residual, residual) for residual in residuals)
+        loss = squared_error(X, fit.Wt.T, fit.H)
     return math.sqrt(loss / total)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eigengate.factor.errors import FactorError, NotFittedError
-from eigengate.factor.matrix import Matrix, as_matrix, check_finite, check_rank
+from eigengate.factor.matrix import Matrix, Operand, as_matrix, as_operand, check_finite, check_rank
 
 
 # The fields of a subclass are its parameters. Estimators compare and hash by identity.
@@ -25,13 +25,14 @@ class Transformer(ABC):
 
     _needs_labels: ClassVar[bool] = False
     _needs_non_negative: ClassVar[bool] = False
+    _takes_sparse: ClassVar[bool] = True
 
     @abstractmethod
-    def _fit(self, X: Matrix, y: ArrayLike | None) -> Matrix:
+    def _fit(self, X: Any, y: ArrayLike | None) -> Matrix:
         """Set the fitted attributes, and return the codings of X."""
 
     @abstractmethod
-    def _encode(self, X: Matrix) -> Matrix: ...
+    def _encode(self, X: Any) -> Matrix: ...
 
     @abstractmethod
     def _decode(self, codings: Matrix) -> Matrix: ...
@@ -54,7 +55,7 @@ class Transformer(ABC):
     def inverse_transform(self, X: ArrayLike) -> Matrix:
         """The samples that the codings X stand for, n_samples x n_features."""
         self._check_fitted()
-        return self._decode(self._rows(X, self.n_components_))
+        return self._decode(self._rows(X, self.n_components_)[:])
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -90,11 +91,13 @@ class Transformer(ABC):
             estimator_type=None,
             target_tags=utils.TargetTags(required=self._needs_labels),
             transformer_tags=utils.TransformerTags(preserves_dtype=["float64", "float32"]),
-            input_tags=utils.InputTags(positive_only=self._needs_non_negative),
+            input_tags=utils.InputTags(
+                sparse=self._takes_sparse, positive_only=self._needs_non_negative
+            ),
         )
 
     def _learn(self, X: ArrayLike, y: ArrayLike | None) -> Matrix:
-        rows, names = _samples(X), _column_names(X)
+        rows, names = self._samples(X), _column_names(X)
         if self.n_components is not None:
             check_rank(self.n_components, rows.shape, "n_components")
         codings = self._fit(rows, y)
@@ -114,8 +117,8 @@ class Transformer(ABC):
         if names is not None and fitted is not None and not np.array_equal(names, fitted):
             raise FactorError("COLUMNS_DIFFER", f"expected the columns {fitted}, got {names}")
 
-    def _rows(self, X: ArrayLike, width: int) -> Matrix:
-        rows = _samples(X)
+    def _rows(self, X: ArrayLike, width: int) -> Operand:
+        rows = self._samples(X)
         if rows.shape[1] != width:
             raise FactorError(
                 "SHAPE_MISMATCH",
@@ -135,17 +138,16 @@ class Transformer(ABC):
             return frame(codings, schema=names, orient="row")
         return frame(codings, getattr(X, "index", None) if isinstance(X, frame) else None, names)
 
-
-def _samples(X: ArrayLike) -> Matrix:
-    rows = as_matrix(X, may_be_empty=True)
-    if not rows.size:
-        raise FactorError(
-            "EMPTY",
-            f"X is empty: it has 0 {'feature' if len(rows) else 'sample'}(s) "
-            f"(shape={rows.shape}) while a minimum of 1 is required.",
-        )
-    check_finite(rows)
-    return rows
+    def _samples(self, X: ArrayLike) -> Operand:
+        rows = (as_operand if self._takes_sparse else as_matrix)(X, may_be_empty=True)
+        if 0 in rows.shape:
+            raise FactorError(
+                "EMPTY",
+                f"X is empty: it has 0 {'feature' if len(rows) else 'sample'}(s) "
+                f"(shape={rows.shape}) while a minimum of 1 is required.",
+            )
+        check_finite(rows)
+        return rows
 
 
 def _column_names(X: ArrayLike) -> NDArray[np.object_] | None:

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0015"
+REVISION = "0016"
 """The last migration."""
 
 metadata = sa.MetaData()

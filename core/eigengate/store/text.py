@@ -34,11 +34,6 @@ def name(text: str, what: str) -> str:
     return clean(text, what).strip()
 
 
-def spellings(text: str, what: str) -> list[str]:
-    """What to look a name up by, in turn. Release 0.1.0 stored the spaces around one."""
-    return list(dict.fromkeys([clean(text, what), name(text, what)]))
-
-
 def folded(text: str) -> str:
     """The form in which searches compare, with no case and no accents."""
     if text.isascii():
@@ -55,4 +50,4 @@ def sortable(name: str | None, person_id: str) -> str:
 
 def comparable(text: str) -> str:
     """A name as it would be stored, for a comparison that must not fail on a bad one."""
-    return unicodedata.normalize("NFC", text[: 4 * MAX_LENGTH + 1])
+    return unicodedata.normalize("NFC", text[: 4 * MAX_LENGTH + 1]).strip()

@@ -31,7 +31,7 @@ def pictures(tmp_path, monkeypatch):
 
 
 def test_one_file_is_written_beside_its_input_with_the_fields_of_the_sdk(client):
-    found = run("compress a.bmp --rank 2 --json --server 127.0.0.1:1 --no-tls --data none")
+    found = run("compress a.bmp --rank 2 --json")
     small = client.compress("a.bmp", rank=2)
     assert Path("a.egc").read_bytes() == small.data
     fields = {name: getattr(small, name) for name in small.__slots__ if name != "data"}

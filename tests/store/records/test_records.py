@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from eigengate.recognition.settings import GallerySettings
-from eigengate.store import tables
 from eigengate.store.errors import Conflict, InvalidText, NotFound
 from eigengate.store.paging import Paging
 from eigengate.store.records import audit, faces, galleries, people
@@ -114,11 +113,3 @@ def test_a_webhooks_gallery_ends_with_its_deletion(connection):
         audit.add(connection, audit.Kind(kind), None, gallery="tenant")
     found, _ = audit.after(connection, audit.Filter(gallery="tenant", as_of=made), 0)
     assert [event.kind for event in found] == ["enrolled", "gallery_deleted"]
-
-
-def test_a_name_that_was_stored_with_spaces_stays_reachable(connection, gallery):
-    padded = people.create(connection, gallery, "older")
-    connection.execute(tables.people.update().values(person_id="ada "))
-    plain = people.create(connection, gallery, " ada")
-    found = [people.get(connection, gallery, name).key for name in ("ada ", "ada", " ada ")]
-    assert found == [padded.key, plain.key, plain.key]

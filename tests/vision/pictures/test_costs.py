@@ -1,16 +1,22 @@
 """Files that are small to send and costly to decode."""
 
 import io
+import resource
 import struct
+import sys
+import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from subprocess import PIPE, Popen
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
 
 from eigengate.vision.errors import Flaw, PictureError
-from eigengate.vision.pictures import budget, decode, headers, limits, reduction
+from eigengate.vision.formats import jpeg, limits, reading, reduction
+from eigengate.vision.pictures import decode, decoding, workers
 
 Y, X = np.mgrid[:48, :64]
 RGB = np.dstack([X * 4, Y * 5, X + Y]).astype(np.uint8)
@@ -50,32 +56,55 @@ def j2k(side, tile, **options):
 
 
 PNG, JPEG = saved(SMALL, "PNG"), saved(SMALL, "JPEG")
-RLE = patched(saved(SMALL.convert("P"), "BMP"), b"BM", 18, "<iiHHI", 12000, 10000, 1, 8, 1)
 TILE = {256: 16, 257: 16, 258: 32, 259: 8, 262: 1, 322: 15008, 323: 15008, 324: 8, 325: 8}
 VAST_TILE = TILE | {258: 8, 322: 32768, 323: 32768}
 COSTLY = {
-    "scans": (progressive(12000, 10000, 20), "30 scans"),
-    "scans of a small picture": (progressive(64, 48, 200), "210 scans"),
-    "coefficients": (progressive(12000, 10000, subsampling=0), "448 MiB"),
-    "junk in a header": (JPEG[:20] + bytes(400_000) + JPEG[20:], "parts"),
+    "coefficients": (progressive(12000, 10000, subsampling=0), "memory"),
     "tall": (saved(Image.new("1", (1, 70_000)), "PNG"), "65,535"),
-    "chunks": (PNG[:33] + chunk(b"abCd", b"") * 100_000 + PNG[33:], "parts"),
-    "run lengths": (RLE, "448 MiB"),
-    "tile": (tiff(*((tag, 4, 1, value) for tag, value in TILE.items())), "448 MiB"),
+    "tile": (tiff(*((tag, 4, 1, value) for tag, value in TILE.items())), "memory"),
     "vast tile": (tiff(*((tag, 4, 1, value) for tag, value in VAST_TILE.items())), "120 mega"),
-    "JPEG 2000": (j2k(10000, 10000), "448 MiB"),
-    "JPEG 2000 tiles": (j2k(1000, 4), "10 s"),
-    "JPEG 2000 blocks": (j2k(3000, 3000, codeblock_size=(4, 4)), "448 MiB"),
-    "JPEG 2000 that only Pillow reads": (j2k(2000, 2000, signed=True), "0.1 s"),
+    "JPEG 2000": (j2k(10000, 10000), "memory"),
+    "JPEG 2000 tiles": (j2k(1000, 4), "memory"),
+    "JPEG 2000 blocks": (j2k(3000, 3000, codeblock_size=(4, 4)), "memory"),
 }
 
 
+def spent():
+    """This process's own processor seconds and peak bytes."""
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return np.array([time.thread_time(), usage.ru_maxrss << 10])
+
+
 @pytest.mark.parametrize("kind", COSTLY)
-def test_a_costly_file_is_refused_by_its_header(kind):
-    data, limit = COSTLY[kind]
+def test_a_costly_file_is_refused_at_no_cost_to_this_process(kind):
+    (data, limit), before = COSTLY[kind], spent()
     with pytest.raises(PictureError, match=limit) as caught:
         decode(data, 1280)
     assert caught.value.flaw == Flaw.TOO_LARGE
+    assert (spent() - before < (0.5, 50 << 20)).all()
+    assert decode(PNG).width == 64
+
+
+@pytest.mark.parametrize(
+    "data",
+    [JPEG[:20] + bytes(400_000) + JPEG[20:], PNG[:33] + chunk(b"abCd", b"") * 50_000 + PNG[33:]],
+    ids=["junk in a header", "chunks"],
+)
+def test_a_file_in_many_pieces_is_left_to_a_worker(data):
+    assert not jpeg.ordinary(data) and decode(data).width == 64
+
+
+def test_only_a_jpeg_of_one_scan_is_ordinary():
+    assert jpeg.ordinary(JPEG) and jpeg.ordinary(saved(SMALL.convert("L"), "JPEG"))
+    scan = JPEG.index(b"\xff\xda")
+    one_colour = JPEG[:scan] + b"\xff\xda\0\x08\x01\x01\0\0\x3f\0" + JPEG[scan + 14 :]
+    assert not any(map(jpeg.ordinary, (progressive(64, 48), one_colour, PNG, JPEG[:100])))
+
+
+def test_pillow_is_left_as_it_is():
+    decode(PNG), decode(JPEG)
+    assert TiffImagePlugin.ImageFileDirectory_v2.load.__module__ == "PIL.TiffImagePlugin"
+    assert Image.MAX_IMAGE_PIXELS != limits.MAX_PIXELS
 
 
 def test_a_phone_s_largest_jpeg_is_read():
@@ -83,11 +112,7 @@ def test_a_phone_s_largest_jpeg_is_read():
     assert (picture.width, picture.pixels.shape) == (12000, (960, 1280, 3))
 
 
-def test_what_follows_a_jpeg_is_not_counted_as_scans():
-    assert decode(progressive(64, 48) + b"\xff\xda\0\2" * 500).width == 64
-
-
-def test_a_png_s_text_is_not_inflated_but_still_turns_it():
+def test_a_png_with_much_text_is_read_and_turned():
     notes = PngImagePlugin.PngInfo()
     notes.add_text("Comment", "a" * 5_000_000, zip=True)
     notes.add_itxt("XML:com.adobe.xmp", '<x tiff:Orientation="3"/>')
@@ -95,16 +120,20 @@ def test_a_png_s_text_is_not_inflated_but_still_turns_it():
 
 
 @pytest.mark.parametrize(("kind", "disposal"), [("GIF", 2), ("PNG", 1)])
-def test_opening_an_animation_paints_no_canvas(kind, disposal):
+def test_an_animation_gives_its_first_picture(kind, disposal):
     data = saved(SMALL, kind, save_all=True, append_images=[SMALL.rotate(9)], disposal=disposal)
-    assert not getattr(headers.opened(data), "dispose", None)
     assert np.array_equal(decode(data).pixels, Image.open(io.BytesIO(data)).convert("RGB"))
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_tags_cannot_multiply_the_file():
-    exif = b"Exif\0\0" + tiff(*((tag, 7, 12_000, 8) for tag in range(1000, 2000)))
-    assert len(headers.opened(saved(SMALL, "JPEG", exif=exif)).getexif()) < 100
+    tags = tiff(*((tag, 5, 7000, 8) for tag in range(200, 5200)))
+    for name in (b"\xe1Exif\0\0", b"\xe2MPF\0"):
+        segment = b"\xff%c%b%b" % (name[0], (len(name + tags) + 1).to_bytes(2), name[1:] + tags)
+        before = spent()
+        with suppress(PictureError):
+            decode(JPEG[:2] + segment + JPEG[2:])
+        assert (spent() - before < (1, 50 << 20)).all()
 
 
 def test_a_tiff_with_a_vast_colour_profile_is_read():
@@ -148,23 +177,32 @@ def test_plain_and_unusual_netpbm_is_read_whole_or_not_at_all(data, expected):
 def test_bands_leave_no_seams(monkeypatch, mode, longest):
     image = SMALL.convert("L" if mode == "I;16" else mode).convert(mode)
     data = saved(image, "PNG", **({"transparency": 3} if mode == "P" else {}))
-    whole = decode(data, longest).pixels
     monkeypatch.setattr(reduction, "_BAND", 500)
-    assert np.abs(decode(data, longest).pixels.astype(int) - whole).max() <= 1
+    banded, _ = reading.read(Image.open(io.BytesIO(data)), data, reading.Wanted(longest, 0, 1))
+    assert np.abs(decode(data, longest).pixels.astype(int) - banded).max() <= 1
 
 
-def test_large_pictures_wait_for_memory_and_camera_frames_do_not():
-    large, frame = (saved(Image.new("RGB", size), "JPEG") for size in ((4000, 3000), (3840, 2160)))
+def test_large_pictures_take_turns_and_camera_frames_do_not_wait():
+    large, frame = (saved(Image.new("L", size), "PNG") for size in ((4000, 3000), (3840, 2160)))
     with ThreadPoolExecutor(2) as pool:
-        with budget.LARGE.lend(limits.MAX_MEMORY):
+        with decoding._LARGE:
             waiting = pool.submit(decode, large, 1280)
             assert pool.submit(decode, frame, 4096).result(30).width == 3840
             assert not waiting.done()
         assert waiting.result(30).width == 4000
 
 
-def test_a_failure_returns_its_memory():
-    memory = budget.Budget(10)
-    for _ in range(2):
-        with pytest.raises(KeyError), memory.lend(10):
-            raise KeyError
+def test_a_worker_that_does_not_finish_is_ended(monkeypatch):
+    code = "from eigengate.vision.formats.__main__ import _confine\n_confine(0, 0)\nwhile True: 0"
+    stuck = Popen([sys.executable, "-c", code], stdin=PIPE, stdout=PIPE)
+    monkeypatch.setattr(workers, "_taken", lambda: stuck)
+    with pytest.raises(PictureError, match="longer than the limit"):
+        decode(PNG)
+
+
+def test_a_worker_that_died_while_idle_is_replaced():
+    decode(PNG)
+    for worker in workers._idle:
+        worker.kill()
+        worker.wait()
+    assert decode(PNG).width == 64

@@ -5,12 +5,14 @@ import re
 import struct
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageFile
 
 from eigengate.vision.errors import Flaw, PictureError
 from eigengate.vision.pictures import MAX_BYTES, decode, png
 
+pillow_heif.register_heif_opener()
 Y, X = np.mgrid[:48, :64]
 RGB = np.dstack([X * 4, Y * 5, X + Y]).astype(np.uint8)
 GREY = (X * 3 + Y).astype(np.uint8)

@@ -45,14 +45,13 @@ def test_a_door_is_announced_heard_and_removed_over_tls(start_server, tmp_path, 
                 decision = door.decide(orl["s1"][0], card="1")
                 (heard,) = arriving(messages, "/decision")
                 arriving(messages, "/events/door_created")
-            *triggers, entity = configs = arriving(messages, "/config")
+            triggers = arriving(messages, "/config")
             for config, outcome in zip(triggers, ("allowed", "denied"), strict=True):
                 shape = rf"homeassistant/device_automation/eigengate/front-\w+-{outcome}/config"
                 assert re.fullmatch(shape, config.topic) and config.retain
                 trigger = json.loads(config.payload)
                 assert (trigger["topic"], trigger["device"]["name"]) == (heard.topic, "Front/+/#")
                 assert (trigger["type"], trigger["payload"]) == (outcome, outcome)
-            assert entity.topic.startswith("homeassistant/event/") and not entity.payload
             payload = json.loads(heard.payload)
             assert payload["event_type"] == "denied" and not heard.retain
             assert (payload["event_id"], payload["reason"]) == (decision.event_id, "unknown_card")
@@ -63,33 +62,15 @@ def test_a_door_is_announced_heard_and_removed_over_tls(start_server, tmp_path, 
                 assert arriving(messages, "-denied/config")[0].payload == triggers[1].payload
                 client.delete_door("Front/+/#")
                 arriving(messages, "/events/door_deleted")
-            removals = [(m.topic, m.payload, m.retain) for m in arriving(messages, "/config")[-3:]]
-            assert removals == [(config.topic, b"", True) for config in configs]
-
-
-def test_the_entity_that_an_earlier_release_announced_is_removed(broker, start_server):
-    session = Session(Broker.at(broker.url))
-    old = f"homeassistant/event/eigengate/{topic_level('front')}/config"
-    session.publish(old, "{}", retain=True)
-    session.close()
-    server = start_server()
-    with server.client() as client:
-        client.create_gallery("staff", **THESIS)
-        client.create_door("front", gallery="staff", liveness="off")
-    server.stop()
-    with (
-        broker.subscribed() as messages,
-        Database(sqlite_url(server.data)) as database,
-        publishing_to(database, Broker.at(broker.url)),
-    ):
-        wait_until(lambda: len(arriving(messages, old)) == 2, "the removal")
-    assert [(m.payload, m.retain) for m in arriving(messages, old)] == [(b"{}", True), (b"", True)]
+            removals = [(m.topic, m.payload, m.retain) for m in arriving(messages, "/config")[-2:]]
+            assert removals == [(config.topic, b"", True) for config in triggers]
 
 
 def test_a_decision_overtakes_an_import(broker, tmp_path):
     with Database(sqlite_url(tmp_path)) as database, broker.subscribed() as messages:
         with database.write() as connection:
-            cursors.create(connection, "mqtt")  # The one cursor of 0.1.0.
+            cursors.create(connection, "mqtt")
+            cursors.create(connection, "mqtt-decisions")
             rows = [(audit.Kind.PERSON_CREATED, key, {}) for key in range(10_000)]
             audit.add_about_people(connection, "key", "staff", rows)
             audit.add(connection, audit.Kind.DECISION, None, door="front", allowed=True)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from eigengate.cli import options, picture_files
+from eigengate.cli import picture_files
 from eigengate.cli.batch import Batch, Converted, names_folder
 from eigengate.cli.files import Force
 from eigengate.cli.session import bad_input, failures, file_errors
@@ -28,19 +27,6 @@ Destination = Annotated[
 AsJson = Annotated[bool, Option("--json", envvar="EIGENGATE_JSON", help="Print JSON, for scripts.")]
 
 
-@dataclass(frozen=True)
-class Ignored(options.Explicit):
-    """The options that reached a server in 0.1.0, which scripts may still give."""
-
-    server: Annotated[str | None, Option(hidden=True)] = None
-    data: Annotated[str | None, Option(hidden=True)] = None
-    tls: Annotated[bool | None, Option(hidden=True)] = None
-    ca: Annotated[str | None, Option(hidden=True)] = None
-    client_cert: Annotated[str | None, Option(hidden=True)] = None
-    client_key: Annotated[str | None, Option(hidden=True)] = None
-
-
-@options.grouped
 def compress(
     sources: Annotated[
         list[Path], Argument(metavar="PICTURE...", help="Image files.", readable=False)
@@ -56,8 +42,6 @@ def compress(
     destination: Destination = None,
     force: Force = False,
     as_json: AsJson = False,
-    *,
-    ignored: Ignored,
 ) -> None:
     """Compress pictures to .egc files, at one of a rank, a PSNR and a size."""
     from eigengate.factor import Solver, codec
@@ -96,7 +80,6 @@ def compress(
         Batch.plan(sources, destination, ".egc", force).run(convert, as_json)
 
 
-@options.grouped
 def decompress(
     sources: Annotated[
         list[Path], Argument(metavar="FILE...", help="What compress wrote.", readable=False)
@@ -108,8 +91,6 @@ def decompress(
     ] = None,
     force: Force = False,
     as_json: AsJson = False,
-    *,
-    ignored: Ignored,
 ) -> None:
     """Turn compressed files into PNG, JPEG, WebP, TIFF, BMP, PGM or PPM pictures."""
     from eigengate.factor import codec

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigengate.factor.matrix import Matrix, inner
+from eigengate.factor.matrix import Matrix, Operand, inner
 from eigengate.factor.solvers.target import Target
+from eigengate.factor.sparse import Sparse
 from eigengate.factor.svd import SVDResult, truncated_svd
 
 # An NMF lies almost wholly in the span of twice as many singular vectors.
@@ -28,11 +29,13 @@ class Start:
     stand_ins: tuple[Target, ...] = ()
 
 
-def cold_start(X: Matrix, rank: int, *, sketches: bool) -> Start:
+def cold_start(X: Operand, rank: int, *, sketches: bool) -> Start:
     """Begin from the SVD of a non-zero X that has at least as many rows as columns."""
     m, n = X.shape
     if rank == n:
-        return Start(X.T, np.eye(n, dtype=X.dtype))
+        return Start(X[:].T, np.eye(n, dtype=X.dtype))
+    if isinstance(X, Sparse):  # It is no dearer to fit than a sketch would be.
+        return Start(*_signed_parts(truncated_svd(X, rank // 2 + 1), rank))
     svd = truncated_svd(X, min(_SKETCH_RANKS * rank, n))
     Wt, H = _signed_parts(svd, rank)
     if not sketches:
@@ -49,7 +52,7 @@ def cold_start(X: Matrix, rank: int, *, sketches: bool) -> Start:
     return Start(Wt, H, stand_ins)
 
 
-def warm_start(X: Matrix, Wt: Matrix, H: Matrix) -> Start:
+def warm_start(X: Operand, Wt: Matrix, H: Matrix) -> Start:
     """Begin from given factors. A part that is zero in both could never move, so it is redrawn."""
     dead = ~(Wt.any(axis=1, keepdims=True) | H.any(axis=1, keepdims=True))
     if dead.any():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from eigengate.factor.matrix import Matrix
+from eigengate.factor.matrix import Matrix, Operand
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Target:
     `total` is the squared norm of what it stands for, so its errors estimate the true ones.
     """
 
-    values: Matrix
+    values: Operand
     total: float
     basis: Matrix | None = None
 

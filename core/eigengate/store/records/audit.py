@@ -281,10 +281,10 @@ def _matching(connection: sa.Connection, wanted: Filter) -> sa.Select[*tuple[Any
     query = _EVENTS
     for column, name in ((table.c.gallery, wanted.gallery), (table.c.door, wanted.door)):
         if name:
-            query = query.where(column.in_(text.spellings(name, f"the filter's {column.name}")))
+            query = query.where(column == text.name(name, f"the filter's {column.name}"))
     if wanted.person_id:
-        spellings = text.spellings(wanted.person_id, "the filter's person_id")
-        query = query.where(_of_people(_NAMED.c.person_id.in_(spellings)))
+        person_id = text.name(wanted.person_id, "the filter's person_id")
+        query = query.where(_of_people(_NAMED.c.person_id == person_id))
     if words := text.folded(text.clean(wanted.person_search, "the search")).split():
         query = query.where(_of_people(*map(_is_called, words)))
     if wanted.kinds:

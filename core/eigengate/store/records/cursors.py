@@ -42,11 +42,9 @@ def back_off(failures: int) -> float:
     return min(_FIRST_WAIT * 2.0 ** min(failures - 1, 16), _LONGEST_WAIT) * random.uniform(0.5, 1)
 
 
-def create(connection: sa.Connection, name: str, *, beside: str | None = None) -> None:
-    """Starts a cursor where the one named `beside` stands, or else at the present."""
-    position = connection.scalar(sa.select(table.c.position).where(table.c.name == beside))
-    start = audit.latest(connection) if position is None else position
-    connection.execute(table.insert().values(name=name, position=start))
+def create(connection: sa.Connection, name: str) -> None:
+    """Starts a cursor at the present."""
+    connection.execute(table.insert().values(name=name, position=audit.latest(connection)))
 
 
 def delete(connection: sa.Connection, name: str) -> None:

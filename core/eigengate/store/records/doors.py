@@ -78,9 +78,9 @@ def create(
 
 
 def get(connection: sa.Connection, name: str, *, lock: bool = False) -> Door:
-    for spelling in text.spellings(name, "the door's name"):
-        if row := connection.execute(_LOCKING if lock else _BY_NAME, {"door": spelling}).first():
-            return _record(row)
+    wanted = {"door": normalized(name)}
+    if row := connection.execute(_LOCKING if lock else _BY_NAME, wanted).first():
+        return _record(row)
     raise NotFound("DOOR_NOT_FOUND", f"there is no door named {name!r}")
 
 

@@ -108,18 +108,10 @@ _LOCKING = _BY_NAME.with_for_update()
 
 def get(connection: sa.Connection, name: str, *, lock: bool = False) -> Gallery:
     """The gallery of that name. Every change to a gallery locks it first, so they take turns."""
-    for spelling in text.spellings(name, "the gallery's name"):
-        if row := connection.execute(_LOCKING if lock else _BY_NAME, {"name": spelling}).first():
-            return record(row)
+    wanted = {"name": text.name(name, "the gallery's name")}
+    if row := connection.execute(_LOCKING if lock else _BY_NAME, wanted).first():
+        return record(row)
     raise NotFound("GALLERY_NOT_FOUND", f"there is no gallery named {name!r}")
-
-
-def resolved(connection: sa.Connection, name: str) -> str:
-    """The name of the gallery that `name` reaches, or that it would be given."""
-    try:
-        return get(connection, name).name
-    except NotFound:
-        return text.name(name, "the gallery's name")
 
 
 def again(connection: sa.Connection, gallery: Gallery, *, lock: bool = False) -> Gallery:

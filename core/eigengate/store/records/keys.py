@@ -14,7 +14,6 @@ from eigengate.store import paging, text
 from eigengate.store.clock import has_gone_back
 from eigengate.store.database import Row
 from eigengate.store.errors import NotFound
-from eigengate.store.records.galleries import resolved
 from eigengate.store.tables import api_keys as table
 
 
@@ -96,7 +95,7 @@ def create(
         digest=digest(secret),
         name=text.name(name, "the key's name"),
         scopes=sorted(set(scopes)),
-        galleries=sorted({resolved(connection, gallery) for gallery in galleries}),
+        galleries=sorted({text.name(gallery, "the gallery's name") for gallery in galleries}),
         door=door,
         expires_at=expires_at,
         doors=sorted(set(doors)) or None,

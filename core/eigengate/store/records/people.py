@@ -65,17 +65,8 @@ _BY_ID = table.select().where(
 
 
 def find(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person | None:
-    for spelling in text.spellings(person_id, "the person's id"):
-        rows = connection.execute(_BY_ID, {"gallery": gallery.id, "person": spelling})
-        if found := _records(connection, rows):
-            return found[0]
-    return None
-
-
-def resolved(connection: sa.Connection, gallery: Gallery, person_id: str) -> str:
-    """The id of the person whom `person_id` reaches, or that they would be given."""
-    known = find(connection, gallery, person_id) if person_id != person_id.strip() else None
-    return known.person_id if known else normalized(person_id)
+    wanted = {"gallery": gallery.id, "person": normalized(person_id)}
+    return next(iter(_records(connection, connection.execute(_BY_ID, wanted))), None)
 
 
 def get(connection: sa.Connection, gallery: Gallery, person_id: str) -> Person:

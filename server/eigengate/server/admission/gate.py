@@ -26,7 +26,6 @@ from eigengate.server.errors import (
     bad_key,
 )
 from eigengate.store import text
-from eigengate.store.records import galleries
 from eigengate.store.records.invitations import Invitation
 from eigengate.store.records.keys import Key
 
@@ -157,9 +156,6 @@ def _confine(rpc: Rpc, call: Call, request: object) -> None:
         return
     names = {getattr(request, "gallery", ""), *getattr(request, "more_galleries", ())}
     for gallery in map(text.comparable, names):
-        if gallery.strip() not in ("", gallery):
-            with call.services.database.read() as connection:
-                gallery = galleries.resolved(connection, gallery)
         if gallery not in key.galleries:
             message = f"this key is limited to the galleries {sorted(key.galleries)}"
             raise Forbidden("GALLERY_NOT_ALLOWED", message)

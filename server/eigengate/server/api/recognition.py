@@ -145,7 +145,7 @@ def enroll_stream(call: Call, relay: Relay) -> Iterator[pb.EnrollStreamResponse]
         call,
         (message.request for message in relay.requests),
         work=lambda request: _outcome(relay, request),
-        subject=lambda request: text.comparable(request.person_id).strip(),
+        subject=lambda request: text.comparable(request.person_id),
     )
     for index, outcome in enumerate(outcomes):
         yield pb.EnrollStreamResponse(index=index, **outcome)

@@ -55,7 +55,7 @@ def of_attendance(call: Call, wanted: Filter, zone_name: str, paging: Paging) ->
 
 
 def _record(call: Call, wanted: Filter, people: Iterable[int | None], rows: dict[str, int]) -> None:
-    gallery = text.comparable(wanted.gallery).strip()
+    gallery = text.comparable(wanted.gallery)
     # Those who are limited to a gallery may see its events, so no stranger to it adds one.
     is_own = gallery and (gallery in call.key.galleries or not call.key.galleries)
     call.record_reading(Kind.EVENTS_EXPORTED, gallery if is_own else None, people, rows)

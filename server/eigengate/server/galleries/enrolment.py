@@ -67,7 +67,7 @@ def enroll(
     if not 1 <= len(pictures) <= MAX_PICTURES:
         raise invalid(f"expected 1 to {MAX_PICTURES} pictures, got {len(pictures)}")
     with call.reading(name) as (connection, gallery):
-        person_id = people.resolved(connection, gallery, person_id)
+        person_id = people.normalized(person_id)
         if refused := _without_consent(connection, gallery, person_id, len(pictures)):
             return refused
     detector = call.services.vision.needed_detector() if live else None

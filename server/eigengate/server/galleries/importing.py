@@ -100,10 +100,7 @@ def _plan(
     plan, row_of = Plan(), dict[str, int]()
     for index, row in enumerate(rows):
         try:
-            if (
-                row_of.setdefault(people.resolved(connection, gallery, row.person_id), index)
-                != index
-            ):
+            if row_of.setdefault(people.normalized(row.person_id), index) != index:
                 raise InvalidText("INVALID_REQUEST", f"{row.person_id!r} is in an earlier row too")
         except StoreError as error:
             plan.problems[index] = error

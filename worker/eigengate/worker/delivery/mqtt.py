@@ -31,9 +31,9 @@ _FRESH_SECONDS = 30
 @contextmanager
 def publishing_to(database: Database, broker: Broker) -> Iterator[list[Loop]]:
     for name in (_Changes.cursor, _Decisions.cursor):
-        # It exists from any earlier start. In 0.1.0 the first cursor covered decisions too.
+        # It exists from any earlier start.
         with suppress(sa.exc.IntegrityError), database.write() as connection:
-            cursors.create(connection, name, beside=_Changes.cursor)
+            cursors.create(connection, name)
     with (
         _Decisions(database, broker).running() as decisions,
         _Changes(database, broker).running() as changes,

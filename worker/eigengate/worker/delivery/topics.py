@@ -37,5 +37,4 @@ def discovery(prefix: str, door: str, *, exists: bool) -> dict[str, str]:
         }
         topic = f"homeassistant/device_automation/{prefix}/{level}-{outcome}/config"
         messages[topic] = json.dumps(trigger) if exists else ""
-    # The entity of 0.1.0 goes last, since Home Assistant drops a device that is left with nothing.
-    return {**messages, f"homeassistant/event/{prefix}/{level}/config": ""}
+    return messages
