@@ -43,7 +43,7 @@ class OpenCV:
         return [self.embedding(frame, face) for face in self.faces(frame)]
 
     def of_file(self, data, longest=0, most=None):
-        """The embeddings of the `most` largest faces. Its user knows the camera's `longest` side."""
+        """The embeddings of the `most` largest faces. `longest` is the camera's longer side."""
         flags = next(
             (x for n, x in _REDUCED.items() if longest / n >= self._side), cv2.IMREAD_COLOR
         )

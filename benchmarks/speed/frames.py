@@ -76,11 +76,11 @@ def one_by_one(inputs, gallery):
 
 
 def _rate(search, pictures, seconds=4):
-    began = time.perf_counter()
-    for count, picture in enumerate(cycle(pictures), 1):
-        search(picture)
-        if (spent := time.perf_counter() - began) > seconds:
-            return count / spent
+    began, count = time.perf_counter(), 0
+    while (spent := time.perf_counter() - began) < seconds:
+        search(pictures[count % len(pictures)])
+        count += 1
+    return count / spent
 
 
 def _rate_of_opencv(models, pictures, start):

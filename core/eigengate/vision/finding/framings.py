@@ -1,5 +1,6 @@
 """The two ways to take faces from a picture: search for them, or take the picture as one."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -9,8 +10,8 @@ import numpy as np
 from eigengate.vision import pictures
 from eigengate.vision.extractor import Framing, Pixels
 from eigengate.vision.face import (
-    AMPLE_SIDE,
     MAX_FACES,
+    MIN_SIDE,
     PIXELS_SHAPE,
     Box,
     FaceCrop,
@@ -27,6 +28,10 @@ from eigengate.vision.networks import threads
 from eigengate.vision.pictures import Picture
 
 _CROP_SIDE = 200
+# A file is halved to under 1,280 pixels first. Only tiny faces, or none, have it searched again.
+_SEARCHED_SIDES = 1279, 2560
+# A face's box spans about this many pixels of an embedder's input.
+_EMBEDDED_SIDE = 100
 
 
 @dataclass(frozen=True)
@@ -78,18 +83,21 @@ class Detected:
         return f"{self.finder.name}, upright"
 
     def find(self, data: bytes, *, nearest: bool) -> Found:
-        picture = pictures.decode(data, longest=2560, halving=True)
-        if _is_blank(picture.pixels):
-            return Found([], 0)
-        everyone = search(self.finder, picture.pixels, nearest=nearest)
+        for longest in _SEARCHED_SIDES:
+            picture = pictures.decode(data, longest, halving=True)
+            if _is_blank(picture.pixels):
+                return Found([], 0)
+            searched = max(picture.pixels.shape[:2])
+            scale = searched / max(picture.width, picture.height)
+            everyone = search(self.finder, picture.pixels, scale, nearest=nearest)
+            if scale == 1 or (everyone and everyone[-1].size >= MIN_SIDE):
+                break
         found = everyone[:MAX_FACES]
-        smallest = min((face.size for face in found), default=AMPLE_SIDE)
-        searched = max(picture.pixels.shape[:2])
-        if smallest < AMPLE_SIDE / 2 and max(picture.width, picture.height) > searched:
+        smallest = min((face.size for face in found), default=math.inf)
+        if smallest < _EMBEDDED_SIDE and scale < 1:
             # Reducing the picture cost these faces detail that the file has.
-            finer = pictures.decode(
-                data, longest=min(4096, round(searched * AMPLE_SIDE / smallest))
-            )
+            longest = min(4096, round(2 * searched * _EMBEDDED_SIDE / smallest))
+            finer = pictures.decode(data, longest, halving=True)
             found = [face.moved(extent(finer.pixels) / extent(picture.pixels)) for face in found]
             found = [self.finder.confirm(finer.pixels, x, any_roll=False) or x for x in found]
             picture = finer

@@ -14,9 +14,14 @@ from eigengate.vision.networks import threads
 _MOST_FAINT = 4
 
 
-def search(finder: Finder, pixels: Pixels, *, nearest: bool = False) -> list[Detection]:
-    """The faces, largest first. With `nearest`, those under half the largest may be missed."""
-    faces = _Search(finder, pixels, nearest)
+def search(
+    finder: Finder, pixels: Pixels, scale: float = 1, *, nearest: bool = False
+) -> list[Detection]:
+    """The faces, largest first, in a picture at that `scale` of its file.
+
+    With `nearest`, those under half the largest may be missed.
+    """
+    faces = _Search(finder, pixels, MIN_SIDE * scale, nearest)
     faces.scan_ever_finer(0)
     for turn, side in finder.blind_spots(max(pixels.shape[:2])):
         if not faces.found:
@@ -32,10 +37,10 @@ def search(finder: Finder, pixels: Pixels, *, nearest: bool = False) -> list[Det
 class _Search:
     """The faces `found` so far in one picture."""
 
-    def __init__(self, finder: Finder, pixels: Pixels, nearest: bool) -> None:
+    def __init__(self, finder: Finder, pixels: Pixels, usable: float, nearest: bool) -> None:
         self.found: list[Detection] = []
         self._finder, self._pixels, self._nearest = finder, pixels, nearest
-        self._longest = max(pixels.shape[:2])
+        self._longest, self._usable = max(pixels.shape[:2]), usable
 
     def scan_ever_finer(self, turn: float) -> None:
         least = math.inf  # The smallest face, in the picture's pixels, that a scan has shown.
@@ -54,7 +59,7 @@ class _Search:
             return False
         is_portrait = min(sizes) > self._longest / 6
         # Behind a face that only just showed, or that stands far behind another, there may be more.
-        shows_all = least <= MIN_SIDE and min(sizes) > max(1.25 * least, max(sizes) / 3)
+        shows_all = least <= self._usable and min(sizes) > max(1.25 * least, max(sizes) / 3)
         return is_portrait or shows_all or (self._nearest and max(sizes) >= 2 * least)
 
     def scan(self, side: int, turn: float, largest: float = math.inf) -> None:
