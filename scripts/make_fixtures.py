@@ -1,11 +1,13 @@
 """Writes what this release stores to tests/fixtures/VERSION, for later releases to open.
 
 Run it before each release, as `.venv/bin/python -m scripts.make_fixtures`. Every picture is
-generated. The folders of earlier releases are left alone.
+generated, and the sealing key is that of the tests. The folders of earlier releases are
+left alone.
 """
 
 import gzip
 import json
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -19,7 +21,7 @@ from PIL import Image
 from eigengate.factor.codec import Factorization, compress, decompress
 from eigengate.store import backup
 from eigengate.store.database import sqlite_url
-from tests.support.server import ServerProcess
+from tests.support.server import SEALING_KEY, ServerProcess
 
 FOLDER = Path(__file__).resolve().parents[1] / "tests" / "fixtures" / version("eigengate")
 PEOPLE = ["first", "écru"]
@@ -56,10 +58,12 @@ def enrol(client, name, method):
 def use_a_door(client):
     """Leaves a card, a door and its decisions behind, and returns what they must yield."""
     client.gallery("texture").update_person("first", display_name="Één", card="007", groups="lab")
+    client.gallery("texture").add_card("first", "008")
+    client.gallery("texture").block_card("008")
     door = client.create_door("front", "texture", groups=["lab"], liveness="off")
     door.report_camera(True)
     reasons = [door.decide(pattern(who, FACES_EACH), card="007").reason for who in (0, 1)]
-    return {"name": "front", "card": "007", "reasons": reasons}
+    return {"name": "front", "card": "007", "blocked": "008", "reasons": reasons}
 
 
 def write_database(scratch):
@@ -96,6 +100,7 @@ def write_compressed():
 
 
 if __name__ == "__main__":
+    os.environ["EIGENGATE_SEALING_KEY"] = SEALING_KEY
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as folder:

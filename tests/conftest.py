@@ -23,8 +23,10 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of public data sets and models."""
-    if not (folder := os.environ.get("EIGENGATE_SHARED")):
+    """The folder of public data sets and models. In CI, one beside the checkout is used unasked."""
+    beside = Path(__file__).resolve().parents[2] / "shared"
+    default = os.environ.get("CI") == "true" and beside.is_dir() and beside
+    if not (folder := os.environ.get("EIGENGATE_SHARED") or default):
         pytest.skip("set EIGENGATE_SHARED to the folder of data sets and models")
     return Path(folder).resolve()
 

@@ -39,6 +39,8 @@ def check(server, release):
             decisions = client.events(door=door["name"], kinds=["decision"])
             assert [event.reason for event in decisions] == door["reasons"]
             assert client.door(door["name"]).decide(release / "probe-0.png", door["card"]).allowed
+            if card := door.get("blocked"):
+                assert client.door(door["name"]).decide([], card).reason == "blocked_card"
     loaded = {event["gallery"] for event in server.events("model loaded")}
     assert loaded == set(expected["galleries"])
 
