@@ -71,7 +71,8 @@ def raised_by(call):
 def test_every_rpc_is_listed_with_its_scopes():
     listed = {
         f"/eigengate.v1.{service}/{rpc}": set() if "link" in scopes else {*scopes, "admin"}
-        for service, (rpc,), scopes, _ in rows("RPCs")
+        for service, rpcs, scopes in rows("RPCs")
+        for rpc in rpcs
     }
     assert listed == {rpc.path: rpc.scopes for rpc in RPCS}
 

@@ -3,6 +3,8 @@
 import itertools
 from base64 import b64encode
 
+from eigengate.client import DoorHealth
+
 
 def features_of(client, gallery, person, file, listed):
     """For each: what it needs first, then its request, its SDK call and its command line, or None.
@@ -14,6 +16,9 @@ def features_of(client, gallery, person, file, listed):
     door = client.create_door(name, gallery=name, everyone=True, liveness="off")
     rules = {"everyone": True, "card_failures": 999, "liveness": "required"}
     live = client.create_door(f"{name}-live", gallery=name, **rules)
+    spare = client.create_door(f"{name}-spare", gallery=name, liveness="off")
+    paths = [f"Person {number} - p{number}.jpg" for number in range(listed)]
+    face_ids = [face.face_id for face in gallery.faces(person)]
     roster = file.with_name("roster.csv")
     rows = "".join(
         f"p{number},Person {number},c{number},group {number % 7}\n" for number in range(listed)
@@ -138,6 +143,52 @@ def features_of(client, gallery, person, file, listed):
             lambda _: list(door.admitted()),
             lambda _: ["doors", "who", name, "--json"],
         ),
+        "ListPeople, by name": (
+            str,
+            lambda _: {**own, "byName": True, "pageSize": 1000},
+            None,
+            None,
+        ),
+        "ListNeeds": (str, lambda _: {**own, "pageSize": 1000}, None, None),
+        "MatchPhotos": (str, lambda _: {**own, "paths": paths}, None, None),
+        "ListIncidents": (str, lambda _: {}, None, None),
+        "ListRefused": (str, lambda _: {"filter": own}, None, None),
+        "ListEvents, by card and time of day": (
+            str,
+            lambda _: {"filter": {**own, "card": "c1", "dayTimes": {"start": "00:01"}}},
+            None,
+            None,
+        ),
+        "GetFaces": (
+            str,
+            lambda _: {**own, "faceIds": face_ids},
+            lambda _: gallery.face_images(face_ids),
+            None,
+        ),
+        "AddCard": (
+            doomed,
+            lambda who: {**own, "personId": who, "card": who},
+            lambda who: gallery.add_card(who, who),
+            lambda who: ["people", "add-card", name, who, who],
+        ),
+        "CreateInvitation": (
+            doomed,
+            lambda who: {**own, "personId": who, "consentText": "I agree."},
+            lambda who: gallery.invite(who, "I agree."),
+            lambda who: ["people", "invite", name, who, "--url", "https://example.org"],
+        ),
+        "ReportDoor": (
+            str,
+            lambda _: {"door": name, "cameraUp": True},
+            lambda _: door.report(DoorHealth(camera_up=True)),
+            None,
+        ),
+        "LockDown": (
+            str,
+            lambda _: {"doors": [spare.name]},
+            lambda _: client.lock_down([spare.name]),
+            lambda _: ["doors", "lockdown", spare.name],
+        ),
         "FindDuplicates": (
             str,
             lambda _: own,
@@ -179,6 +230,12 @@ def features_of(client, gallery, person, file, listed):
             lambda who: {**own, "personId": who, "images": [image], "force": True},
             lambda who: gallery.enroll(who, picture, force=True),
             lambda who: ["enroll", name, file, "--person", who, "--force"],
+        ),
+        "WithdrawConsent": (
+            enrolled,
+            lambda who: {**own, "personId": who},
+            gallery.withdraw_consent,
+            lambda who: ["people", "withdraw-consent", name, who, "--yes"],
         ),
         "RenamePerson": (
             doomed,

@@ -61,7 +61,7 @@ def _rows(server, client, name, person, picture, label, repeats, listed):
                 ),
                 median(partial(_by_http, web, server.key, rpc), fresh(request)),
                 by_sdk and median(by_sdk, fresh(lambda x: x)),
-                words and median(by_command, fresh(words, min(repeats, 3))),
+                words and median(by_command, fresh(words, 1)),
             ]
             print(
                 "|",

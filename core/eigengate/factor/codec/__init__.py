@@ -1,4 +1,4 @@
-"""Pictures as quantized, entropy-coded low-rank factors. docs/compression.md has the format."""
+"""Pictures as quantized, entropy-coded low-rank factors. FORMAT.md has the format."""
 
 from eigengate.factor.codec.decoder import decompress
 from eigengate.factor.codec.encoder import Compressed, Factorization, compress

@@ -91,7 +91,7 @@ class Parts(FaceSpace):
     Parts overlap, so the plain cosine of codings counts shared pixels twice and gets worse with
     the rank. Under WᵀW it is the cosine in any orthonormal basis of W's span, which `basis` is.
 
-    A partly covered probe is compared on its visible entries alone (docs/occlusion.md).
+    A partly covered probe is compared on its visible entries alone (docs/thesis.md).
     """
 
     @cached_property
