@@ -26,7 +26,7 @@ serve: $(INSTALLED)
 	@.venv/bin/eigengate serve $(ARGS)
 
 test: $(INSTALLED) $(PROVIDER)
-	@.venv/bin/python scripts/with_programs.py .venv/bin/pytest -n 2 $(ARGS)
+	@.venv/bin/python scripts/with_programs.py .venv/bin/pytest -n 2 --dist worksteal $(ARGS)
 
 bench: $(INSTALLED)
 	@.venv/bin/python -m benchmarks.speed $(ARGS)

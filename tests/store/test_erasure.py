@@ -12,10 +12,11 @@ import sqlalchemy as sa
 from alembic import command, config
 
 from eigengate.recognition.settings import GallerySettings
-from eigengate.store import backup, tables
+from eigengate.store import backup, erasure, tables
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.erasure import Eraser
 from eigengate.store.errors import NotFound
+from eigengate.store.metrics import Backlog
 from eigengate.store.models import fits, published
 from eigengate.store.models.cache import KEEP_SECONDS, Cache, Entry
 from eigengate.store.paging import Paging
@@ -184,7 +185,7 @@ def test_a_deleted_gallery_vanishes_at_once_and_goes_in_steps(database):
             == people.without_consent(connection, 1e10)
             == []
         )
-        assert fits.backlog(connection)[0] == 0
+    assert next(Backlog(database).collect()).samples[0][:3] == ("eigengate_stale_galleries", {}, 0)
     filled(database, "staff", [100])
     saved = backup.write(database.url, io.BytesIO())
     parts = ("galleries", "people", "faces", "removals", "model_chunks")
@@ -201,15 +202,17 @@ def test_a_deleted_gallery_vanishes_at_once_and_goes_in_steps(database):
     assert database.confirm(lambda c, _: c.scalar(sa.select(tables.deleted_galleries.c.erased)), 0)
 
 
-def test_a_removal_is_kept_until_no_model_in_use_can_hold_the_person(database):
+def test_a_removal_is_kept_until_no_model_in_use_can_hold_the_person(database, monkeypatch):
     gallery = filled(database, "staff", [1, 2])
     for key in (1, 2):
         refit(database)
         with database.write() as connection:
             people.delete(connection, gallery, people.locked(connection, key))
-    erase(database)
-    with database.read() as connection:
-        assert people.changed_since(connection, gallery, 0) == [2]
+    for kept, expected in ((galleries.KEPT_REMOVALS, [1, 2]), (0, [2])):
+        monkeypatch.setattr(erasure, "KEPT_REMOVALS", kept)
+        erase(database)
+        with database.read() as connection:
+            assert people.changed_since(connection, gallery, 0) == expected
 
 
 def test_a_deleted_gallery_is_forgotten_but_never_cached_again(database, redis_server):

@@ -92,7 +92,7 @@ def test_the_first_release_s_spaces_and_cursor_are_migrated(start_server, tmp_pa
         database.executescript("""
             UPDATE galleries SET name = 'texture ' WHERE name = 'texture';
             UPDATE events SET gallery = 'texture ' WHERE gallery = 'texture';
-            UPDATE people SET person_id = ' first' WHERE person_id = 'second';
+            UPDATE people SET person_id = ' first' WHERE person_id = 'écru';
             INSERT INTO api_keys (id, digest, name, scopes, galleries, configured, created_at)
                 VALUES ('limited', 'none', 'limited', '["enrol"]', '["texture "]', 0, 0);
             INSERT INTO cursors (name, position) VALUES ('mqtt', 3);

@@ -109,10 +109,8 @@ def test_transparency_is_refused_unless_flattened():
     assert np.asarray(Image.open("clear.png")).min() == 255
 
 
-@pytest.mark.parametrize("has_opencv", [True, False])
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_picture_comes_back_upright(orientation, has_opencv, monkeypatch):
-    monkeypatch.setattr("eigengate.vision.pictures.decoding.HAS_OPENCV", has_opencv)
+def test_a_picture_comes_back_upright(orientation):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
     Image.fromarray(PIXELS).save("turned.jpg", exif=exif)

@@ -172,7 +172,8 @@ def test_filters_are_in_the_address(server, client, doors, open_console):
     expect(rows).to_have_count(4)
 
     page.get_by_label("Card").press_sequentially("5")
-    expect(rows).to_contain_text(["Card of Grace"])
+    expect(rows).to_have_count(1)
+    expect(rows).to_contain_text("Card of Grace")
     expect(rows).not_to_contain_text("recognized")
     clocks = [f"{began.astimezone(zone) + timedelta(minutes=x):%H:%M}" for x in (-30, 30)]
     for (after, before), kept in ((clocks[::-1], 0), (clocks, 1)):

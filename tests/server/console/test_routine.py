@@ -147,7 +147,9 @@ def test_groups_and_holidays_are_what_was_meant(staff, client, visit):
     expect(dialog.get_by_role("alert")).to_contain_text("“Holiday” is not a date")
     dialog.get_by_role("textbox", name="Holiday").fill("2090/1/18")
     press(dialog, "Create")
-    expect(page.locator(".door")).to_contain_text("Lab, Night (nobody is in it)")
+    expect(page.locator(".door", has_text=staff.name)).to_contain_text(
+        "Lab, Night (nobody is in it)"
+    )
     assert [str(x) for x in client.door(staff.name).info().rules.holidays] == ["2090-01-18"]
     client.delete_door(staff.name)
 

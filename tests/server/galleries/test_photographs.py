@@ -9,7 +9,7 @@ from PIL import Image, ImageFilter
 
 from eigengate.client import FailedPreconditionError
 from tests.support.faces import enroll_all, split
-from tests.support.waiting import wait_for_refit
+from tests.support.waiting import wait_for_refit, wait_until
 
 
 @pytest.fixture
@@ -180,7 +180,10 @@ def test_train_moves_a_gallery_to_neural_features_that_a_server_must_have(
         assert len(staff.model_pictures(count=3).basis) == 3
 
     (server.data / "models").rename(server.data / "elsewhere")
-    with server.restart().client() as client, pytest.raises(FailedPreconditionError) as refusal:
+    server.launch()
+    wait_until(lambda: "gRPC on" in server.stdout.read_text(), "the server to listen")
+    assert not server.ready()
+    with server.client() as client, pytest.raises(FailedPreconditionError) as refusal:
         client.gallery("staff").identify(orl["s5"][7])
     assert refusal.value.reason == "EXTRACTOR_MISSING"
 

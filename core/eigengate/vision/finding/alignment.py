@@ -62,7 +62,7 @@ def resized(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
 
 def rescaled(pixels: Pixels, shape: tuple[int, int], *, quick: bool) -> Pixels:
     """As `resized`, but it also enlarges. `quick` is far faster, and aliases a little."""
-    while min(len(pixels) // shape[0], pixels.shape[1] // shape[1]) >= 2:
+    while min(len(pixels) // shape[0], pixels.shape[1] // shape[1]) >= (2 if quick else 4):
         # OpenCV's bilinear resizing averages whole areas when it halves.
         pixels = np.asarray(cv2.resize(pixels, (pixels.shape[1] // 2, len(pixels) // 2)))
     if pixels.shape[:2] == shape or (not quick and shape[0] <= len(pixels)):

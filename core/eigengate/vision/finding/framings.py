@@ -11,7 +11,6 @@ from eigengate.vision import pictures
 from eigengate.vision.extractor import Framing, Pixels
 from eigengate.vision.face import (
     MAX_FACES,
-    MIN_SIDE,
     PIXELS_SHAPE,
     Box,
     FaceCrop,
@@ -28,7 +27,7 @@ from eigengate.vision.networks import threads
 from eigengate.vision.pictures import Picture
 
 _CROP_SIDE = 200
-# A file is halved to under 1,280 pixels first. Only tiny faces, or none, have it searched again.
+# A file is halved to under 1,280 pixels first. It is searched again if it may hide more faces.
 _SEARCHED_SIDES = 1279, 2560
 # A face's box spans about this many pixels of an embedder's input.
 _EMBEDDED_SIDE = 100
@@ -89,8 +88,8 @@ class Detected:
                 return Found([], 0)
             searched = max(picture.pixels.shape[:2])
             scale = searched / max(picture.width, picture.height)
-            everyone = search(self.finder, picture.pixels, scale, nearest=nearest)
-            if scale == 1 or (everyone and everyone[-1].size >= MIN_SIDE):
+            everyone, is_complete = search(self.finder, picture.pixels, scale, nearest=nearest)
+            if is_complete or scale == 1:
                 break
         found = everyone[:MAX_FACES]
         smallest = min((face.size for face in found), default=math.inf)
@@ -108,7 +107,7 @@ class Detected:
         """Makes a face that any framing found into one of this framing."""
         if face.placed_by == self._placed_by:
             return face
-        found = search(self.finder, face.crop)
+        found, _ = search(self.finder, face.crop)
         if not face.whole:  # The crop may show a neighbour too.
             centre = _landmarks(face).mean(axis=0)
             found = [x for x in found if np.abs(x.centre - centre).max() < x.size / 2]

@@ -16,8 +16,8 @@ _MOST_FAINT = 4
 
 def search(
     finder: Finder, pixels: Pixels, scale: float = 1, *, nearest: bool = False
-) -> list[Detection]:
-    """The faces, largest first, in a picture at that `scale` of its file.
+) -> tuple[list[Detection], bool]:
+    """The faces, largest first, in a picture at that `scale` of its file, and if those seem all.
 
     With `nearest`, those under half the largest may be missed.
     """
@@ -31,7 +31,8 @@ def search(
         faces.scan_ever_finer(quarter)
     least = min(finder.evidence.sure, max((face.score for face in faces.found), default=0))
     found = (face for face in faces.found if face.score >= least)
-    return sorted(found, key=lambda face: -np.ptp(face.within(pixels), axis=0).prod())
+    ranked = sorted(found, key=lambda face: -np.ptp(face.within(pixels), axis=0).prod())
+    return ranked, faces.is_complete(MIN_SIDE, MIN_SIDE)
 
 
 class _Search:
@@ -49,17 +50,17 @@ class _Search:
             if not self.found and least == math.inf:
                 self._add(self._finder.filling(self._pixels))
             least = self._finder.evidence.least_size * self._longest / side
-            if self._is_complete(least):
+            if self.is_complete(least, self._usable):
                 return
 
-    def _is_complete(self, least: float) -> bool:
-        """Whether nobody who matters is likely to be smaller than that."""
+    def is_complete(self, least: float, usable: float) -> bool:
+        """Whether nobody who matters is likely to be smaller than `least`."""
         sizes = [face.size for face in self.found if face.score >= self._finder.evidence.sure]
         if not sizes:
             return False
         is_portrait = min(sizes) > self._longest / 6
         # Behind a face that only just showed, or that stands far behind another, there may be more.
-        shows_all = least <= self._usable and min(sizes) > max(1.25 * least, max(sizes) / 3)
+        shows_all = least <= usable and min(sizes) > max(1.25 * least, max(sizes) / 3)
         return is_portrait or shows_all or (self._nearest and max(sizes) >= 2 * least)
 
     def scan(self, side: int, turn: float, largest: float = math.inf) -> None:

@@ -31,7 +31,7 @@ class YuNet:
     def sides(self, longest: int) -> list[int]:
         """Halving is the cheapest reduction, and still shows the smallest usable face."""
         half, whole = (min(max(side, 128), 1280) for side in (math.ceil(longest / 2), longest))
-        return sorted({320 if half > 400 else half, half, whole})
+        return sorted({min(half, 320), half, whole})
 
     def blind_spots(self, longest: int) -> list[tuple[float, int]]:
         return [(turn, min(max(longest // 2, 128), 320)) for turn in (90, 270, 180)]
