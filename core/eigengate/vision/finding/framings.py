@@ -1,6 +1,5 @@
 """The two ways to take faces from a picture: search for them, or take the picture as one."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -27,10 +26,6 @@ from eigengate.vision.networks import threads
 from eigengate.vision.pictures import Picture
 
 _CROP_SIDE = 200
-# A file is halved to under 1,280 pixels first. It is searched again if it may hide more faces.
-_SEARCHED_SIDES = 1279, 2560
-# A face's box spans about this many pixels of an embedder's input.
-_EMBEDDED_SIDE = 100
 
 
 @dataclass(frozen=True)
@@ -82,38 +77,24 @@ class Detected:
         return f"{self.finder.name}, upright"
 
     def find(self, data: bytes, *, nearest: bool) -> Found:
-        for longest in _SEARCHED_SIDES:
-            picture = pictures.decode(data, longest, halving=True)
-            if _is_blank(picture.pixels):
-                return Found([], 0)
-            searched = max(picture.pixels.shape[:2])
-            scale = searched / max(picture.width, picture.height)
-            everyone, is_complete = search(self.finder, picture.pixels, scale, nearest=nearest)
-            if is_complete or scale == 1:
-                break
-        found = everyone[:MAX_FACES]
-        smallest = min((face.size for face in found), default=math.inf)
-        if smallest < _EMBEDDED_SIDE and scale < 1:
-            # Reducing the picture cost these faces detail that the file has.
-            longest = min(4096, round(2 * searched * _EMBEDDED_SIDE / smallest))
-            finer = pictures.decode(data, longest, halving=True)
-            found = [face.moved(extent(finer.pixels) / extent(picture.pixels)) for face in found]
-            found = [self.finder.confirm(finer.pixels, x, any_roll=False) or x for x in found]
-            picture = finer
-        faces = threads.together(lambda face: self.cut(picture, face), found)
+        picture = pictures.decode(data, longest=1279, halving=True)
+        if _is_blank(picture.pixels):
+            return Found([], 0)
+        picture, everyone = search(self.finder, picture, data, nearest=nearest)
+        faces = threads.together(lambda face: self.cut(picture, face), everyone[:MAX_FACES])
         return Found(sorted(faces, key=lambda x: -x.box.width * x.box.height), len(everyone))
 
     def adapt(self, face: FaceCrop) -> FaceCrop:
         """Makes a face that any framing found into one of this framing."""
         if face.placed_by == self._placed_by:
             return face
-        found, _ = search(self.finder, face.crop)
+        picture, found = search(self.finder, Picture.of(face.crop))
         if not face.whole:  # The crop may show a neighbour too.
             centre = _landmarks(face).mean(axis=0)
             found = [x for x in found if np.abs(x.centre - centre).max() < x.size / 2]
         if not found:
             return face
-        fresh = self.cut(Picture.of(face.crop), found[0])
+        fresh = self.cut(picture, found[0])
         return replace(fresh, whole=face.whole and fresh.whole)
 
     def portrait(self, face: FaceCrop) -> Pixels:
