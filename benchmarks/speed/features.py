@@ -174,7 +174,7 @@ def features_of(client, gallery, person, file, listed):
         "CreateInvitation": (
             doomed,
             lambda who: {**own, "personId": who, "consentText": "I agree."},
-            lambda who: gallery.invite(who, "I agree."),
+            lambda who: gallery.invite(who, consent_text="I agree."),
             lambda who: ["people", "invite", name, who, "--url", "https://example.org"],
         ),
         "ReportDoor": (

@@ -39,6 +39,8 @@ def _rows(server, client, name, person, picture, label, repeats, listed):
     gallery, file = client.gallery(name), server.folder / "picture"
     file.write_bytes(picture)
     features = features_of(client, gallery, person, file, listed)
+    if name == "small":
+        del features["CreateInvitation"]  # A link checks liveness, which needs uncropped faces.
     env = clean_env(EIGENGATE_API_KEY=server.key, EIGENGATE_SERVER=server.address)
     web = http.client.HTTPConnection("127.0.0.1", server.http_port)
     with server.channel() as channel:
