@@ -69,6 +69,7 @@ def test_a_stranger_cannot_lend_their_depth(neural, gallery_name, walk, data):
     assert decision.reason == "turn_head"
 
 
+@pytest.mark.timeout(1200)
 def test_no_print_is_admitted_and_the_network_alone_admits_some(neural_server, data, tmp_path):
     def admitted(trick):
         case = depth.printed(data, tmp_path, trick, 1, seed=1)

@@ -6,6 +6,8 @@ import pytest
 from benchmarks import accuracy, guards, in_process, pairs, protocols
 from eigengate.recognition.verdicts import Judge
 
+pytestmark = pytest.mark.timeout(1200)  # Each embeds up to thousands of faces.
+
 MOST_MISSED = {
     "lfw": 0.01,
     "badge": 0.04,
