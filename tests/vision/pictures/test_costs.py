@@ -112,6 +112,20 @@ def test_a_phone_s_largest_jpeg_is_read():
     assert (picture.width, picture.pixels.shape) == (12000, (960, 1280, 3))
 
 
+@pytest.mark.parametrize(
+    ("kind", "sides", "options"),
+    [
+        ("WEBP", (6000, 4000), {"method": 0}),
+        ("AVIF", (5000, 4000), {"speed": 10}),
+        ("PNG", (6000, 4000), {"compress_level": 1}),
+        ("TIFF", (6000, 4000), {"compression": "tiff_lzw"}),
+    ],
+)
+def test_a_camera_s_picture_is_read_in_other_formats(kind, sides, options):
+    picture = decode(saved(Image.new("RGB", sides, "teal"), kind, **options), 1280)
+    assert (picture.width, picture.height) == sides
+
+
 def test_a_png_with_much_text_is_read_and_turned():
     notes = PngImagePlugin.PngInfo()
     notes.add_text("Comment", "a" * 5_000_000, zip=True)

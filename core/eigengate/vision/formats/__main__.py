@@ -27,7 +27,9 @@ _OWN_MEMORY = 96 << 20
 
 
 def _confine(pixels: int, size: int) -> None:
-    memory, seconds = limits.allowance(pixels, size)
+    """Zero `pixels` are a file not yet opened. WebP reserves its whole canvas then."""
+    memory = limits.allowance(pixels or limits.FRAME_PIXELS, size)[0]
+    seconds = limits.allowance(pixels, size)[1]
     if sys.platform != "win32":
         import resource
         import signal

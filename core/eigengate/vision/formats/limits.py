@@ -4,6 +4,7 @@ from eigengate.vision.errors import Flaw, PictureError
 
 MAX_BYTES = 32 << 20
 MAX_PIXELS = 120_000_000
+FRAME_PIXELS = 4096 * 2160
 MAX_SIDE = 65_535
 MAX_MEMORY = 512 << 20
 MAX_SECONDS = 10

@@ -14,7 +14,6 @@ from eigengate.vision.formats import jpeg, limits, reading
 from eigengate.vision.pictures import workers
 
 # Cameras send up to 4K. Larger pictures take turns, and a frame never waits for them.
-_FRAME_PIXELS = 4096 * 2160
 _LARGE = threading.Lock()
 
 
@@ -40,12 +39,12 @@ def decode(
     anything transparent. Without `flatten`, that is a TransparencyError.
     """
     wanted, file = reading.Wanted(longest, halving, flatten), jpeg.ordinary(_checked(data))
-    if file and math.prod(wanted.within(file.size)) <= _FRAME_PIXELS:
+    if file and math.prod(wanted.within(file.size)) <= limits.FRAME_PIXELS:
         with reading.refusals():
             reading.check_size(file.size)
             image, full = reading.read(file, data, wanted)
         return Picture(np.asarray(image), *full)
-    if len(answer := workers.ask(data, tuple(wanted), _FRAME_PIXELS)) == 1:
+    if len(answer := workers.ask(data, tuple(wanted), limits.FRAME_PIXELS)) == 1:
         with _LARGE:
             answer = workers.ask(data, tuple(wanted), limits.MAX_PIXELS)
     full, mode, (width, height), content = answer
