@@ -7,7 +7,6 @@ Real faces from `lfw` are enrolled and searched for among them. It runs on Linux
 
 import argparse
 import multiprocessing
-import os
 import re
 import tempfile
 import time
@@ -26,7 +25,7 @@ from eigengate.recognition.verdicts import search_threshold
 from tests.conftest import running
 from tests.support.postgres import running_postgres
 from tests.support.redis import RedisProcess
-from tests.support.server import SEALING_KEY, ServerProcess
+from tests.support.server import ServerProcess
 from tests.support.waiting import wait_until
 
 
@@ -149,7 +148,7 @@ def main():
     parser.add_argument("--people", type=int, default=1_000_000)
     parser.add_argument("--seconds", type=int, default=300)
     options = parser.parse_args()
-    os.environ["EIGENGATE_SEALING_KEY"], models = SEALING_KEY, options.models.resolve()
+    models = options.models.resolve()
     pictures = [
         min(folder.iterdir()).read_bytes() for folder in sorted((options.data / "lfw").iterdir())
     ]

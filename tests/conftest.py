@@ -13,10 +13,9 @@ from tests.support.hub import Hub
 from tests.support.london import portraits
 from tests.support.postgres import running_postgres
 from tests.support.redis import RedisProcess
-from tests.support.server import SEALING_KEY, ServerProcess
+from tests.support.server import ServerProcess
 from tests.support.worker import WorkerProcess
 
-os.environ["EIGENGATE_SEALING_KEY"] = SEALING_KEY
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -13,7 +13,8 @@ from tests.support.process import Process
 
 EIGENGATE = Path(sys.executable).with_name("eigengate")
 KEY = "a-key-for-tests-only"
-SEALING_KEY = "5e" * 32
+# This process seals what it writes into a server's database with the same key.
+SEALING_KEY = os.environ["EIGENGATE_SEALING_KEY"] = "5e" * 32
 
 
 def clean_env(**variables):

@@ -60,6 +60,7 @@ TILE = {256: 16, 257: 16, 258: 32, 259: 8, 262: 1, 322: 15008, 323: 15008, 324: 
 VAST_TILE = TILE | {258: 8, 322: 32768, 323: 32768}
 COSTLY = {
     "coefficients": (progressive(12000, 10000, subsampling=0), "memory"),
+    "scans": (progressive(12000, 10000, more_scans=100), "110 scans"),
     "tall": (saved(Image.new("1", (1, 70_000)), "PNG"), "65,535"),
     "tile": (tiff(*((tag, 4, 1, value) for tag, value in TILE.items())), "memory"),
     "vast tile": (tiff(*((tag, 4, 1, value) for tag, value in VAST_TILE.items())), "120 mega"),
@@ -124,6 +125,13 @@ def test_a_phone_s_largest_jpeg_is_read():
 def test_a_camera_s_picture_is_read_in_other_formats(kind, sides, options):
     picture = decode(saved(Image.new("RGB", sides, "teal"), kind, **options), 1280)
     assert (picture.width, picture.height) == sides
+
+
+@pytest.mark.parametrize("white", [1023, 4095])
+def test_a_large_pgm_of_any_depth_is_read(white):
+    levels = np.tile(np.array([0, white // 3, white], ">u2").repeat(1000), (3000, 1))
+    pixels = decode(b"P5 3000 3000 %d\n" % white + levels.tobytes(), 300).pixels
+    assert pixels[150, 50::100].tolist() == [0, 85, 255]
 
 
 def test_a_png_with_much_text_is_read_and_turned():

@@ -14,7 +14,7 @@ import re
 import sys
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from PIL import AvifImagePlugin, Image, PngImagePlugin
 
@@ -65,6 +65,15 @@ def _opened(data: bytes) -> Image.Image:
             file.info["transparency"] = colour % 2**bits * 255 // (2**bits - 1)
         elif file.mode == "RGB" and data[24] == 16:
             file.info["transparency"] = tuple(level >> 8 for level in colour)
+    elif file.format == "PPM" and file.mode == "I" and (tile := file.tile[0]).codec_name == "ppm":
+        # Pillow would stretch these levels to sixteen bits one by one, in Python.
+        file.info["white"] = cast(tuple[str, int], tile.args)[1]
+        file.tile = [tile._replace(codec_name="raw", args="I;16B")]
+    elif file.info.get("progressive"):
+        # Each scan passes over the whole picture, and may take only a few bytes of the file.
+        scans = len(re.findall(rb"\xff\xda\0[\x08\x0a\x0c\x0e][\x01-\x04]", data))
+        if scans * math.prod(file.size) > 2e9:
+            raise limits.too_large(f"the JPEG has {scans:,} scans, too many for its size")
     return file
 
 

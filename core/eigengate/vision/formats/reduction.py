@@ -47,6 +47,8 @@ def _white(image: Image.Image) -> int:
     # Other decoders stretch fewer bits to sixteen themselves.
     if getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample) == (12,):
         return 4095
+    if image.format == "PPM" and "white" in image.info:
+        return int(image.info["white"])
     return 1 if image.mode == "F" else 65535
 
 
