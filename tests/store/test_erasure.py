@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from alembic import command, config
 
 from eigengate.recognition.settings import GallerySettings
-from eigengate.store import backup, erasure, tables
+from eigengate.store import backup, tables
 from eigengate.store.database import Database, sqlite_url
 from eigengate.store.erasure import Eraser
 from eigengate.store.errors import NotFound
@@ -202,17 +202,19 @@ def test_a_deleted_gallery_vanishes_at_once_and_goes_in_steps(database):
     assert database.confirm(lambda c, _: c.scalar(sa.select(tables.deleted_galleries.c.erased)), 0)
 
 
-def test_a_removal_is_kept_until_no_model_in_use_can_hold_the_person(database, monkeypatch):
+def test_a_removal_is_kept_until_no_model_in_use_can_hold_the_person(database):
     gallery = filled(database, "staff", [1, 2])
     for key in (1, 2):
         refit(database)
         with database.write() as connection:
             people.delete(connection, gallery, people.locked(connection, key))
-    for kept, expected in ((galleries.KEPT_REMOVALS, [1, 2]), (0, [2])):
-        monkeypatch.setattr(erasure, "KEPT_REMOVALS", kept)
+    for later, expected in ((0, [1, 2]), (galleries.KEPT_REMOVALS, [2])):
+        with database.write() as connection:
+            revision = tables.removals.c.revision
+            connection.execute(tables.removals.update().values(revision=revision - later))
         erase(database)
         with database.read() as connection:
-            assert people.changed_since(connection, gallery, 0) == expected
+            assert sorted(people.erased_since(connection, gallery, -later)) == expected
 
 
 def test_a_deleted_gallery_is_forgotten_but_never_cached_again(database, redis_server):

@@ -21,6 +21,15 @@ _REFITTED = sa.select(galleries.c.id, galleries.c.model_revision).where(
 _EMPTIED = sa.select(deleted_galleries.c.id).where(
     ~deleted_galleries.c.erased, deleted_galleries.c.id.not_in(sa.select(galleries.c.id))
 )
+# A server that is as far behind as these loads the model anew, and needs no mask for them.
+_SPENT_REMOVALS = (
+    sa.select(removals.c.gallery_id, removals.c.revision)
+    .join(galleries)
+    .where(
+        galleries.c.deleted | (removals.c.revision <= galleries.c.erased_revision - KEPT_REMOVALS)
+    )
+    .limit(500)
+)
 
 
 @dataclass(frozen=True)
@@ -75,10 +84,7 @@ class Eraser:
 
 def _spent_rows(connection: sa.Connection) -> sa.Delete | None:
     """A statement that deletes a few of the rows that nothing needs."""
-    # A server that is as far behind as these loads the model anew, and needs no mask for them.
-    far_behind = removals.c.revision <= galleries.c.erased_revision - KEPT_REMOVALS
-    which = sa.select(removals.c.gallery_id, removals.c.revision).join(galleries)
-    if spent := connection.execute(which.where(galleries.c.deleted | far_behind).limit(500)).all():
+    if spent := connection.execute(_SPENT_REMOVALS).all():
         gallery_id = spent[0].gallery_id
         revisions = [row.revision for row in spent if row.gallery_id == gallery_id]
         these = removals.c.gallery_id == gallery_id, removals.c.revision.in_(revisions)
